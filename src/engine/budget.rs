@@ -1,0 +1,66 @@
+//! The memory budget, which is enforced before anything is allocated.
+
+use super::{Lab, Plan};
+use crate::error::{Error, Result};
+use crate::experiment::subject::SCALE;
+use crate::experiment::{Control, Prepared};
+use crate::scenario::{Case, Value};
+use crate::text;
+
+/// The program itself, with its stacks, buffers and rows.
+const OVERHEAD: u64 = 8 << 20;
+
+fn held_throughout(study: &dyn Prepared) -> u64 {
+    OVERHEAD + study.subject().keys.file().map_or(0, |file| file.memory())
+}
+
+fn needed(lab: &Lab, study: &dyn Prepared) -> u64 {
+    study.cost(lab.threads.get() as u64).memory.saturating_add(held_throughout(study))
+}
+
+pub(super) fn trials_at_once(lab: &Lab, study: &dyn Prepared) -> u64 {
+    let threads = lab.threads.get() as u64;
+    let cost = study.cost(threads);
+    let fitting = lab.memory.saturating_sub(held_throughout(study)) / cost.memory.max(1);
+    if cost.is_timed { 1 } else { fitting.clamp(1, 4 * threads) }
+}
+
+pub(super) fn check(plan: &Plan) -> Result<()> {
+    let lab = &plan.lab;
+    let needs = plan.cases.iter().map(|planned| (needed(lab, &*planned.study), &planned.case));
+    let Some((most, case)) =
+        needs.max_by_key(|&(bytes, _)| bytes).filter(|&(bytes, _)| bytes > lab.memory)
+    else {
+        return Ok(());
+    };
+    let subject = match case.id() {
+        id if id.is_empty() => plan.scenario.name.clone(),
+        id => format!("{} ({id})", plan.scenario.name),
+    };
+    let fix = match fitting_scale(plan) {
+        Some(scale) => format!("`scale = {scale}` fits (--set scale={scale})"),
+        None => "no `scale` fits, so make the structure itself smaller".into(),
+    };
+    let message = format!(
+        "{subject} needs {}, and the memory budget is {}",
+        text::bytes(most),
+        text::bytes(lab.memory)
+    );
+    Err(Error::input(message)
+        .help(format!("{fix}; or raise --memory, or use --predict for theory alone")))
+}
+
+/// The largest round scale at which every case fits.
+fn fitting_scale(plan: &Plan) -> Option<Value> {
+    let control = Control::default();
+    let context = plan.lab.context(&control);
+    let fits = |case: &Case, scale: &Value| {
+        let mut case = case.clone();
+        case.resolve(&SCALE, scale.clone());
+        (plan.experiment.prepare)(&mut case, &context)
+            .is_ok_and(|study| needed(&plan.lab, &*study) <= plan.lab.memory)
+    };
+    let mut scales = (1..=13)
+        .flat_map(|power| [5.0, 2.0, 1.0].map(|digit| Value::Number(digit / 10f64.powi(power))));
+    scales.find(|scale| plan.cases.iter().all(|planned| fits(&planned.case, scale)))
+}

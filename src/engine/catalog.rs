@@ -1,0 +1,123 @@
+//! Where scenarios come from: files, folders, and those built into the program.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+
+use crate::error::{Error, Result, Source};
+use crate::experiment::EXPERIMENTS;
+use crate::keys::Input;
+use crate::scenario::{LARGEST_SCENARIO, Scenario};
+use crate::text;
+
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+
+impl Scenario {
+    /// Reads a scenario file. Paths in it are relative to its folder.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or has a mistake.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let (input, mut text) = (Input::File(path.to_owned()), String::new());
+        input
+            .open()?
+            .take(LARGEST_SCENARIO + 1)
+            .read_to_string(&mut text)
+            .map_err(|cause| input.unreadable(cause))?;
+        from_text(
+            &stem(path),
+            path.display().to_string(),
+            text,
+            path.parent().unwrap_or(Path::new("")),
+        )
+    }
+
+    /// Parses a scenario's TOML. Paths in it are relative to the working folder.
+    ///
+    /// # Errors
+    ///
+    /// If it has a mistake.
+    pub fn parse(name: &str, toml: &str) -> Result<Self, Error> {
+        from_text(name, name.to_owned(), toml.to_owned(), Path::new(""))
+    }
+}
+
+fn from_text(name: &str, path: String, text: String, folder: &Path) -> Result<Scenario> {
+    if text.len() as u64 > LARGEST_SCENARIO {
+        return Err(Error::input(format!(
+            "{path} is larger than {}, the limit for a scenario",
+            text::bytes(LARGEST_SCENARIO)
+        )));
+    }
+    let schemas: Vec<_> = EXPERIMENTS.iter().map(|experiment| experiment.schema()).collect();
+    Scenario::from_source(name, Source { path, text }, folder, &schemas)
+}
+
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn is_scenario_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
+
+/// The names and texts of the files in `scenarios/`, then of each experiment with all its defaults.
+fn built_in_texts() -> Vec<(String, String)> {
+    let files = BUILT_IN.files().filter(|file| is_scenario_file(file.path()));
+    let mut texts: Vec<_> = files
+        .filter_map(|file| Some((stem(file.path()), file.contents_utf8()?.to_owned())))
+        .collect();
+    texts.sort();
+    texts.extend(EXPERIMENTS.iter().map(|experiment| {
+        let (name, title, about) = (experiment.name, experiment.title, experiment.about);
+        (
+            name.to_owned(),
+            format!("experiment = {name:?}\ntitle = {title:?}\ndescription = {about:?}\n"),
+        )
+    }));
+    texts
+}
+
+pub(crate) fn built_ins() -> Result<Vec<Scenario>> {
+    built_in_texts().iter().map(|(name, text)| Scenario::parse(name, text)).collect()
+}
+
+/// The scenario files in a folder, by name. Its subfolders are not searched.
+pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let unreadable = |cause| Input::File(folder.to_owned()).unreadable(cause);
+    let entries = std::fs::read_dir(folder).map_err(unreadable)?.map(|entry| Ok(entry?.path()));
+    let mut paths = entries.collect::<std::io::Result<Vec<_>>>().map_err(unreadable)?;
+    paths.retain(|path| is_scenario_file(path) && path.is_file());
+    paths.sort();
+    Ok(paths)
+}
+
+/// The scenarios that an argument names: a file, a folder of them, or a built-in.
+pub(crate) fn resolve(argument: &Path) -> Result<Vec<Scenario>> {
+    if argument.is_dir() {
+        let files = files_in(argument)?;
+        if !files.is_empty() {
+            return files.iter().map(Scenario::load).collect();
+        }
+    } else if argument.exists()
+        || argument.extension().is_some()
+        || argument.components().count() > 1
+    {
+        return Ok(vec![Scenario::load(argument)?]);
+    }
+    let (typed, texts) = (argument.to_string_lossy(), built_in_texts());
+    match texts.iter().find(|(name, _)| text::fold(name) == text::fold(&typed)) {
+        Some((name, text)) => Ok(vec![Scenario::parse(name, text)?]),
+        None if argument.is_dir() => {
+            Err(Error::input(format!("the folder {typed} holds no .toml file")))
+        }
+        None => Err(Error::unknown(
+            "scenario",
+            &typed,
+            &texts.iter().map(|(name, _)| name).collect::<Vec<_>>(),
+        )),
+    }
+}

@@ -1,0 +1,94 @@
+//! The handle through which one thread follows and stops a run on another.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::experiment::Control;
+use crate::record::Record;
+
+/// Follows and cancels a run. Share it between threads by reference or in an `Arc`.
+#[derive(Debug, Default)]
+pub struct Monitor {
+    pub(super) control: Control,
+    /// Whether anyone wants records of the unfinished run.
+    pub(super) is_live: bool,
+    shared: Mutex<Shared>,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    started: Option<Instant>,
+    total_work: u64,
+    /// The work that will be done when the current case ends.
+    work_by_end_of_case: u64,
+    case: usize,
+    cases: usize,
+    snapshot: Option<Arc<Record>>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Status {
+    pub fraction: f64,
+    /// The running case's place, from 0, among `cases`. There are none while files are read.
+    pub case: usize,
+    pub cases: usize,
+    pub left: Option<Duration>,
+}
+
+impl Monitor {
+    /// Makes the run return an error of the kind [`Cancelled`](crate::ErrorKind::Cancelled).
+    pub fn cancel(&self) {
+        self.control.cancel();
+    }
+
+    /// How much of the run is done, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        self.status().fraction
+    }
+
+    pub(crate) fn live() -> Self {
+        Self { is_live: true, ..Self::default() }
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        let shared = self.shared();
+        let fraction = self.control.done().min(shared.work_by_end_of_case) as f64
+            / shared.total_work.max(1) as f64;
+        let elapsed = shared.started.map(|started| started.elapsed());
+        let left = elapsed.filter(|elapsed| elapsed.as_millis() > 150 && fraction > 0.0);
+        let left = left.and_then(|elapsed| {
+            Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 / fraction - 1.0)).ok()
+        });
+        Status { fraction, case: shared.case, cases: shared.cases, left }
+    }
+
+    /// The record so far, if there is a newer one than was last taken.
+    pub(crate) fn take_snapshot(&self) -> Option<Arc<Record>> {
+        self.shared().snapshot.take()
+    }
+
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn start(&self, cases: usize, total_work: u64) {
+        *self.shared() =
+            Shared { started: Some(Instant::now()), total_work, cases, ..Shared::default() };
+    }
+
+    /// A case that stopped early leaves work undone, so each starts from the sum before it.
+    pub(super) fn start_case(&self, case: usize, work: u64) {
+        let mut shared = self.shared();
+        self.control.set_done(shared.work_by_end_of_case);
+        shared.work_by_end_of_case = shared.work_by_end_of_case.saturating_add(work);
+        shared.case = case;
+    }
+
+    pub(super) fn finish(&self) {
+        self.control.set_done(u64::MAX);
+    }
+
+    pub(super) fn show(&self, record: Record) {
+        self.shared().snapshot = Some(Arc::new(record));
+    }
+}

@@ -1,0 +1,117 @@
+//! The one error type, and how a mistake in a file is shown.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use crate::text;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a scenario could not be loaded or run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A bad scenario, flag or input file, or a run that is over a limit.
+    Input,
+    /// The run could not finish: the disk or the system failed it.
+    System,
+    /// The run was cancelled.
+    Cancelled,
+}
+
+/// A failure, which displays as its cause, its place and a likely fix.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    help: Option<String>,
+    place: Option<Place>,
+}
+
+/// A scenario's text, kept so that errors can quote it.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub path: String,
+    pub text: String,
+}
+
+/// Where the user wrote something.
+#[derive(Clone, Debug)]
+pub(crate) enum Place {
+    File(Arc<Source>, Range<usize>),
+    Override(Arc<str>),
+}
+
+impl Error {
+    fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string(), help: None, place: None }
+    }
+
+    pub(crate) fn input(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Input, message)
+    }
+
+    pub(crate) fn system(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::System, message)
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "the run was cancelled")
+    }
+
+    /// A name that is not among `known`, with the nearest of them, or else all, as the fix.
+    pub(crate) fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> Self {
+        let help = match text::nearest(name, known) {
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => format!("choose from: {}", text::list(known)),
+        };
+        Self::input(format!("unknown {what} `{}`", text::excerpt(name))).help(help)
+    }
+
+    pub(crate) fn help(mut self, help: impl fmt::Display) -> Self {
+        self.help = Some(help.to_string());
+        self
+    }
+
+    /// Points at `place`, unless the error already points somewhere more exact.
+    pub(crate) fn at<'a>(mut self, place: impl Into<Option<&'a Place>>) -> Self {
+        self.place = self.place.or_else(|| place.into().cloned());
+        self
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let message = text::printable(&self.message);
+        let title = Level::ERROR.primary_title(message.as_str());
+        let mut group = annotate_snippets::Group::with_title(title);
+        match &self.place {
+            Some(Place::File(source, span)) => {
+                let mark = AnnotationKind::Primary.span(span.clone());
+                group = group
+                    .element(Snippet::source(&source.text).path(&source.path).annotation(mark));
+            }
+            Some(Place::Override(typed)) => {
+                group =
+                    group.element(Level::NOTE.message(format!("set by {}", text::excerpt(typed))));
+            }
+            None => {}
+        }
+        if let Some(help) = &self.help {
+            group = group.element(Level::HELP.message(help));
+        }
+        let rendered = Renderer::plain().render(&[group]);
+        let lines: Vec<String> = rendered.lines().map(text::printable).collect();
+        out.write_str(&lines.join("\n"))
+    }
+}
+
+impl std::error::Error for Error {}

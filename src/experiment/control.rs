@@ -1,0 +1,58 @@
+//! What a running experiment shares with whoever watches it.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+
+/// Work is counted in rough nanoseconds, so that phases of unlike speed share one progress bar.
+#[derive(Debug, Default)]
+pub(crate) struct Control {
+    cancelled: AtomicBool,
+    done: AtomicU64,
+}
+
+impl Control {
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
+    }
+
+    /// Counts finished work, and fails once the run is cancelled.
+    pub fn advance(&self, work: u64) -> Result<()> {
+        self.done.fetch_add(work, Relaxed);
+        self.check()
+    }
+
+    pub fn done(&self) -> u64 {
+        self.done.load(Relaxed)
+    }
+
+    pub fn set_done(&self, work: u64) {
+        self.done.store(work, Relaxed);
+    }
+}
+
+/// Keeps live updates to twenty a second, and to a twentieth of the run's time.
+pub(crate) struct Throttle {
+    next: Instant,
+}
+
+impl Throttle {
+    const SHORTEST_GAP: Duration = Duration::from_millis(50);
+
+    pub fn new() -> Self {
+        Self { next: Instant::now() + Self::SHORTEST_GAP }
+    }
+
+    pub fn run_if_due(&mut self, update: impl FnOnce()) {
+        let start = Instant::now();
+        if start >= self.next {
+            update();
+            self.next = Instant::now() + Self::SHORTEST_GAP.max(start.elapsed() * 20);
+        }
+    }
+}

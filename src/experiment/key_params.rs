@@ -1,0 +1,176 @@
+//! The `[keys]` table: from its parameters to a stream of keys.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use strum::VariantNames;
+
+use super::Control;
+use super::traffic::LOAD_COLUMN;
+use crate::error::{Error, Result};
+use crate::keys::{self, Encoding, FileSpec, Generator, Input, KeyFile, Keys, Pattern, Template};
+use crate::scenario::{Case, Kind, Param, Value};
+
+const SOURCE: &str = "source of keys";
+const COUNTED: &str =
+    "a `keys.template`, or a counted kind: sequential, integers, ipv4, short-codes or timestamps";
+
+static KIND: Param = Param::new(
+    "keys.kind",
+    Kind::Choice(|| keys::Kind::VARIANTS.to_vec()),
+    "urls",
+    "The kind of key to generate",
+)
+.one_of(SOURCE);
+static TEMPLATE: Param = Param::optional(
+    "keys.template",
+    Kind::Text,
+    "sku-{i}",
+    "Generates this text, with a counter for `{i}`",
+)
+.one_of(SOURCE);
+pub(crate) static FILE: Param = Param::optional(
+    "keys.file",
+    Kind::Path,
+    "keys.txt",
+    "Your own keys, one a line; `-` is standard input",
+)
+.one_of(SOURCE);
+static COLUMN: Param = Param::optional(
+    "keys.column",
+    Kind::Text,
+    "url",
+    "Reads the file as a CSV, and takes this column",
+)
+.only("a `keys.file`", |case| case.has(&FILE));
+pub(super) static COLUMN_NEEDED: &str = "a `keys.file` and a `keys.column`";
+static START: Param = Param::optional(
+    "keys.start",
+    Kind::Count { min: 0, max: u64::MAX },
+    "1",
+    "The counter's first value",
+)
+.by_default("0; 10.0.0.0 for ipv4; 2024-01-01 in Unix milliseconds for timestamps")
+.only(COUNTED, is_counted);
+static STRIDE: Param =
+    Param::new("keys.stride", Kind::Count { min: 1, max: u64::MAX }, "1", "The counter's step")
+        .only(COUNTED, is_counted);
+static ENCODING: Param = Param::optional(
+    "keys.encoding",
+    Kind::Choice(|| Encoding::VARIANTS.to_vec()),
+    "text",
+    "How keys are read and printed",
+)
+.by_default("text; u64 for integers; hex for random");
+
+pub(crate) static PARAMS: &[&Param] =
+    &[&KIND, &TEMPLATE, &FILE, &COLUMN, &START, &STRIDE, &ENCODING];
+
+fn is_counted(case: &Case) -> bool {
+    case.has(&TEMPLATE) || case.choice(&KIND).is_some_and(keys::Kind::is_counted)
+}
+
+pub(super) fn has_columns(case: &Case) -> bool {
+    case.has(&FILE) && case.has(&COLUMN)
+}
+
+/// What preparing a case may draw on.
+pub(crate) struct Context<'a> {
+    pub files: &'a KeyFiles,
+    pub budget: u64,
+    pub control: &'a Control,
+}
+
+/// Key files that are in memory, so that cases and scenarios share one reading of each.
+#[derive(Default)]
+pub(crate) struct KeyFiles {
+    in_use: Mutex<HashMap<FileSpec, Weak<KeyFile>>>,
+    /// Kept for good, because it cannot be read again.
+    stdin: Mutex<Option<Arc<KeyFile>>>,
+}
+
+impl Context<'_> {
+    fn load(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
+        let mut in_use = self.files.in_use.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(file) = in_use.get(&spec).and_then(Weak::upgrade) {
+            return Ok(file);
+        }
+        let mut stdin = self.files.stdin.lock().unwrap_or_else(PoisonError::into_inner);
+        if spec.input == Input::Stdin && stdin.is_some() {
+            return Err(Error::input(
+                "standard input can be read with only one column and encoding",
+            )
+            .help("save it to a file first"));
+        }
+        let file = Arc::new(KeyFile::load(&spec, self.budget, || self.control.check())?);
+        if spec.input == Input::Stdin {
+            *stdin = Some(file.clone());
+        }
+        in_use.insert(spec, Arc::downgrade(&file));
+        Ok(file)
+    }
+}
+
+pub(crate) fn file_spec(case: &Case) -> Option<FileSpec> {
+    Some(FileSpec {
+        input: case.input(&FILE)?,
+        column: case.text(&COLUMN).map(String::from),
+        load_column: case.text(&LOAD_COLUMN).map(String::from),
+        encoding: case.choice(&ENCODING).unwrap_or(Encoding::Text),
+    })
+}
+
+/// The case's keys, and how to print them.
+pub(super) fn keys(case: &mut Case, context: &Context<'_>) -> Result<(Keys, Encoding)> {
+    let (keys, encoding) = match file_spec(case) {
+        Some(spec) => {
+            let encoding = spec.encoding;
+            (Keys::File(context.load(spec).map_err(|error| case.blame(&[&FILE], error))?), encoding)
+        }
+        None => generated(case)?,
+    };
+    case.resolve(&ENCODING, Value::Text(Encoding::VARIANTS[encoding as usize].into()));
+    Ok((keys, encoding))
+}
+
+fn generated(case: &Case) -> Result<(Keys, Encoding)> {
+    let pattern = match case.text(&TEMPLATE) {
+        Some(text) => Pattern::Template(
+            Template::of_keys(text).map_err(|error| case.blame(&[&TEMPLATE], error))?,
+        ),
+        None => Pattern::Kind(case.get(&KIND, Case::choice)),
+    };
+    let natural = match pattern {
+        Pattern::Kind(keys::Kind::Integers) => Encoding::U64,
+        Pattern::Kind(keys::Kind::Random) => Encoding::Hex,
+        _ => Encoding::Text,
+    };
+    let encoding = case.choice(&ENCODING).unwrap_or(natural);
+    if encoding != natural && encoding != Encoding::Hex {
+        return Err(case
+            .reject(&[&ENCODING], "these keys cannot be printed in that encoding")
+            .help("leave it out, or use hex"));
+    }
+    let generator = Generator::new(pattern, case.count(&START), case.count(&STRIDE).unwrap_or(1))
+        .ok_or_else(|| {
+        case.reject(&[&START], "`keys.start` is beyond the last key of this kind")
+    })?;
+    Ok((Keys::Generated(generator), encoding))
+}
+
+/// Fails if the generator runs out before it has given `needed` distinct keys.
+pub(super) fn require(case: &Case, keys: &Keys, needed: u64) -> Result<()> {
+    match keys {
+        Keys::Generated(generator) if generator.capacity() < needed => {
+            let (has, needed) =
+                (crate::text::count(generator.capacity()), crate::text::count(needed));
+            Err(case
+                .reject(
+                    &[&STRIDE, &START, &KIND],
+                    format!("there are only {has} such keys, and the run needs {needed}"),
+                )
+                .help("lower `n`, `keys.start` or `keys.stride`, or choose another kind"))
+        }
+        _ => Ok(()),
+    }
+}

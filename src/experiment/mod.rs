@@ -1,0 +1,58 @@
+//! The experiments. Each drives a structure, asks theory, and emits rows, figures and findings.
+
+mod bloom;
+mod control;
+pub(crate) mod key_params;
+mod report;
+mod resize;
+mod ring;
+mod spread;
+mod stream;
+mod study;
+pub(crate) mod subject;
+mod traffic;
+mod uniformity;
+
+pub(crate) use control::{Control, Throttle};
+pub(crate) use key_params::Context;
+pub(crate) use report::Report;
+pub(crate) use study::{Cost, Prepared, Runner};
+
+use crate::error::Result;
+use crate::record::Metric;
+use crate::scenario::{Case, Param, Schema};
+
+pub(crate) static EXPERIMENTS: &[&Experiment] =
+    &[&uniformity::EXPERIMENT, &bloom::EXPERIMENT, &resize::EXPERIMENT, &ring::EXPERIMENT];
+
+pub(crate) struct Experiment {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub about: &'static str,
+    /// Its own, beside those that every experiment has.
+    pub params: &'static [&'static Param],
+    /// Whether it measures requests as well as distinct keys, and so takes the skew parameters.
+    pub has_traffic: bool,
+    pub metrics: &'static [&'static Metric],
+    pub prepare: Prepare,
+}
+
+/// Checks a case, reads its files, and records in it the values that it worked out.
+type Prepare = fn(&mut Case, &Context<'_>) -> Result<Box<dyn Prepared>>;
+
+impl Experiment {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        EXPERIMENTS.iter().copied().find(|experiment| experiment.name == name)
+    }
+
+    pub fn schema(&self) -> Schema {
+        let traffic = if self.has_traffic { traffic::PARAMS } else { &[] };
+        Schema {
+            name: self.name,
+            params: [subject::PARAMS, self.params, key_params::PARAMS, traffic].concat(),
+            metrics: self.metrics.iter().map(|metric| metric.name).collect(),
+        }
+    }
+}
+
+pub(crate) use traffic::{PARAMS as TRAFFIC_PARAMS, Traffic};

@@ -1,0 +1,152 @@
+//! Keys turned into digests, a batch at a time, on every core.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::Control;
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::keys::{BATCH, BatchBuffer, Indices, Keys};
+
+/// Keys that a thread takes at once. It looks for a cancellation between them.
+const CHUNK: u64 = 32 * BATCH as u64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Stream<'a> {
+    pub keys: &'a Keys,
+    pub hash: Hash,
+    pub control: &'a Control,
+    pub work_per_key: u64,
+}
+
+/// One thread's buffers.
+pub(super) struct Digester<'a> {
+    stream: Stream<'a>,
+    buffer: BatchBuffer,
+    digests: [u64; BATCH],
+}
+
+impl Digester<'_> {
+    /// The digests of at most a batch of keys.
+    pub fn digests(&mut self, indices: Indices<'_>) -> &mut [u64] {
+        let Stream { keys, hash, .. } = self.stream;
+        hash.batch(keys.read(indices, &mut self.buffer), &mut self.digests)
+    }
+
+    /// The same for the keys that `pick` lists for these numbers.
+    pub fn picked(
+        &mut self,
+        numbers: Range<u64>,
+        pick: impl FnOnce(u64, &mut [u64]),
+    ) -> &mut [u64] {
+        let mut indices = [0; BATCH];
+        let indices = &mut indices[..(numbers.end - numbers.start) as usize];
+        pick(numbers.start, indices);
+        self.digests(Indices::Listed(indices))
+    }
+}
+
+pub(super) fn pieces(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
+    range.clone().step_by(size as usize).map(move |start| start..range.end.min(start + size))
+}
+
+impl<'a> Stream<'a> {
+    pub fn digester(self) -> Digester<'a> {
+        Digester { stream: self, buffer: BatchBuffer::default(), digests: [0; BATCH] }
+    }
+
+    /// Shares the batches of `range` among the threads, and returns each thread's result.
+    ///
+    /// Batches start at the same numbers however many threads there are, but go to any of them.
+    pub fn fold<A: Send>(
+        self,
+        range: Range<u64>,
+        start: impl Fn() -> A + Sync,
+        step: impl Fn(&mut A, &mut Digester<'_>, Range<u64>) + Sync,
+    ) -> Result<Vec<A>> {
+        let next = AtomicU64::new(range.start);
+        let work = |_| {
+            let (mut result, mut digester) = (start(), self.digester());
+            loop {
+                let first = next.fetch_add(CHUNK, Relaxed);
+                if first >= range.end {
+                    return Ok(result);
+                }
+                let end = range.end.min(first + CHUNK);
+                pieces(first..end, BATCH as u64)
+                    .for_each(|batch| step(&mut result, &mut digester, batch));
+                self.control.advance((end - first) * self.work_per_key)?;
+            }
+        };
+        let chunks = (range.end - range.start).div_ceil(CHUNK).max(1);
+        (0..chunks.min(rayon::current_num_threads() as u64)).into_par_iter().map(work).collect()
+    }
+
+    /// Adds up a count over the batches of `range`.
+    pub fn sum(
+        self,
+        range: Range<u64>,
+        count: impl Fn(&mut Digester<'_>, Range<u64>) -> u64 + Sync,
+    ) -> Result<u64> {
+        Ok(self
+            .fold(range, || 0, |sum, digester, batch| *sum += count(digester, batch))?
+            .iter()
+            .sum())
+    }
+
+    /// Fills `digests` with those of the keys from number `first` on.
+    pub fn collect(self, first: u64, digests: &mut [u64]) -> Result<()> {
+        digests.par_chunks_mut(CHUNK as usize).enumerate().try_for_each_init(
+            BatchBuffer::default,
+            |buffer, (chunk, digests)| {
+                let start = first + chunk as u64 * CHUNK;
+                let batches = pieces(start..start + digests.len() as u64, BATCH as u64);
+                for (batch, digests) in batches.zip(digests.chunks_mut(BATCH)) {
+                    self.hash.batch(self.keys.read(Indices::Run(batch), buffer), digests);
+                }
+                self.control.advance(digests.len() as u64 * self.work_per_key)
+            },
+        )
+    }
+
+    /// Counts how often `bins` names each bin, over the batches of `range`.
+    pub fn tally(
+        self,
+        range: Range<u64>,
+        totals: &[AtomicU64],
+        bins: impl for<'d> Fn(&'d mut Digester<'_>, Range<u64>) -> &'d [u64] + Sync,
+    ) -> Result<()> {
+        if totals.len() as u64 > MOST_BINS_PER_THREAD {
+            let count = |(): &mut (), digester: &mut Digester<'_>, batch| {
+                let bins = bins(digester, batch);
+                bins.iter().for_each(|&bin| crate::memory::prefetch(totals, bin as usize));
+                bins.iter().for_each(|&bin| _ = totals[bin as usize].fetch_add(1, Relaxed));
+            };
+            return self.fold(range, || (), count).map(drop);
+        }
+        let count = |counts: &mut Vec<u64>, digester: &mut Digester<'_>, batch| {
+            let counts = counts.as_mut_slice();
+            bins(digester, batch).iter().for_each(|&bin| counts[bin as usize] += 1);
+        };
+        for counts in self.fold(range, || vec![0; totals.len()], count)? {
+            totals
+                .iter()
+                .zip(counts)
+                .for_each(|(total, count)| total.store(total.load(Relaxed) + count, Relaxed));
+        }
+        Ok(())
+    }
+}
+
+/// Up to here each thread counts on its own. Beyond, copies cost more than shared atomics do.
+const MOST_BINS_PER_THREAD: u64 = 1 << 20;
+
+pub(super) fn new_tally(bins: u64) -> Vec<AtomicU64> {
+    (0..bins).map(|_| AtomicU64::new(0)).collect()
+}
+
+pub(super) fn tally_memory(bins: u64, threads: u64) -> u64 {
+    8 * bins * if bins > MOST_BINS_PER_THREAD { 1 } else { 1 + threads }
+}

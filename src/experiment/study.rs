@@ -1,0 +1,107 @@
+//! What an experiment implements, and the loop over trials that all of them share.
+
+use rayon::prelude::*;
+
+use super::subject::Subject;
+use super::{Control, Report, Throttle};
+use crate::error::Result;
+use crate::keys::Draw;
+use crate::theory::Risk;
+
+/// What one trial takes.
+pub(crate) struct Cost {
+    pub memory: u64,
+    /// The sum of all that it will report to [`Control::advance`].
+    pub work: u64,
+    /// Whether it reads a clock, so that no other trial may run beside it.
+    pub is_timed: bool,
+}
+
+/// One case of an experiment, checked and ready.
+pub(super) trait Study: Send + Sync {
+    /// What one trial measures.
+    type Sample: Send;
+
+    fn subject(&self) -> &Subject;
+
+    fn cost(&self, threads: u64) -> Cost;
+
+    fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample>;
+
+    /// Combines the trials and judges them. Given none, it predicts, with the same metrics.
+    fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report;
+}
+
+type Watcher<'a, Sample> = &'a mut dyn FnMut(&dyn Fn() -> Sample);
+
+pub(super) struct Trial<'a, Sample> {
+    /// A series by name shows the first trial, so the others need not keep theirs.
+    pub is_first: bool,
+    pub draw: Draw,
+    pub control: &'a Control,
+    watcher: Option<Watcher<'a, Sample>>,
+}
+
+impl<Sample> Trial<'_, Sample> {
+    /// Offers the measurements so far. `so_far` runs only if someone is due to see them.
+    pub fn show(&mut self, so_far: impl Fn() -> Sample) {
+        if let Some(watcher) = &mut self.watcher {
+            watcher(&so_far);
+        }
+    }
+}
+
+pub(crate) struct Runner<'a> {
+    pub control: &'a Control,
+    pub risk: Risk,
+    pub trials_at_once: u64,
+    /// Given reports of the unfinished case, for live plots.
+    pub watcher: Option<&'a (dyn Fn(Report) + Sync)>,
+}
+
+/// A [`Study`] of any experiment, as the engine sees it.
+pub(crate) trait Prepared: Send + Sync {
+    fn subject(&self) -> &Subject;
+    fn cost(&self, threads: u64) -> Cost;
+    fn predict(&self, risk: Risk) -> Report;
+    fn run(&self, runner: &Runner<'_>) -> Result<Report>;
+}
+
+impl<S: Study> Prepared for S {
+    fn subject(&self) -> &Subject {
+        Study::subject(self)
+    }
+
+    fn cost(&self, threads: u64) -> Cost {
+        Study::cost(self, threads)
+    }
+
+    fn predict(&self, risk: Risk) -> Report {
+        self.report(&[], risk)
+    }
+
+    fn run(&self, runner: &Runner<'_>) -> Result<Report> {
+        let &Subject { seed, trials, .. } = Study::subject(self);
+        let measure = |number, watcher: Option<Watcher<'_, S::Sample>>| {
+            let watcher = watcher.map(|watcher| watcher as Watcher<'_, S::Sample>);
+            let draw = Draw::new(seed, number);
+            self.measure(Trial { is_first: number == 0, draw, control: runner.control, watcher })
+        };
+        let mut throttle = Throttle::new();
+        let mut show = |report: &dyn Fn() -> Report| {
+            if let Some(watcher) = runner.watcher {
+                throttle.run_if_due(|| watcher(report()));
+            }
+        };
+
+        let mut show_partial =
+            |so_far: &dyn Fn() -> S::Sample| show(&|| self.report(&[so_far()], runner.risk));
+        let mut samples = vec![measure(0, Some(&mut show_partial))?];
+        for first in (1..trials).step_by(runner.trials_at_once as usize) {
+            show(&|| self.report(&samples, runner.risk));
+            let group = (first..trials.min(first + runner.trials_at_once)).into_par_iter();
+            samples.extend(group.map(|number| measure(number, None)).collect::<Result<Vec<_>>>()?);
+        }
+        Ok(self.report(&samples, runner.risk))
+    }
+}

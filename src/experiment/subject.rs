@@ -1,0 +1,153 @@
+//! What every experiment is about: a hash, some keys, and how often to try them.
+
+use super::key_params::{self, Context, FILE};
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::keys::{Encoding, Keys};
+use crate::scenario::{Bounds, Case, Kind, Param, Value};
+use crate::text;
+
+pub(super) const MOST_KEYS: u64 = 10u64.pow(13);
+const USUAL_KEYS: u64 = 1_000_000;
+
+pub(super) static N: Param = Param::optional(
+    "n",
+    Kind::Count { min: 1, max: MOST_KEYS },
+    "1e6",
+    "Distinct keys; for a filter, the keys that it is sized for",
+)
+.by_default("1e6, or a key file's distinct keys");
+pub(super) static HASH: Param =
+    Param::new("hash", Kind::Choice(Hash::names), "xxh3", "The hash under test");
+pub(crate) static SCALE: Param = Param::new(
+    "scale",
+    Kind::NumberOr(Bounds::Above(0.0, 1.0), "sample"),
+    "1",
+    "Shrinks `n` and the sizes that go with it; \"sample\" lets a key file stand for `n` keys",
+);
+pub(super) static TRIALS: Param = Param::new(
+    "trials",
+    Kind::Count { min: 1, max: 100_000 },
+    "1",
+    "Runs, each with other generated keys and server names",
+);
+static SEED: Param = Param::new(
+    "seed",
+    Kind::Count { min: 0, max: u64::MAX },
+    "0",
+    "Varies generated keys and server names, never the hash",
+);
+pub(crate) static ALPHA: Param = Param::new(
+    "alpha",
+    Kind::Number(Bounds::Within(1e-9, 0.5)),
+    "0.001",
+    "The chance that the whole scenario fails under an ideal hash",
+);
+
+pub(crate) static PARAMS: &[&Param] = &[&N, &HASH, &SCALE, &TRIALS, &SEED, &ALPHA];
+
+pub(crate) struct Subject {
+    pub hash: Hash,
+    pub keys: Keys,
+    pub encoding: Encoding,
+    /// `n` after scaling.
+    pub n: u64,
+    pub full_n: u64,
+    pub scale: f64,
+    pub seed: u64,
+    pub trials: u64,
+    pub warnings: Vec<String>,
+}
+
+impl Subject {
+    /// For an experiment that uses exactly `n` keys.
+    pub fn of_n_keys(case: &mut Case, context: &Context<'_>) -> Result<Self> {
+        let mut subject = Self::new(case, context)?;
+        key_params::require(case, &subject.keys, subject.n)?;
+        if let Some(held) =
+            subject.keys.file().map(|file| file.len()).filter(|&held| held != subject.n)
+        {
+            let (n, used) = (text::count(subject.n), held.min(subject.n));
+            let (held, shown) = (text::counted(held, "distinct key"), text::count(used));
+            subject.warnings.push(format!(
+                "`n` is {n} and the key file has {held}, so its first {shown} are used"
+            ));
+            (subject.n, subject.full_n) = (used, used);
+            case.resolve(&N, Value::Count(used));
+        }
+        Ok(subject)
+    }
+
+    pub(super) fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
+        let asked_scale = case.number(&SCALE);
+        if case.has(&FILE) && asked_scale.is_some_and(|scale| scale != 1.0) {
+            return Err(case
+                .reject(&[&SCALE], "a key file cannot be scaled by a number")
+                .help("use `scale = \"sample\"` (or --set scale=sample), so that the file stands for `n` keys"));
+        }
+        let (keys, encoding) = key_params::keys(case, context)?;
+        let held = keys.file().map(|file| file.len());
+        let full_n = case.count(&N).or(held).unwrap_or(USUAL_KEYS);
+        let scale = match (asked_scale, held) {
+            (Some(scale), _) => scale,
+            (None, Some(held)) if held <= full_n => held as f64 / full_n as f64,
+            (None, Some(_)) => {
+                return Err(case.reject(
+                    &[&SCALE],
+                    "the key file holds more than `n` keys, so it is no sample",
+                ));
+            }
+            (None, None) => {
+                return Err(case
+                    .reject(&[&SCALE], "`scale = \"sample\"` needs a key file")
+                    .help("add --keys FILE"));
+            }
+        };
+        let n = (full_n as f64 * scale).round() as u64;
+        if n == 0 {
+            return Err(case.reject(
+                &[&SCALE],
+                format!("this scale leaves none of the {}", text::counted(full_n, "key")),
+            ));
+        }
+        case.resolve(&N, Value::Count(full_n));
+        Ok(Self {
+            hash: case.get(&HASH, |case, param| Hash::named(case.text(param)?)),
+            seed: case.get(&SEED, Case::count),
+            trials: case.get(&TRIALS, Case::count),
+            warnings: Vec::new(),
+            keys,
+            encoding,
+            n,
+            full_n,
+            scale,
+        })
+    }
+
+    /// Fails if the keys are all that a trial could vary, and they come from a file.
+    pub(super) fn require_varying_keys(&self, case: &Case) -> Result<()> {
+        if self.trials > 1 && self.keys.file().is_some() {
+            return Err(case
+                .reject(
+                    &[&TRIALS],
+                    "every trial would be the same, because no seed varies a key file",
+                )
+                .help("use `trials = 1` (or --set trials=1)"));
+        }
+        Ok(())
+    }
+
+    /// A size that shrinks with `n`.
+    pub(super) fn scaled(&self, size: u64) -> u64 {
+        ((size as f64 * self.scale).round() as u64).max(1)
+    }
+
+    /// The trials that a report covers: those measured so far, or in a prediction all of them.
+    pub(super) fn trials_in<S>(&self, samples: &[S]) -> u64 {
+        if samples.is_empty() { self.trials } else { samples.len() as u64 }
+    }
+
+    pub(super) fn shown(&self, key: &[u8]) -> String {
+        text::from_bytes(&self.encoding.encode(key))
+    }
+}

@@ -1,0 +1,255 @@
+//! Skew: requests for the keys, as opposed to the distinct keys that a hash is judged on.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Report;
+use super::key_params::{COLUMN_NEEDED, has_columns};
+use super::report::{mean_of, trials_note};
+use super::stream::{Stream, new_tally, pieces};
+use super::subject::{MOST_KEYS, Subject};
+use crate::error::Result;
+use crate::keys::{BATCH, Draw, Indices, Zipf};
+use crate::record::{Cause, Finding, Harm, Metric, Unit};
+use crate::scenario::{Bounds, Case, Kind, Param, Value};
+use crate::text;
+
+const SKEW: &str = "source of skew";
+const HOT_KEYS: usize = 5;
+const WORK_PER_REQUEST: u64 = 30;
+
+static ZIPF: Param = Param::optional(
+    "keys.zipf",
+    Kind::Number(Bounds::Within(0.0, 10.0)),
+    "1.0",
+    "Draws requests whose popularity falls as 1/rank to this power; the first key is the hottest",
+)
+.one_of(SKEW);
+static REQUESTS: Param = Param::optional(
+    "keys.requests",
+    Kind::Count { min: 1, max: MOST_KEYS },
+    "1e7",
+    "How many requests to draw",
+)
+.by_default("`n`")
+.only("`keys.zipf`", |case| case.has(&ZIPF));
+pub(super) static LOAD_COLUMN: Param = Param::optional(
+    "keys.load_column",
+    Kind::Text,
+    "hits",
+    "The CSV column that holds each key's requests",
+)
+.one_of(SKEW)
+.only(COLUMN_NEEDED, has_columns);
+
+pub(crate) static PARAMS: &[&Param] = &[&ZIPF, &REQUESTS, &LOAD_COLUMN];
+
+pub(super) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
+    "request_peak_to_mean",
+    Unit::Ratio,
+    Harm::High,
+    "Under skew: the most requests in one place, over its fair share. `theory` is the floor that the hottest key sets. Not judged",
+)
+.plotted("Busiest by requests, over its fair share");
+pub(super) static HOT_KEY: Metric = Metric::new(
+    "hot_key",
+    Unit::Requests,
+    Harm::Neither,
+    "[key] Under skew: the requests for the five hottest keys",
+);
+
+pub(crate) enum Traffic {
+    Zipf(Zipf),
+    /// A file's repeats or load column.
+    Recorded {
+        total: f64,
+        hottest: Vec<u64>,
+    },
+}
+
+pub(super) struct TrafficSample {
+    pub by_bin: Vec<f64>,
+    pub peak_to_mean: f64,
+    hot_keys: Vec<HotKey>,
+}
+
+struct HotKey {
+    name: String,
+    requests: f64,
+    bin: u64,
+}
+
+impl Traffic {
+    pub fn of(case: &mut Case, subject: &Subject) -> Option<Self> {
+        if let Some(exponent) = case.number(&ZIPF) {
+            let requests = case.count(&REQUESTS).unwrap_or(subject.full_n);
+            case.resolve(&REQUESTS, Value::Count(requests));
+            return Some(Self::Zipf(Zipf {
+                keys: subject.n,
+                exponent,
+                requests: subject.scaled(requests),
+            }));
+        }
+        let loads = &subject.keys.file()?.loads()?[..subject.n as usize];
+        let mut hottest = Vec::new();
+        for (index, &load) in (0u64..).zip(loads) {
+            let rank = hottest.partition_point(|&hotter| loads[hotter as usize] >= load);
+            if rank < HOT_KEYS {
+                hottest.insert(rank, index);
+                hottest.truncate(HOT_KEYS);
+            }
+        }
+        let total = loads.iter().sum();
+        (total > 0.0).then_some(Self::Recorded { total, hottest })
+    }
+
+    pub(super) fn work(&self, subject: &Subject) -> u64 {
+        WORK_PER_REQUEST * if let Self::Zipf(zipf) = self { zipf.requests } else { subject.n }
+    }
+
+    pub(super) fn total(&self) -> f64 {
+        match self {
+            Self::Zipf(zipf) => zipf.requests as f64,
+            Self::Recorded { total, .. } => *total,
+        }
+    }
+
+    /// The hottest keys' numbers, and the requests that each expects.
+    fn hottest(&self, subject: &Subject) -> Vec<(u64, f64)> {
+        match self {
+            Self::Zipf(zipf) => (0..zipf.keys)
+                .take(HOT_KEYS)
+                .map(|key| (key, zipf.share(key) * self.total()))
+                .collect(),
+            Self::Recorded { hottest, .. } => {
+                hottest.iter().map(|&key| (key, recorded_loads(subject)[key as usize])).collect()
+            }
+        }
+    }
+
+    /// Sends every request to its bin. `place` turns a batch of digests into bins.
+    pub(super) fn measure(
+        &self,
+        subject: &Subject,
+        stream: Stream<'_>,
+        draw: Draw,
+        fair_shares: impl ExactSizeIterator<Item = f64>,
+        place: impl Fn(&mut [u64]) + Sync,
+    ) -> Result<TrafficSample> {
+        let stream = Stream { work_per_key: WORK_PER_REQUEST, ..stream };
+        let (mut hottest, mut digester) = (self.hottest(subject), stream.digester());
+        let by_bin: Vec<f64> = match self {
+            Self::Zipf(zipf) => {
+                let (totals, hot) =
+                    (new_tally(fair_shares.len() as u64), new_tally(HOT_KEYS as u64));
+                stream.tally(0..zipf.requests, &totals, |digester, batch| {
+                    let digests = digester.picked(batch, |first, keys| {
+                        zipf.draw(draw, first, keys);
+                        count_hottest(keys, &hot);
+                    });
+                    place(digests);
+                    digests
+                })?;
+                hottest
+                    .iter_mut()
+                    .zip(hot)
+                    .for_each(|(key, count)| key.1 = count.into_inner() as f64);
+                totals.into_iter().map(|total| total.into_inner() as f64).collect()
+            }
+            Self::Recorded { .. } => {
+                // On one thread: floats that are added in another order give another sum.
+                let mut totals = vec![0.0; fair_shares.len()];
+                for batch in pieces(0..subject.n, BATCH as u64) {
+                    let loads = &recorded_loads(subject)[batch.start as usize..];
+                    let bins = digester.digests(Indices::Run(batch));
+                    place(bins);
+                    bins.iter().zip(loads).for_each(|(&bin, load)| totals[bin as usize] += load);
+                    stream.control.advance(bins.len() as u64 * WORK_PER_REQUEST)?;
+                }
+                totals
+            }
+        };
+        let hot_key = |(key, requests): (u64, f64)| {
+            let bin = digester.digests(Indices::Listed(&[key]));
+            place(bin);
+            HotKey { name: subject.shown(&stream.keys.key(key)), requests, bin: bin[0] }
+        };
+        let over_fair =
+            by_bin.iter().zip(fair_shares).map(|(requests, fair)| requests / (fair * self.total()));
+        let peak_to_mean = over_fair.fold(0.0, f64::max);
+        Ok(TrafficSample {
+            by_bin,
+            peak_to_mean,
+            hot_keys: hottest.into_iter().map(hot_key).collect(),
+        })
+    }
+
+    /// Adds the rows and the finding on skew. `bin` is the word for one, and `name` names each.
+    pub(super) fn report(
+        &self,
+        report: &mut Report,
+        subject: &Subject,
+        samples: &[&TrafficSample],
+        largest_fair_share: f64,
+        (bin, name): (&str, &dyn Fn(u64) -> String),
+    ) {
+        let expected = self.hottest(subject);
+        let top_share = expected[0].1 / self.total();
+        let floor = (top_share / largest_fair_share).max(1.0);
+        let peak = mean_of(samples, |sample| sample.peak_to_mean);
+        let reading = REQUEST_PEAK_TO_MEAN.reading(peak).theory(floor);
+        report.add(reading.note(trials_note("mean", samples.len() as u64)));
+
+        let keys = subject.keys.drawn(Draw::new(subject.seed, 0));
+        let mut examples = Vec::new();
+        for (rank, &(key, requests)) in expected.iter().enumerate() {
+            let seen = samples.first().map(|sample| &sample.hot_keys[rank]);
+            let reading = HOT_KEY
+                .reading(seen.map(|hot| hot.requests))
+                .labelled(subject.shown(&keys.key(key)));
+            let reading = reading.theory(matches!(self, Self::Zipf(_)).then_some(requests));
+            report.add(reading.note(
+                seen.map_or(String::new(), |hot| format!("goes to {bin} {}", name(hot.bin))),
+            ));
+            examples.extend(seen.map(|hot| {
+                format!(
+                    "{}: {} of requests, {bin} {}",
+                    hot.name,
+                    text::percent(hot.requests / self.total()),
+                    name(hot.bin)
+                )
+            }));
+        }
+
+        let times = |ratio| format!("{}×", text::significant(ratio, 3));
+        let busiest = peak.map_or(String::new(), |peak| {
+            format!("By requests, the busiest {bin} takes {} its fair share. ", times(peak))
+        });
+        let limit = if floor > 1.0 {
+            format!(", so no hash can do better than {}", times(floor))
+        } else {
+            String::new()
+        };
+        let sentence = format!(
+            "{busiest}The hottest key draws {} of all requests{limit}.",
+            text::percent(top_share)
+        );
+        let formula = format!(
+            "floor = max(1, hottest key's share / fair share) = max(1, {} / {}) = {}",
+            text::number(top_share),
+            text::number(largest_fair_share),
+            text::number(floor)
+        );
+        let cause = (floor > 1.0).then_some(Cause::SkewedKeys);
+        report.findings.push(Finding { examples, ..Finding::new(cause, sentence, formula) });
+    }
+}
+
+fn recorded_loads(subject: &Subject) -> &[f64] {
+    subject.keys.file().and_then(|file| file.loads()).unwrap_or_default()
+}
+
+fn count_hottest(keys: &[u64], totals: &[AtomicU64]) {
+    let mut counts = [0; HOT_KEYS + 1];
+    keys.iter().for_each(|&key| counts[key.min(HOT_KEYS as u64) as usize] += 1);
+    totals.iter().zip(counts).for_each(|(total, count)| _ = total.fetch_add(count, Relaxed));
+}

@@ -1,0 +1,144 @@
+//! A few hundred keys in one buffer: small enough to stay in the first-level cache.
+
+use std::ops::Range;
+
+/// Keys in a batch. Writing them all before hashing any avoids a store-forwarding stall on each.
+pub(crate) const BATCH: usize = 256;
+
+/// The numbers of the keys to read.
+#[derive(Clone)]
+pub(crate) enum Indices<'a> {
+    Run(Range<u64>),
+    Listed(&'a [u64]),
+}
+
+impl Indices<'_> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Run(run) => (run.end - run.start) as usize,
+            Self::Listed(list) => list.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn for_each(self, visit: impl FnMut(u64)) {
+        match self {
+            Self::Run(run) => run.for_each(visit),
+            Self::Listed(list) => list.iter().copied().for_each(visit),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Batch<'a> {
+    bytes: &'a [u8],
+    layout: Layout<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Layout<'a> {
+    /// All keys have one length, so a hash picks its code path for that length once.
+    Even {
+        key_len: usize,
+        keys: usize,
+    },
+    Ragged(&'a [Range<usize>]),
+}
+
+impl<'a> Batch<'a> {
+    pub fn of_one(key: &'a [u8]) -> Self {
+        Self { bytes: key, layout: Layout::Even { key_len: key.len(), keys: 1 } }
+    }
+
+    pub fn len(self) -> usize {
+        match self.layout {
+            Layout::Even { keys, .. } => keys,
+            Layout::Ragged(spans) => spans.len(),
+        }
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.len()).map(move |i| match self.layout {
+            Layout::Even { key_len, .. } => &self.bytes[i * key_len..][..key_len],
+            Layout::Ragged(spans) => &self.bytes[spans[i].clone()],
+        })
+    }
+
+    #[inline(always)]
+    pub fn map_into(self, results: &mut [u64], map: impl Fn(&[u8]) -> u64) {
+        match self.layout {
+            Layout::Even { key_len: 0, .. } => results.fill(map(&[])),
+            Layout::Even { key_len, .. } => {
+                for (result, key) in results.iter_mut().zip(self.bytes.chunks_exact(key_len)) {
+                    *result = map(key);
+                }
+            }
+            Layout::Ragged(spans) => {
+                for (result, span) in results.iter_mut().zip(spans) {
+                    *result = map(&self.bytes[span.clone()]);
+                }
+            }
+        }
+    }
+}
+
+/// One thread's room for its batches, reused so that no key allocates.
+#[derive(Default)]
+pub(crate) struct BatchBuffer {
+    bytes: Vec<u8>,
+    spans: Vec<Range<usize>>,
+    /// The form that every key in `bytes` already follows, if any.
+    form: &'static [u8],
+}
+
+impl BatchBuffer {
+    /// Keys of one length. `write` gets an earlier key of this `form`, and changes what differs.
+    #[inline(always)]
+    pub fn fill_even<const LEN: usize>(
+        &mut self,
+        indices: Indices<'_>,
+        form: &'static [u8; LEN],
+        mut write: impl FnMut(u64, &mut [u8; LEN]),
+    ) -> Batch<'_> {
+        let keys = indices.len();
+        if self.form != form || self.bytes.len() < keys * LEN {
+            (self.bytes, self.form) = (form.repeat(keys), form);
+        }
+        let slots = self.bytes.as_chunks_mut().0.iter_mut();
+        match indices {
+            Indices::Run(run) => slots.zip(run).for_each(|(slot, index)| write(index, slot)),
+            Indices::Listed(list) => slots.zip(list).for_each(|(slot, &index)| write(index, slot)),
+        }
+        Batch { bytes: &self.bytes, layout: Layout::Even { key_len: LEN, keys } }
+    }
+
+    /// Keys of any length. `append` adds one to the end of the buffer.
+    #[inline(always)]
+    pub fn fill_ragged(
+        &mut self,
+        indices: Indices<'_>,
+        mut append: impl FnMut(u64, &mut Vec<u8>),
+    ) -> Batch<'_> {
+        self.bytes.clear();
+        self.spans.clear();
+        self.form = &[];
+        indices.for_each(|index| {
+            let start = self.bytes.len();
+            append(index, &mut self.bytes);
+            self.spans.push(start..self.bytes.len());
+        });
+        Batch { bytes: &self.bytes, layout: Layout::Ragged(&self.spans) }
+    }
+
+    /// Keys that already lie in `bytes`.
+    pub fn borrow<'a>(
+        &'a mut self,
+        bytes: &'a [u8],
+        indices: Indices<'_>,
+        span: impl Fn(u64) -> Range<usize>,
+    ) -> Batch<'a> {
+        self.spans.clear();
+        indices.for_each(|index| self.spans.push(span(index)));
+        Batch { bytes, layout: Layout::Ragged(&self.spans) }
+    }
+}

@@ -1,0 +1,174 @@
+//! A user's keys: the distinct ones in order of first appearance, each with its requests.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::{HashTable, hash_table::Entry};
+
+use super::{Batch, BatchBuffer, Encoding, Indices, Input, columns};
+use crate::error::{Error, Result};
+use crate::text;
+
+/// While loading, a key costs this much beyond its bytes: offset, load, and its place in the set.
+const OVERHEAD_PER_KEY: u64 = 8 + 8 + 32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FileSpec {
+    pub input: Input,
+    pub column: Option<String>,
+    pub load_column: Option<String>,
+    pub encoding: Encoding,
+}
+
+impl FileSpec {
+    /// Calls `visit` with each key and its load, in order, repeats and empty keys included.
+    pub fn for_each_key(&self, mut visit: impl FnMut(&[u8], f64) -> Result<()>) -> Result<()> {
+        let input = &self.input;
+        let not = |line, written: &[u8], expected: &str| {
+            input.error_at(
+                line,
+                format!("`{}` is not {expected}", text::excerpt(&text::from_bytes(written))),
+            )
+        };
+        // `1.234` is a decimal if any other load shows the point to be a decimal point.
+        let (mut doubtful, mut has_decimals) = (None, false);
+        let mut entry = |line: u64, written: &[u8], load: Option<&[u8]>| {
+            if written.is_empty() {
+                return visit(written, 0.0);
+            }
+            let key =
+                self.encoding.decode(written).map_err(|expected| not(line, written, expected))?;
+            let Some(load) = load else { return visit(&key, 1.0) };
+            if columns::is_ambiguous_load(load) {
+                doubtful.get_or_insert_with(|| (line, text::from_bytes(load)));
+            } else {
+                has_decimals |= load.contains(&b'.')
+                    && columns::parse_load(load).is_some_and(|load| load.fract() != 0.0)
+                    && !load.contains(&b',');
+            }
+            visit(
+                &key,
+                columns::parse_load(load).ok_or_else(|| not(line, load, "a load of 0 or more"))?,
+            )
+        };
+        match &self.column {
+            None => input.for_each_line(|line, written| entry(line, written, None))?,
+            Some(column) => {
+                columns::for_each_row(input, column, self.load_column.as_deref(), entry)?
+            }
+        }
+        match doubtful {
+            Some((line, load)) if !has_decimals => Err(input
+                .error_at(line, format!("the point in the load `{load}` may mark thousands or decimals"))
+                .help("save the loads without thousands separators, or with other than three decimals")),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) struct KeyFile {
+    bytes: Vec<u8>,
+    /// Key i is `bytes[offsets[i]..offsets[i + 1]]`.
+    offsets: Vec<usize>,
+    loads: Vec<f64>,
+    has_skew: bool,
+}
+
+impl KeyFile {
+    /// Reads the file, calling `check` now and then so that a long read can be cancelled.
+    pub fn load(spec: &FileSpec, budget: u64, check: impl Fn() -> Result<()>) -> Result<Self> {
+        let mut file =
+            Self { bytes: Vec::new(), offsets: vec![0], loads: Vec::new(), has_skew: false };
+        // Keys are told apart by their bytes. This hash only finds them, and is never under test.
+        let hasher = foldhash::fast::FixedState::default();
+        let mut seen = HashTable::<(u32, u32)>::new();
+        let spread = |tag: u32| u64::from(tag).wrapping_mul(crate::hash::GOLDEN);
+        let mut lines = 0u64;
+        spec.for_each_key(|key, load| {
+            lines += 1;
+            if lines.is_multiple_of(1 << 16) {
+                check()?;
+            }
+            if key.is_empty() {
+                return Ok(());
+            }
+            let tag = hasher.hash_one(key) as u32;
+            let same = |&(other, index): &(u32, u32)| other == tag && file.key(index.into()) == key;
+            match seen.entry(spread(tag), same, |entry| spread(entry.0)) {
+                Entry::Occupied(entry) => {
+                    file.loads[entry.get().1 as usize] += load;
+                    file.has_skew = true;
+                }
+                Entry::Vacant(entry) => {
+                    entry.insert((tag, file.len() as u32));
+                    file.bytes.extend_from_slice(key);
+                    file.offsets.push(file.bytes.len());
+                    file.loads.push(load);
+                    let used = file.bytes.len() as u64 + file.len() * OVERHEAD_PER_KEY;
+                    if used > budget || file.len() == u64::from(u32::MAX) {
+                        return Err(file.too_large(spec, budget));
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        if file.loads.is_empty() {
+            return Err(
+                Error::input(format!("{} holds no keys", spec.input)).help("give one key a line")
+            );
+        }
+        if file.loads.iter().all(|&load| load == 0.0) {
+            return Err(Error::input(format!("every load in {} is 0", spec.input)));
+        }
+        file.has_skew |= spec.load_column.is_some();
+        Ok(file)
+    }
+
+    fn too_large(&self, spec: &FileSpec, budget: u64) -> Error {
+        let (keys, budget) = (text::count(self.len()), text::bytes(budget));
+        Error::input(format!(
+            "the first {keys} keys of {} fill the memory budget of {budget}",
+            spec.input
+        ))
+        .help("raise --memory, or give a sample of the keys")
+    }
+
+    pub fn len(&self) -> u64 {
+        self.loads.len() as u64
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.bytes.len() as u64 + 16 * self.len()
+    }
+
+    /// Each key's requests, if repeats or a load column give any.
+    pub fn loads(&self) -> Option<&[f64]> {
+        self.has_skew.then_some(&self.loads)
+    }
+
+    fn span(&self, index: u64) -> Range<usize> {
+        self.offsets[index as usize]..self.offsets[index as usize + 1]
+    }
+
+    pub fn key(&self, index: u64) -> &[u8] {
+        &self.bytes[self.span(index)]
+    }
+
+    pub(super) fn batch<'a>(
+        &'a self,
+        indices: Indices<'_>,
+        buffer: &'a mut BatchBuffer,
+    ) -> Batch<'a> {
+        buffer.borrow(&self.bytes, indices, |index| self.span(index))
+    }
+
+    /// Text that occurs in no key, so that any key which holds it is surely absent.
+    pub(super) fn unused_marker(&self) -> Vec<u8> {
+        let mut marker = b"~".to_vec();
+        while memchr::memmem::find(&self.bytes, &marker).is_some() {
+            marker =
+                format!("~{:x}~", crate::hash::mix(xxhash_rust::xxh3::xxh3_64(&marker))).into();
+        }
+        marker
+    }
+}

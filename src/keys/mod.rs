@@ -1,0 +1,87 @@
+//! Keys, generated or from a file, as numbered streams that any thread can read any part of.
+
+mod batch;
+mod columns;
+mod encoding;
+mod file;
+mod generate;
+mod input;
+mod requests;
+mod template;
+
+use std::sync::Arc;
+
+pub(crate) use batch::{BATCH, Batch, BatchBuffer, Indices};
+pub(crate) use encoding::Encoding;
+pub(crate) use file::{FileSpec, KeyFile};
+pub(crate) use generate::{Generator, Kind, Pattern};
+pub(crate) use input::Input;
+pub(crate) use requests::Zipf;
+pub(crate) use template::Template;
+
+/// One draw of everything that a seed varies. Seed 0's first trial is 0, and shifts nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Draw(pub u64);
+
+impl Draw {
+    /// Trials step by the golden ratio, which keeps their keys as far apart as can be.
+    pub fn new(seed: u64, trial: u64) -> Self {
+        Self(crate::hash::mix(seed).wrapping_add(trial.wrapping_mul(crate::hash::GOLDEN)))
+    }
+}
+
+/// Distinct keys, numbered from 0.
+#[derive(Clone)]
+pub(crate) enum Keys {
+    Generated(Generator),
+    File(Arc<KeyFile>),
+    /// Keys like a file's but not in it: each member with a marker and a counter appended.
+    Altered {
+        file: Arc<KeyFile>,
+        marker: Vec<u8>,
+    },
+}
+
+impl Keys {
+    pub fn read<'a>(&'a self, indices: Indices<'_>, buffer: &'a mut BatchBuffer) -> Batch<'a> {
+        match self {
+            Self::Generated(generator) => generator.fill(indices, buffer),
+            Self::File(file) => file.batch(indices, buffer),
+            Self::Altered { file, marker } => buffer.fill_ragged(indices, |index, key| {
+                key.extend_from_slice(file.key(index % file.len()));
+                key.extend_from_slice(marker);
+                key.extend_from_slice(itoa::Buffer::new().format(index / file.len()).as_bytes());
+            }),
+        }
+    }
+
+    /// The keys of another trial. A file has only its own.
+    pub fn drawn(&self, draw: Draw) -> Self {
+        match self {
+            Self::Generated(generator) => Self::Generated(generator.drawn(draw)),
+            _ => self.clone(),
+        }
+    }
+
+    /// Keys of the same shape that are not among the first `members`, and the first one's number.
+    pub fn absent(&self, members: u64) -> (Self, u64) {
+        match self {
+            Self::File(file) => {
+                (Self::Altered { file: file.clone(), marker: file.unused_marker() }, 0)
+            }
+            _ => (self.clone(), members),
+        }
+    }
+
+    pub fn file(&self) -> Option<&KeyFile> {
+        match self {
+            Self::File(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    pub fn key(&self, index: u64) -> Vec<u8> {
+        let mut buffer = BatchBuffer::default();
+        self.read(Indices::Listed(&[index]), &mut buffer).iter().flatten().copied().collect()
+    }
+}

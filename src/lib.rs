@@ -1,0 +1,34 @@
+//! A lab for hashing: it measures what a hash, filter, table or ring does with your keys and
+//! servers, and sets that against theory.
+//!
+//! ```
+//! use hashlab::{Lab, Monitor, Scenario};
+//!
+//! let mut scenario = Scenario::parse("shards", "experiment = 'uniformity'\nbuckets = 64")?;
+//! scenario.set("keys.template", "user-{i}")?;
+//! let record = Lab::default().run(&scenario, &Monitor::default())?;
+//!
+//! assert!(record.passed());
+//! let chi_square = record.rows().iter().find(|row| row.metric == "chi_square").unwrap();
+//! assert_eq!(chi_square.theory, Some(63.0));
+//! # Ok::<(), hashlab::Error>(())
+//! ```
+
+mod engine;
+mod error;
+mod experiment;
+mod filter;
+mod hash;
+mod keys;
+mod memory;
+mod placement;
+mod record;
+mod scenario;
+mod table;
+mod text;
+mod theory;
+
+pub use engine::{Lab, Monitor};
+pub use error::{Error, ErrorKind};
+pub use record::{Finding, Record, Row, Verdict};
+pub use scenario::Scenario;

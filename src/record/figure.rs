@@ -1,0 +1,95 @@
+//! What to plot, free of how it is drawn.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Row, Unit};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Figure {
+    /// Figures of one title show the same thing for different cases.
+    pub title: String,
+    /// The case that it shows, or `None` if it compares cases.
+    pub case: Option<String>,
+    pub mark: Mark,
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    pub guides: Vec<Guide>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mark {
+    /// Points along a curve. Cases that share the figure can be laid over each other.
+    Curve,
+    /// Points that stand alone, each with its own theory and band.
+    Points,
+    Histogram,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Axis {
+    pub label: String,
+    pub unit: Unit,
+    pub scale: Scale,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scale {
+    Linear,
+    Log,
+    /// Logarithmic if the values span decades.
+    Auto,
+    /// The values 0, 1, 2 and so on stand for these names.
+    Names(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Series {
+    pub name: String,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Point {
+    pub x: f64,
+    pub measured: Option<f64>,
+    pub theory: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    /// Whether `measured` only bounds the value from above.
+    pub upper_bound: bool,
+}
+
+/// A level to compare with, such as a target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Guide {
+    pub label: String,
+    pub y: f64,
+}
+
+impl Axis {
+    pub fn new(label: &str, unit: Unit, scale: Scale) -> Self {
+        Self { label: label.to_owned(), unit, scale }
+    }
+}
+
+impl Figure {
+    pub fn new(title: &str, mark: Mark, x: Axis, y: Axis, points: Vec<Point>) -> Self {
+        let series = vec![Series { name: String::new(), points }];
+        Self { title: title.to_owned(), case: None, mark, x, y, series, guides: Vec::new() }
+    }
+
+    pub fn guide(mut self, label: &str, y: Option<f64>) -> Self {
+        self.guides.extend(y.map(|y| Guide { label: label.to_owned(), y }));
+        self
+    }
+}
+
+impl Point {
+    pub fn of(row: &Row, x: f64) -> Self {
+        let Row { measured, theory, low, high, .. } = *row;
+        Self { x, measured, theory, low, high, upper_bound: row.is_upper_bound() }
+    }
+}

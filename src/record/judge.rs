@@ -1,0 +1,275 @@
+//! From a measurement and its band to a row with a verdict.
+
+use super::{Row, Unit, Verdict};
+use crate::theory::Band;
+
+/// Why a row has its verdict. Scripts match on these codes, so none may change.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::AsRefStr,
+    strum::EnumIter,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Cause {
+    /// The hash does not treat these keys as a random function would.
+    PoorHash,
+    /// The hash has too few bits for this many keys.
+    NarrowHash,
+    /// The hash spreads these keys more evenly than chance.
+    TooEven,
+    /// A few keys draw much of the traffic.
+    SkewedKeys,
+    /// The filter holds more keys than it was sized for.
+    Overfull,
+    /// The filter's bits and k cannot meet the target.
+    Undersized,
+    /// A server's weight rounds to no points.
+    NoPoints,
+    /// The scheme moves keys between servers that both stay.
+    NeedlessMoves,
+    /// The hash piles keys into so few chains that the run was stopped.
+    CollapsedTable,
+    /// Something that must always hold does not.
+    BrokenInvariant,
+    /// There are too few samples to catch a defect.
+    TooFewSamples,
+    /// No event was seen, so `measured` is a 95% upper bound on the rate.
+    UpperBound,
+    /// The value is outside the `min` or `max` of an `[[expect]]`.
+    OutsideLimit,
+    /// A failure that an `[[expect]]` declares did not occur.
+    MissingFailure,
+}
+
+/// The side of its band on which a value does harm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Harm {
+    High,
+    Low,
+    Both,
+    Neither,
+}
+
+#[derive(Debug)]
+pub(crate) struct Metric {
+    pub name: &'static str,
+    pub unit: Unit,
+    pub harm: Harm,
+    pub help: &'static str,
+    /// The title of its figure, if a sweep should plot it.
+    pub plot: Option<&'static str>,
+}
+
+impl Metric {
+    pub const fn new(name: &'static str, unit: Unit, harm: Harm, help: &'static str) -> Self {
+        Self { name, unit, harm, help, plot: None }
+    }
+
+    pub const fn plotted(self, title: &'static str) -> Self {
+        Self { plot: Some(title), ..self }
+    }
+
+    /// Starts a row. `measured` is `None` in a prediction.
+    pub fn reading(&self, measured: impl Into<Option<f64>>) -> Reading {
+        let row = Row {
+            case: String::new(),
+            metric: self.name.to_owned(),
+            x: None,
+            label: String::new(),
+            measured: measured.into(),
+            theory: None,
+            low: None,
+            high: None,
+            baseline: None,
+            unit: self.unit,
+            verdict: Verdict::Info,
+            cause: String::new(),
+            note: String::new(),
+            reproducible: self.unit != Unit::Ns,
+            is_of_theory: false,
+        };
+        Reading {
+            row,
+            harm: self.harm,
+            judge: Judge::Nobody,
+            fault: None,
+            doubt: None,
+            bound: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Judge {
+    Nobody,
+    /// A band that chance can leave, so the row spends from the false-alarm budget.
+    Chance,
+    Invariant,
+    /// The prediction itself is held to a limit.
+    Theory,
+}
+
+/// A row that is being put together.
+pub(crate) struct Reading {
+    row: Row,
+    harm: Harm,
+    judge: Judge,
+    fault: Option<(Cause, String)>,
+    doubt: Option<String>,
+    bound: Option<f64>,
+}
+
+impl Reading {
+    pub fn at(mut self, x: f64) -> Self {
+        self.row.x = Some(x);
+        self
+    }
+
+    pub fn labelled(mut self, label: impl Into<String>) -> Self {
+        self.row.label = label.into();
+        self
+    }
+
+    pub fn theory(mut self, theory: impl Into<Option<f64>>) -> Self {
+        self.row.theory = theory.into();
+        self
+    }
+
+    /// Judges the measurement by this band, if there is one.
+    pub fn band(mut self, band: impl Into<Option<Band>>) -> Self {
+        if let Some(band) = band.into() {
+            (self.row.low, self.row.high, self.judge) =
+                (Some(band.low), Some(band.high), Judge::Chance);
+        }
+        self
+    }
+
+    /// Judges the measurement by an upper edge alone.
+    pub fn at_most(mut self, high: f64) -> Self {
+        (self.row.high, self.judge) = (Some(high), Judge::Chance);
+        self
+    }
+
+    /// Makes the prediction the result, for what cannot be measured, and holds it to any limit.
+    pub fn theory_at_most(mut self, high: Option<f64>) -> Self {
+        (self.row.high, self.row.is_of_theory) = (high, true);
+        Self { judge: if high.is_some() { Judge::Theory } else { Judge::Nobody }, ..self }
+    }
+
+    /// Any other measurement breaks an invariant, as `broken` says.
+    pub fn exactly(self, value: f64, broken: &str) -> Self {
+        let reading =
+            self.theory(value).band(Band::exactly(value)).fault(Cause::BrokenInvariant, broken);
+        Self { judge: Judge::Invariant, harm: Harm::Both, ..reading }
+    }
+
+    pub fn harm(self, harm: Harm) -> Self {
+        Self { harm, ..self }
+    }
+
+    /// What a failure would mean.
+    pub fn fault(self, cause: Cause, note: impl Into<String>) -> Self {
+        Self { fault: Some((cause, note.into())), ..self }
+    }
+
+    /// Makes a pass inconclusive, if there is a note on the samples that it would take.
+    pub fn doubt(self, doubt: Option<String>) -> Self {
+        Self { doubt, ..self }
+    }
+
+    /// Shows a rate of zero among `samples` as its 95% upper bound.
+    pub fn bounded_by(self, samples: u64) -> Self {
+        let bound = -(0.05f64.ln() / samples as f64).exp_m1();
+        Self { bound: (self.row.measured == Some(0.0)).then_some(bound), ..self }
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.row.note = note.into();
+        self
+    }
+
+    pub fn spends_risk(&self) -> bool {
+        self.judge == Judge::Chance
+    }
+
+    pub fn into_row(self) -> Row {
+        let Self { mut row, harm, judge, fault, doubt, bound } = self;
+        let mut notes = Vec::new();
+        let mut cause = None;
+        let judged = match judge {
+            Judge::Nobody => None,
+            Judge::Theory => row.theory,
+            Judge::Chance | Judge::Invariant => row.measured,
+        };
+        if let Some(value) = judged {
+            let is_high = row.high.is_some_and(|high| value > high);
+            let is_low = row.low.is_some_and(|low| value < low);
+            let harms = (is_high && matches!(harm, Harm::High | Harm::Both))
+                || (is_low && matches!(harm, Harm::Low | Harm::Both));
+            let (verdict, reason) = if harms {
+                (
+                    Verdict::Fail,
+                    fault.or_else(|| Some((Cause::PoorHash, "outside what chance allows".into()))),
+                )
+            } else if is_high || is_low {
+                (
+                    Verdict::Better,
+                    Some((Cause::TooEven, "outside the band, on the harmless side".into())),
+                )
+            } else if let Some(doubt) = doubt {
+                (Verdict::Inconclusive, Some((Cause::TooFewSamples, doubt)))
+            } else {
+                (Verdict::Pass, None)
+            };
+            row.verdict = verdict;
+            cause = reason.as_ref().map(|reason| reason.0);
+            notes.extend(reason.map(|reason| reason.1));
+        }
+        if bound.is_some() {
+            (row.measured, cause) = (bound, Some(Cause::UpperBound));
+            notes.push("none seen, so this is a 95% upper bound".into());
+        }
+        notes.extend((!row.note.is_empty()).then_some(row.note));
+        row.note = notes.join("; ");
+        row.cause = cause.map(|cause| cause.to_string()).unwrap_or_default();
+        row
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    static HIGH_HARMS: Metric = Metric::new("metric", Unit::Rate, Harm::High, "");
+
+    fn banded(measured: impl Into<Option<f64>>) -> Reading {
+        HIGH_HARMS.reading(measured).band(Band { low: 1.0, high: 2.0 })
+    }
+
+    #[test]
+    fn a_band_includes_its_edges_and_only_the_harmful_side_fails() {
+        let verdicts = [0.9, 1.0, 2.0, 2.1].map(|measured| banded(measured).into_row().verdict);
+        assert_eq!(verdicts, [Verdict::Better, Verdict::Pass, Verdict::Pass, Verdict::Fail]);
+        assert_eq!(banded(None).into_row().verdict, Verdict::Info);
+    }
+
+    #[test]
+    fn doubt_weakens_a_pass_but_not_a_failure() {
+        let verdict =
+            |measured| banded(measured).doubt(Some("needs more".into())).into_row().verdict;
+        assert_eq!([verdict(1.5), verdict(3.0)], [Verdict::Inconclusive, Verdict::Fail]);
+    }
+
+    #[test]
+    fn no_events_are_judged_as_zero_and_shown_as_a_bound() {
+        let row = HIGH_HARMS.reading(0.0).at_most(1e-9).bounded_by(1_000_000).into_row();
+        assert_eq!((row.verdict, row.is_upper_bound()), (Verdict::Pass, true));
+        assert!((row.measured.unwrap() - 2.9957e-6).abs() < 1e-9);
+    }
+}

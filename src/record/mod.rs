@@ -1,0 +1,143 @@
+//! The output of a run. Every front end draws from this, and none knows an experiment.
+
+mod figure;
+mod judge;
+mod row;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use figure::{Axis, Figure, Guide, Mark, Point, Scale, Series};
+pub(crate) use judge::{Cause, Harm, Metric, Reading};
+pub(crate) use row::Unit;
+pub use row::{Row, Verdict};
+
+pub(crate) const FORMAT_VERSION: u32 = 1;
+/// The metric of the row that says a declared failure of a whole case did not occur.
+pub(crate) const EXPECT: &str = "expect";
+
+/// All that one run of a scenario found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub(crate) format_version: u32,
+    pub(crate) hashlab_version: String,
+    pub(crate) machine: Machine,
+    pub(crate) scenario: Resolved,
+    /// Whether it holds theory only.
+    pub(crate) predicted: bool,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) figures: Vec<Figure>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Machine {
+    pub cpu: String,
+    pub cores: usize,
+}
+
+/// The scenario as it ran, with every default filled in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Resolved {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub experiment: String,
+    pub gate: Option<Vec<String>>,
+    pub expect: Vec<Expectation>,
+    pub cases: Vec<ResolvedCase>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Expectation {
+    pub of: String,
+    pub verdict: Option<Verdict>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ResolvedCase {
+    pub case: String,
+    /// `None` until it has run.
+    pub verdict: Option<Verdict>,
+    pub params: IndexMap<String, serde_json::Value>,
+}
+
+/// A conclusion about one case, in words.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The case's name and swept values.
+    pub case: String,
+    /// A stable code such as `narrow-hash`, or empty where nothing is amiss.
+    pub cause: String,
+    /// The conclusion.
+    pub sentence: String,
+    /// The formula behind it, with this run's numbers.
+    pub formula: String,
+    /// Keys, buckets or servers that show it.
+    pub examples: Vec<String>,
+}
+
+impl Finding {
+    pub(crate) fn new(cause: Option<Cause>, sentence: String, formula: String) -> Self {
+        Self {
+            cause: cause.map(|cause| cause.to_string()).unwrap_or_default(),
+            sentence,
+            formula,
+            ..Self::default()
+        }
+    }
+}
+
+impl Record {
+    /// Every result, case by case.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// The conclusions in words, case by case.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Doubts about the input that did not stop the run.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether all is as expected: no row that the scenario gates on has failed.
+    pub fn passed(&self) -> bool {
+        !self.has_gated(Verdict::Fail)
+    }
+
+    pub(crate) fn has_gated(&self, verdict: Verdict) -> bool {
+        let is_gated = |row: &Row| {
+            row.metric == EXPECT
+                || self.scenario.gate.as_ref().is_none_or(|gate| gate.contains(&row.metric))
+        };
+        self.rows.iter().any(|row| row.verdict == verdict && is_gated(row))
+    }
+
+    pub(crate) fn rows_of<'a>(&'a self, case: &str) -> &'a [Row] {
+        self.rows
+            .chunk_by(|a, b| a.case == b.case)
+            .find(|rows| rows[0].case == case)
+            .unwrap_or_default()
+    }
+
+    /// How many cases have each verdict, worst first, as in `1 xfail, 3 pass`.
+    pub(crate) fn tally(&self) -> String {
+        let count = |verdict| {
+            self.scenario.cases.iter().filter(|case| case.verdict == Some(verdict)).count()
+        };
+        let counts = Verdict::WORST_FIRST.into_iter().map(|verdict| (count(verdict), verdict));
+        let words: Vec<_> = counts
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, verdict)| format!("{count} {verdict}"))
+            .collect();
+        crate::text::list(&words)
+    }
+}

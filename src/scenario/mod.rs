@@ -1,0 +1,56 @@
+//! The input of a run: a scenario file and its overrides, checked and multiplied into cases.
+
+mod case;
+mod expand;
+mod expect;
+mod overrides;
+mod param;
+mod parse;
+pub(crate) mod quantity;
+mod tree;
+
+use std::path::PathBuf;
+
+pub(crate) use case::Case;
+pub(crate) use expect::{Expect, Requirement};
+pub(crate) use param::{Bounds, Fallback, Kind, Param, Value};
+pub(crate) use parse::LARGEST_SCENARIO;
+
+use crate::error::Place;
+
+/// What an experiment accepts and reports. Parsing, help and the reference all come from it.
+#[derive(Clone, Debug)]
+pub(crate) struct Schema {
+    pub name: &'static str,
+    pub params: Vec<&'static Param>,
+    pub metrics: Vec<&'static str>,
+}
+
+/// An experiment with its parameters, ready to [run](crate::Lab::run).
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) name: String,
+    pub(crate) title: String,
+    pub(crate) description: String,
+    pub(crate) schema: Schema,
+    pub(crate) expects: Vec<Expect>,
+    /// The metrics that set the exit status; all of them if `None`.
+    pub(crate) gate: Option<Vec<&'static str>>,
+    top: Layer,
+    named_cases: Vec<(String, Layer)>,
+    overrides: Vec<Layer>,
+}
+
+/// Settings that were written together: the top level, one `[[case]]`, or one `--set`.
+type Layer = Vec<Setting>;
+
+#[derive(Clone, Debug)]
+struct Setting {
+    param: &'static Param,
+    values: Vec<Value>,
+    is_sweep: bool,
+    /// `None` for a default.
+    place: Option<Place>,
+    /// The folder that a path is relative to.
+    folder: PathBuf,
+}

@@ -1,0 +1,62 @@
+//! `--set NAME=VALUE`.
+
+use std::path::Path;
+
+use toml::de::DeValue;
+
+use super::tree::{Content, Field, Node};
+use super::{Scenario, parse};
+use crate::error::{Error, Place, Result};
+use crate::text;
+
+impl Scenario {
+    /// Overrides a parameter in every case, as `--set NAME=VALUE` does.
+    ///
+    /// `value` is TOML, in which bare text is a string, so `"[xxh3, crc32]"` is a sweep.
+    ///
+    /// # Errors
+    ///
+    /// If the experiment has no such parameter, or the parameter does not admit the value.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
+        let place = Place::Override(format!("{name}={value}").into());
+        self.apply(name, typed(value.trim(), &place), place)
+    }
+
+    /// The same for text that is never TOML, such as a path that the shell has already unquoted.
+    pub(crate) fn set_literal(&mut self, name: &str, value: &str) -> Result<()> {
+        let place = Place::Override(format!("{name}={value}").into());
+        self.apply(name, scalar(value, &place), place)
+    }
+
+    fn apply(&mut self, name: &str, value: Node, place: Place) -> Result<()> {
+        if text::fold(name) == "gate" {
+            self.gate = Some(parse::gate(value, &self.schema)?);
+        } else {
+            let field = Field { name: name.trim().to_owned(), place, value };
+            self.overrides.push(parse::layer(vec![field], &self.schema, Path::new(""))?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_overridden(&self) -> bool {
+        !self.overrides.is_empty()
+    }
+}
+
+fn scalar(text: &str, place: &Place) -> Node {
+    Node { content: Content::Scalar(text.to_owned()), place: place.clone() }
+}
+
+fn typed(text: &str, place: &Place) -> Node {
+    if text.starts_with(['"', '\'', '[', '{'])
+        && let Ok(value) = DeValue::parse(text)
+    {
+        return Node::new(&value, &|_| place.clone());
+    }
+    let Some(items) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
+        return scalar(text, place);
+    };
+    let items = items.split(',').map(|item| item.trim().trim_matches(['"', '\'']));
+    let items = items.filter(|item| !item.is_empty()).map(|item| scalar(item, place));
+    Node { content: Content::List(items.collect()), place: place.clone() }
+}

@@ -1,0 +1,184 @@
+//! From a scenario's text to its settings.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use toml::de::DeTable;
+
+use super::param::choose;
+use super::tree::{self, Content, Field, Node, take};
+use super::{Expect, Kind, Layer, Param, Scenario, Schema, Setting, Value};
+use crate::error::{Error, Place, Result, Source};
+use crate::placement::Roster;
+use crate::text;
+
+pub(crate) const LARGEST_SCENARIO: u64 = 4 << 20;
+const SECTIONS: [&str; 6] = ["title", "description", "experiment", "case", "expect", "gate"];
+
+impl Scenario {
+    /// Parses a scenario whose paths are relative to `folder`.
+    pub(crate) fn from_source(
+        name: &str,
+        source: Source,
+        folder: &Path,
+        schemas: &[Schema],
+    ) -> Result<Self> {
+        let source = Arc::new(source);
+        let locate = |span| Place::File(source.clone(), span);
+        let table = DeTable::parse(&source.text).map_err(|error| {
+            Error::input(format!("not valid TOML: {}", error.message()))
+                .at(&locate(error.span().unwrap_or(0..0)))
+        })?;
+        let mut fields = tree::fields(table.get_ref(), &locate);
+
+        let names: Vec<_> = schemas.iter().map(|schema| schema.name).collect();
+        let Some(experiment) = take(&mut fields, "experiment") else {
+            let misspelt =
+                fields.iter().find(|field| text::nearest(&field.name, &["experiment"]).is_some());
+            return Err(Error::input("the scenario names no `experiment`")
+                .at(misspelt.map_or(&locate(0..0), |field| &field.place))
+                .help(format!(
+                    "put `experiment = \"{}\"` at the top; there are {}",
+                    names[0],
+                    text::list(&names)
+                )));
+        };
+        let experiment =
+            experiment.read("experiment", |typed| choose("experiment", typed, &names))?;
+        let schema =
+            schemas.iter().find(|schema| schema.name == experiment).expect("chosen from these");
+
+        let mut words = |key| take(&mut fields, key).map(|node| node.text(key)).transpose();
+        let (title, description) = (words("title")?, words("description")?);
+        let mut tables = |key| take(&mut fields, key).map_or(Vec::new(), Node::items).into_iter();
+        let expects =
+            tables("expect").map(|node| Expect::parse(node, schema)).collect::<Result<_>>()?;
+        let named_cases = named_cases(tables("case"), schema, folder)?;
+        Ok(Self {
+            name: name.to_owned(),
+            title: title.unwrap_or_else(|| name.to_owned()),
+            description: description.unwrap_or_default().trim().to_owned(),
+            gate: take(&mut fields, "gate").map(|node| gate(node, schema)).transpose()?,
+            top: layer(fields, schema, folder)?,
+            schema: schema.clone(),
+            expects,
+            named_cases,
+            overrides: Vec::new(),
+        })
+    }
+}
+
+fn named_cases(
+    nodes: impl Iterator<Item = Node>,
+    schema: &Schema,
+    folder: &Path,
+) -> Result<Vec<(String, Layer)>> {
+    let mut cases = indexmap::IndexMap::new();
+    for node in nodes {
+        let place = node.place.clone();
+        let mut fields = node.into_fields("case")?;
+        let name = take(&mut fields, "name").ok_or_else(|| {
+            Error::input("the case has no `name`").at(&place).help("add `name = \"…\"`")
+        })?;
+        let text = name.text("name")?;
+        if cases.contains_key(&text) {
+            return Err(Error::input(format!("two cases are named `{}`", text::excerpt(&text)))
+                .at(&name.place));
+        }
+        cases.insert(text, layer(fields, schema, folder)?);
+    }
+    Ok(cases.into_iter().collect())
+}
+
+pub(super) fn gate(node: Node, schema: &Schema) -> Result<Vec<&'static str>> {
+    let metric = |item: &Node| item.read("gate", |typed| choose("metric", typed, &schema.metrics));
+    node.items().iter().map(metric).collect()
+}
+
+impl Schema {
+    pub(super) fn param(&self, field: &Field) -> Result<&'static Param> {
+        let folded = text::fold(&field.name);
+        self.params.iter().copied().find(|param| text::fold(param.name) == folded).ok_or_else(
+            || {
+                let names: Vec<_> = self.params.iter().map(|param| param.name).collect();
+                let with_sections = [&names[..], &SECTIONS].concat();
+                let known = if text::nearest(&field.name, &with_sections).is_some() {
+                    with_sections
+                } else {
+                    names
+                };
+                let error =
+                    Error::unknown(&format!("{} parameter", self.name), &field.name, &known)
+                        .at(&field.place);
+                match known.iter().find(|name| field.name.strip_prefix("keys.") == Some(name)) {
+                    Some(name) => error.help(format!(
+                        "move `{name}` above `[keys]`, which claims every line below it"
+                    )),
+                    None if known.contains(&field.name.as_str()) => {
+                        error.help("it can only stand at the top level of a scenario file")
+                    }
+                    None => error,
+                }
+            },
+        )
+    }
+}
+
+pub(super) fn layer(fields: Vec<Field>, schema: &Schema, folder: &Path) -> Result<Layer> {
+    let mut layer = Layer::new();
+    for field in tree::flatten(fields) {
+        let param = schema.param(&field)?;
+        if let Some(rival) = layer.iter().find(|earlier| param.displaces(earlier.param)) {
+            let message = format!("`{}` cannot stand beside `{}`", field.name, rival.param.name);
+            return Err(Error::input(message)
+                .at(&field.place)
+                .help("they set the same thing; keep one"));
+        }
+        let place = field.value.place.clone();
+        let is_list = matches!(field.value.content, Content::List(_));
+        let (values, is_sweep) = match param.kind {
+            Kind::Servers => (vec![servers(field.value)?], false),
+            _ => (sweep(field.value, param)?, is_list),
+        };
+        layer.push(Setting {
+            param,
+            values,
+            is_sweep,
+            place: Some(place),
+            folder: folder.to_owned(),
+        });
+    }
+    Ok(layer)
+}
+
+fn sweep(node: Node, param: &Param) -> Result<Vec<Value>> {
+    let place = node.place.clone();
+    let items = node.items();
+    if items.is_empty() {
+        return Err(Error::input(format!("the list of `{}` is empty", param.name)).at(&place));
+    }
+    items.iter().map(|item| item.read(param.name, |typed| param.parse(typed))).collect()
+}
+
+fn servers(node: Node) -> Result<Value> {
+    let (mut roster, list_place) = (Roster::default(), node.place.clone());
+    for node in node.items() {
+        let place = node.place.clone();
+        let mut fields = node
+            .into_fields("server")
+            .map_err(|error| error.help(format!("give {}", Kind::Servers)))?;
+        let (name, weight) = (take(&mut fields, "name"), take(&mut fields, "weight"));
+        tree::expect_no_more(&fields, &["name", "weight"])?;
+        let name = name.ok_or_else(|| Error::input("the server has no `name`").at(&place))?;
+        let written = weight.as_ref().map(|weight| weight.text("weight")).transpose()?;
+        roster
+            .add(&name.text("name")?, written.as_deref())
+            .map_err(|message| Error::input(message).at(&weight.unwrap_or(name).place))?;
+    }
+    if roster.servers.is_empty() {
+        return Err(Error::input("there are no servers")
+            .at(&list_place)
+            .help(format!("give {}", Kind::Servers)));
+    }
+    Ok(Value::Servers(roster.servers))
+}

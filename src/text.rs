@@ -1,0 +1,150 @@
+//! Words and numbers as people read them.
+
+use std::fmt::Write;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Escapes what could steer a terminal: control characters and bidirectional overrides.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// A key as text, with `\xNN` for each byte that is not UTF-8.
+pub(crate) fn from_bytes(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        let _ = write!(text, "{}", chunk.invalid().escape_ascii());
+    }
+    text
+}
+
+/// Printable text of at most `columns`, ending in an ellipsis if it was cut.
+pub(crate) fn fit(text: &str, columns: usize) -> String {
+    let text = printable(text);
+    if text.width() <= columns {
+        return text;
+    }
+    let mut used = 1;
+    let kept = text.chars().take_while(|c| {
+        used += c.width().unwrap_or(0);
+        used <= columns
+    });
+    kept.chain((columns > 0).then_some('…')).collect()
+}
+
+/// As much of a user's value as an error should quote.
+pub(crate) fn excerpt(text: &str) -> String {
+    fit(text, 100)
+}
+
+/// Printable lines of at most `columns`.
+pub(crate) fn wrap(text: &str, columns: usize) -> Vec<String> {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let options =
+        textwrap::Options::new(columns.max(1)).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(&words.join(" ")), options).into_iter().map(String::from).collect()
+}
+
+/// A name as it is compared: letter case and `-` against `_` make no difference.
+pub(crate) fn fold(name: &str) -> String {
+    name.trim().to_lowercase().replace('_', "-")
+}
+
+/// The known name that `typed` most likely was meant to be.
+pub(crate) fn nearest<'a>(typed: &str, known: &'a [impl AsRef<str>]) -> Option<&'a str> {
+    let typed = fold(&excerpt(typed));
+    let likeness = |name: &str| {
+        let whole = fold(name);
+        let last = whole.rsplit('.').next().unwrap_or_default();
+        strsim::jaro_winkler(&typed, &whole).max(strsim::jaro_winkler(&typed, last))
+    };
+    let scored = known.iter().rev().map(|name| (name.as_ref(), likeness(name.as_ref())));
+    scored
+        .filter(|&(_, score)| score > 0.8)
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|(name, _)| name)
+}
+
+pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
+    names.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ")
+}
+
+/// A whole number with commas between the thousands.
+pub(crate) fn count(value: u64) -> String {
+    indicatif::HumanCount(value).to_string()
+}
+
+/// `1 key`, `2,000 keys`.
+pub(crate) fn counted(value: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(value), if value == 1 { "" } else { "s" })
+}
+
+/// Whole numbers in full, and others to four significant digits.
+pub(crate) fn number(value: f64) -> String {
+    let size = value.abs();
+    if size >= 1e15 || (size > 0.0 && size < 1e-3) {
+        let text = format!("{value:.3e}");
+        let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+        format!("{}e{exponent}", without_trailing_zeros(digits))
+    } else if size >= 1000.0 || value.fract() == 0.0 {
+        format!("{}{}", if value < 0.0 { "-" } else { "" }, count(size.round() as u64))
+    } else {
+        significant(value, 4)
+    }
+}
+
+pub(crate) fn significant(value: f64, digits: i32) -> String {
+    let leading = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
+    let decimals = (digits - 1 - leading).clamp(0, 15) as usize;
+    without_trailing_zeros(&format!("{value:.decimals$}")).to_owned()
+}
+
+fn without_trailing_zeros(digits: &str) -> &str {
+    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{}%", significant(share * 100.0, 3))
+}
+
+/// A rate as a percentage, until that would start with a run of zeros.
+pub(crate) fn rate(share: f64) -> String {
+    if share >= 1e-3 { percent(share) } else { number(share) }
+}
+
+pub(crate) fn bytes(size: u64) -> String {
+    bytesize::ByteSize(size).display().iec().to_string()
+}
+
+pub(crate) fn nanoseconds(time: f64) -> String {
+    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| time >= size).unwrap_or((1.0, "ns"));
+    format!("{} {unit}", significant(time / size, 3))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_four_digits_or_all_of_a_count() {
+        let shown = [0.0, 1.0, 1.02685, 0.012345, 1.0013e-4, 1e-4, 191_701_167_548.0].map(number);
+        assert_eq!(shown, ["0", "1", "1.027", "0.01235", "1.001e-4", "1e-4", "191,701,167,548"]);
+    }
+
+    #[test]
+    fn control_characters_are_escaped_and_wide_text_is_cut_by_columns() {
+        assert_eq!(printable("a\x1b[2J\u{202e}"), "a\\u{1b}[2J\\u{202e}");
+        assert_eq!(fit("服务器一号", 7), "服务器…");
+        assert_eq!(from_bytes(b"caf\xe9"), "caf\\xe9");
+    }
+}

@@ -1,0 +1,12 @@
+//! Pure formulas: what an ideal hash would do, and how far chance can carry it.
+
+mod band;
+pub(crate) mod bloom;
+pub(crate) mod law;
+pub(crate) mod occupancy;
+pub(crate) mod resize;
+pub(crate) mod ring;
+#[cfg(test)]
+mod vectors;
+
+pub(crate) use band::{Band, Risk};

@@ -1,0 +1,186 @@
+//! How unevenly a ring of randomly placed points shares its keys, and how many of them move.
+
+use std::collections::BTreeMap;
+
+use statrs::function::gamma::digamma;
+
+use super::law::{Beta, Binomial, Gamma, Law, Tails, first_real};
+use super::{Band, Risk};
+
+/// With fewer points a server, the squared CV is not chi-square.
+const FEWEST_POINTS_FOR_CV_BAND: f64 = 100.0;
+
+/// Servers that are alike in points and weight.
+#[derive(Clone, Copy, Debug)]
+struct Group {
+    servers: f64,
+    points: f64,
+    /// The share that its weight entitles each server to.
+    fair_share: f64,
+}
+
+/// The law of a ring's shares, which is Dirichlet in the servers' numbers of points.
+#[derive(Clone, Debug)]
+pub(crate) struct Shares {
+    groups: Vec<Group>,
+    servers: f64,
+    points: f64,
+}
+
+impl Shares {
+    /// From each server's points and fair share. At least two servers must have points.
+    pub fn new(servers: impl IntoIterator<Item = (u64, f64)>) -> Self {
+        let mut counts = BTreeMap::<(u64, u64), f64>::new();
+        for (points, fair_share) in servers {
+            *counts.entry((points, fair_share.to_bits())).or_default() += 1.0;
+        }
+        let groups: Vec<Group> = counts
+            .into_iter()
+            .map(|((points, share), servers)| Group {
+                servers,
+                points: points as f64,
+                fair_share: f64::from_bits(share),
+            })
+            .collect();
+        Self {
+            servers: groups.iter().map(|group| group.servers).sum(),
+            points: groups.iter().map(|group| group.servers * group.points).sum(),
+            groups,
+        }
+    }
+
+    /// The law of the shares of `keys` routed keys: that of a ring with fewer points.
+    pub fn sampled(&self, keys: u64) -> Self {
+        let per_key = 1.0 / keys.max(2) as f64;
+        let points = 1.0 / (per_key + (1.0 - per_key) / (self.points + 1.0)) - 1.0;
+        let thin = |group: &Group| Group { points: group.points * points / self.points, ..*group };
+        Self { groups: self.groups.iter().map(thin).collect(), servers: self.servers, points }
+    }
+
+    /// The share of a server with this many points.
+    pub fn share(&self, points: f64) -> Beta {
+        Beta(points, self.points - points)
+    }
+
+    fn sum(&self, term: impl Fn(&Group) -> f64) -> f64 {
+        self.groups.iter().map(|group| group.servers * term(group)).sum()
+    }
+
+    /// Adds up `term` of each server's chance to be below and above `ratio` times its fair share.
+    fn sum_at(&self, ratio: f64, term: impl Fn(Tails) -> f64) -> f64 {
+        self.sum(|group| term(self.share(group.points).tails(ratio * group.fair_share)))
+    }
+
+    /// The root mean square of the CV of shares over weights.
+    pub fn cv(&self) -> f64 {
+        let n = self.servers;
+        let ratio = |group: &Group| group.points / self.points / group.fair_share;
+        let mean = self.sum(ratio) / n;
+        let mean_square = self.sum(|group| ratio(group).powi(2)) / n;
+        // Rounding a weight to whole points leaves a spread that is no matter of chance.
+        let rounding = (mean_square - mean * mean).max(0.0);
+        let own = self.sum(|group| ratio(group) / group.fair_share) / n;
+        let chance = (own * (1.0 - 1.0 / n) - rounding) / (self.points + 1.0);
+        (chance + rounding).sqrt() / mean
+    }
+
+    /// The band of the root mean square CV of `rings`, where one is known.
+    pub fn cv_band(&self, rings: u64, risk: Risk) -> Option<Band> {
+        let [group] = self.groups[..] else { return None };
+        (group.points >= FEWEST_POINTS_FOR_CV_BAND)
+            .then(|| self.imbalance_band(rings, risk).map(|ratio| self.cv() * ratio.sqrt()))
+    }
+
+    /// How far shares stray from their points, scaled to average 1 on ideal rings.
+    pub fn imbalance(&self, points_and_shares: impl Iterator<Item = (u64, f64)>) -> f64 {
+        let total = self.points;
+        let log_ratio: f64 = points_and_shares
+            .filter(|&(points, _)| points > 0)
+            .map(|(points, share)| {
+                // A server that lost all its points would make this infinite.
+                points as f64 * (share.max(1e-30) * total / points as f64).ln()
+            })
+            .sum();
+        let expected = self.sum(|&Group { points, .. }| {
+            if points > 0.0 {
+                points * (digamma_excess(points) - digamma_excess(total))
+            } else {
+                0.0
+            }
+        });
+        (log_ratio / expected).max(0.0)
+    }
+
+    /// The band of the mean imbalance of `rings`: chi-square over its degrees of freedom.
+    pub fn imbalance_band(&self, rings: u64, risk: Risk) -> Band {
+        let with_points = self.sum(|group| f64::from(group.points > 0.0));
+        let shape = rings as f64 * (with_points - 1.0) / 2.0;
+        Gamma(shape).band(risk).per(shape)
+    }
+
+    pub fn peak_mean(&self) -> f64 {
+        self.extreme_mean(|at| -at(Tails::ln_below).exp_m1())
+    }
+
+    pub fn min_mean(&self) -> f64 {
+        self.extreme_mean(|at| at(Tails::ln_above).exp())
+    }
+
+    /// Integrates the chance that an extreme exceeds each ratio. Shares are independent gammas
+    /// over their sum, and do not depend on that sum, so the gammas' extreme has the same mean.
+    fn extreme_mean(&self, exceeds: impl Fn(&dyn Fn(fn(Tails) -> f64) -> f64) -> f64) -> f64 {
+        const STEPS: u32 = 400;
+        let chance = |ratio: f64| {
+            exceeds(&|log_tail| {
+                self.sum(|group| match group.points {
+                    0.0 => log_tail(Tails { below: 1.0, above: 0.0 }),
+                    shape => log_tail(Gamma(shape).tails(ratio * group.fair_share * self.points)),
+                })
+            })
+        };
+        let start = first_real(1e12, |ratio| chance(ratio) < 1.0 - 1e-10);
+        let end = first_real(1e12, |ratio| chance(ratio) < 1e-10);
+        let step = (end - start) / f64::from(STEPS);
+        let simpson = |i: u32| if i == 0 || i == STEPS { 1.0 } else { f64::from(2 + 2 * (i % 2)) };
+        let sum: f64 = (0..=STEPS).map(|i| simpson(i) * chance(start + f64::from(i) * step)).sum();
+        start + sum * step / 3.0
+    }
+
+    /// The band of one ring's largest share over its fair share.
+    pub fn peak_band(&self, risk: Risk) -> Band {
+        let first = |reached: &dyn Fn(f64) -> bool| first_real(1e12, reached);
+        Band {
+            low: first(&|x| self.sum_at(x, Tails::ln_below) >= risk.tail().ln()).max(1.0),
+            high: first(&|x| self.sum_at(x, |tails| tails.above) <= risk.tail()),
+        }
+    }
+
+    pub fn min_band(&self, risk: Risk) -> Band {
+        Band {
+            low: first_real(1.0, |x| self.sum_at(x, |tails| tails.below) >= risk.tail()),
+            high: first_real(1.0, |x| self.sum_at(x, Tails::ln_above) <= risk.tail().ln()),
+        }
+    }
+}
+
+/// `ψ(x) − ln x`, by its series where the subtraction would cancel.
+fn digamma_excess(x: f64) -> f64 {
+    if x > 1e3 { -0.5 / x - 1.0 / (12.0 * x * x) } else { digamma(x) - x.ln() }
+}
+
+/// The share of keys that `hash mod N` moves when N changes.
+pub(crate) fn moved_by_modulo(before: u64, after: u64) -> f64 {
+    let (mut divisor, mut rest) = (before, after);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    1.0 - divisor as f64 / before.max(after) as f64
+}
+
+/// The band of the share of `keys` that fall on `points` among `total`, pooled over `rings`.
+pub(crate) fn arc_keys_band(points: u64, total: u64, rings: u64, keys: u64, risk: Risk) -> Band {
+    let pooled = |count: u64| count as f64 * rings as f64;
+    let arc = Beta(pooled(points), pooled(total - points)).band(risk);
+    let on = |chance| Binomial { draws: keys, chance }.band(risk).per(keys as f64);
+    Band { low: on(arc.low).low, high: on(arc.high).high }
+}

@@ -1,0 +1,71 @@
+//! Checks the formulas against reference values that were computed independently.
+
+use std::collections::HashMap;
+
+use super::Risk;
+use super::bloom::{self, Model};
+use super::law::Law;
+use super::occupancy::{Occupancy, empty_moments};
+use super::resize::Schedule;
+use super::ring::{self, Shares};
+
+fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
+    let get = |name: &str| given[name];
+    let risk = || Risk(get("a"));
+    let k = || get("k") as u32;
+    let occupancy = || Occupancy { keys: get("n") as u64, buckets: get("B") as u64 };
+    let filter = |width| Model { bits: get("m"), k: k(), keys: get("n"), width };
+    let ring =
+        |servers: f64| Shares::new((0..servers as u64).map(|_| (get("v") as u64, 1.0 / servers)));
+    let schedule = || {
+        Schedule::of(get("n") as u64, get("capacity") as u64, get("g"), get("max_load"), 99)
+            .unwrap()
+    };
+    match quantity {
+        "z_two_sided" => risk().z(),
+        "chi2_gamma_band_upper" => occupancy().chi_square_band(1, risk()).unwrap().high,
+        "max_load_band_upper" => occupancy().max_load_band(1, risk()).high,
+        "max_load_mean_approx" => occupancy().max_load_mean(1),
+        "empty_mean" => occupancy().empty_mean(),
+        "empty_variance" => empty_moments(get("n"), get("B")).1,
+        "modulo_bias_chi2_excess" => occupancy().modulo_bias(get("s").log2() as u32),
+        "chain_hit_mean" => occupancy().chain_hit_cost(occupancy().chi_square_mean()),
+        "bloom_bits" => bloom::bits_for(get("n"), get("p")),
+        "bloom_best_k" => bloom::best_k(get("m"), get("n"), 64).into(),
+        "bloom_bits_for_k" => bloom::bits_for_k(get("n"), get("p"), k()),
+        "bloom_fpr_textbook" => bloom::textbook_rate(get("m"), get("n"), k()),
+        "bloom_fill_mean" => filter(64).fill(),
+        "bloom_fpr_second_order" => filter(64).rate(),
+        "bloom_filter_cv" => filter(64).filter_cv(),
+        "bloom_width_floor" => bloom::width_floor(get("n"), get("w") as u32),
+        "bloom_fpr_with_width" => filter(get("w") as u32).rate(),
+        "probes_needed" => bloom::probes_for(get("p"), get("rel_err"), risk()),
+        "resize_count" => schedule().moved.len() as f64,
+        "resize_moved" => schedule().entries_moved() as f64,
+        "ring_cv_rms" => ring(get("N")).cv(),
+        "ring_cv_rms_with_keys" => ring(get("N")).sampled(get("K") as u64).cv(),
+        "ring_share_band_upper" => ring(get("V") / get("v")).share(get("v")).band(risk()).high,
+        "ring_peak_band_upper" => ring(get("N")).peak_band(risk()).high,
+        "ring_peak_mean" => ring(get("N")).peak_mean(),
+        "moved_modulo" => ring::moved_by_modulo(get("N") as u64, get("N2") as u64),
+        _ => panic!("no formula for {quantity}"),
+    }
+}
+
+#[test]
+fn formulas_match_the_reference_values() {
+    let mut wrong = Vec::new();
+    for line in include_str!("../../tests/vectors/theory.tsv").lines().skip(1) {
+        let [quantity, parameters, value] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("not three columns: {line}");
+        };
+        let pairs = parameters.split(',').map(|pair| pair.split_once('=').unwrap());
+        let given = pairs.map(|(name, number)| (name, number.parse().unwrap())).collect();
+        let (got, want) = (compute(quantity, &given), value.parse::<f64>().unwrap());
+        let tolerance = if value.parse::<u64>().is_ok() { 0.0 } else { 1e-6 * want };
+        if got.is_nan() || (got - want).abs() > tolerance {
+            wrong.push(format!("{line}: got {got}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}

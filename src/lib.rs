@@ -14,20 +14,27 @@
 //! # Ok::<(), hashlab::Error>(())
 //! ```
 
+mod cli;
 mod engine;
 mod error;
 mod experiment;
+mod export;
 mod filter;
 mod hash;
+mod interrupt;
 mod keys;
 mod memory;
 mod placement;
+mod plot;
 mod record;
 mod scenario;
 mod table;
 mod text;
 mod theory;
+mod tui;
 
+#[doc(hidden)]
+pub use cli::main;
 pub use engine::{Lab, Monitor};
 pub use error::{Error, ErrorKind};
 pub use record::{Finding, Record, Row, Verdict};

@@ -41,6 +41,21 @@ pub(crate) fn fit(text: &str, columns: usize) -> String {
     kept.chain((columns > 0).then_some('…')).collect()
 }
 
+/// The same, cut in the middle, for names that differ only at their ends.
+pub(crate) fn fit_middle(text: &str, columns: usize) -> String {
+    let text = printable(text);
+    if text.width() <= columns {
+        return text;
+    }
+    let mut used = 0;
+    let tail = text.char_indices().rev().take_while(|(_, c)| {
+        used += c.width().unwrap_or(0);
+        used <= columns / 2
+    });
+    let tail = &text[tail.last().map_or(text.len(), |(start, _)| start)..];
+    fit(&text, columns - tail.width()) + tail
+}
+
 /// As much of a user's value as an error should quote.
 pub(crate) fn excerpt(text: &str) -> String {
     fit(text, 100)

@@ -5,15 +5,18 @@ mod budget;
 pub(crate) mod catalog;
 mod expectations;
 mod figures;
+mod job;
 mod machine;
 mod monitor;
+mod overrides;
 mod plan;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+pub(crate) use job::Job;
 pub use monitor::Monitor;
-pub(crate) use monitor::Status;
+pub(crate) use overrides::Overrides;
 pub(crate) use plan::Plan;
 
 use crate::error::Error;

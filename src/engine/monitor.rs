@@ -1,5 +1,6 @@
 //! The handle through which one thread follows and stops a run on another.
 
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -33,6 +34,24 @@ pub(crate) struct Status {
     pub case: usize,
     pub cases: usize,
     pub left: Option<Duration>,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.cases == 0 {
+            return out.write_str("reading the input");
+        }
+        write!(out, "{:.0}%", (self.fraction * 100.0).floor())?;
+        if self.cases > 1 {
+            write!(out, " · case {} of {}", self.case + 1, self.cases)?;
+        }
+        match self.left.map(|left| left.as_secs().saturating_add(1)) {
+            Some(seconds @ 7200..) => write!(out, " · {} h left", seconds / 3600),
+            Some(seconds @ 120..) => write!(out, " · {} min left", seconds / 60),
+            Some(seconds) => write!(out, " · {seconds} s left"),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Monitor {

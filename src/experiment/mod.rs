@@ -3,6 +3,7 @@
 mod bloom;
 mod control;
 pub(crate) mod key_params;
+mod listing;
 mod report;
 mod resize;
 mod ring;
@@ -15,6 +16,7 @@ mod uniformity;
 
 pub(crate) use control::{Control, Throttle};
 pub(crate) use key_params::Context;
+pub(crate) use listing::Listing;
 pub(crate) use report::Report;
 pub(crate) use study::{Cost, Prepared, Runner};
 
@@ -54,5 +56,3 @@ impl Experiment {
         }
     }
 }
-
-pub(crate) use traffic::{PARAMS as TRAFFIC_PARAMS, Traffic};

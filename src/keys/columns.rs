@@ -89,12 +89,13 @@ pub(super) fn for_each_row(
     let (mut rest, mut head) = (input.open()?, Vec::new());
     (&mut rest).take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| input.unreadable(cause))?;
     let header = find_header(input, &head, key, load)?;
-    let mut rows = reader(header.separator, head[header.end..].chain(rest).take(0));
+    // The reader counts LFs, and stops before that of a CRLF. The last row is ended like the rest.
+    let is_after_line_feed = head[..header.end].ends_with(b"\n");
+    let line_end: &[u8] = if is_after_line_feed { b"\n" } else { b"\r" };
+    let mut rows = reader(header.separator, head[header.end..].chain(rest).chain(line_end).take(0));
     let mut row = ByteRecord::new();
     while read_row(&mut rows, &mut row).map_err(|cause| input.unreadable(cause))? {
-        // The reader stops before the LF of a CRLF, so count the line that the row ends on.
-        let line =
-            header.line + rows.position().line() - u64::from(ends_after_line_feed(&head, &header));
+        let line = header.line + rows.position().line() - u64::from(is_after_line_feed);
         if rows.get_ref().limit() == 0 {
             return Err(input.line_too_long(line).help("is a quote left open?"));
         }
@@ -111,10 +112,6 @@ pub(super) fn for_each_row(
         visit(line, &row[header.key], header.load.map(|column| &row[column]))?;
     }
     Ok(())
-}
-
-fn ends_after_line_feed(head: &[u8], header: &Header) -> bool {
-    head[..header.end].ends_with(b"\n")
 }
 
 /// A number of requests: `1234`, `1234.5`, `1e3`, `1,234`, `1 234` or `1.234,5`.

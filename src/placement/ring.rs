@@ -113,7 +113,7 @@ mod tests {
     fn routes_and_shares_agree_with_a_plain_scan_of_every_digest() {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
         // Points spread over the ring, crowded into a corner of it, and tied.
-        for (count, span) in [(1, 1 << 16), (5, 1 << 16), (300, 1 << 16), (40, 60), (300, 200)] {
+        for (count, span) in [(1u32, 1 << 16), (5, 1 << 16), (300, 1 << 16), (40, 60), (300, 200)] {
             let point = |i| Point { position: rng.random_range(0..span), owner: i * 7 / count };
             let points: Vec<Point> = (0..count).map(point).collect();
             let ring = Ring::new(points.clone(), 7, 16).unwrap();

@@ -7,7 +7,7 @@ mod row;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use figure::{Axis, Figure, Guide, Mark, Point, Scale, Series};
+pub(crate) use figure::{Axis, Figure, Mark, Point, Scale, Series};
 pub(crate) use judge::{Cause, Harm, Metric, Reading};
 pub(crate) use row::Unit;
 pub use row::{Row, Verdict};
@@ -26,6 +26,7 @@ pub struct Record {
     /// Whether it holds theory only.
     pub(crate) predicted: bool,
     pub(crate) warnings: Vec<String>,
+    pub(crate) metrics: IndexMap<String, Meaning>,
     pub(crate) rows: Vec<Row>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) figures: Vec<Figure>,
@@ -35,6 +36,14 @@ pub struct Record {
 pub(crate) struct Machine {
     pub cpu: String,
     pub cores: usize,
+}
+
+/// What a metric is, for a reader who has only the record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Meaning {
+    pub help: String,
+    /// Whether it stands for a case when many are compared.
+    pub headline: bool,
 }
 
 /// The scenario as it ran, with every default filled in.
@@ -113,19 +122,39 @@ impl Record {
         !self.has_gated(Verdict::Fail)
     }
 
-    pub(crate) fn has_gated(&self, verdict: Verdict) -> bool {
-        let is_gated = |row: &Row| {
-            row.metric == EXPECT
-                || self.scenario.gate.as_ref().is_none_or(|gate| gate.contains(&row.metric))
-        };
-        self.rows.iter().any(|row| row.verdict == verdict && is_gated(row))
+    fn is_gated(&self, row: &Row) -> bool {
+        row.metric == EXPECT
+            || self.scenario.gate.as_ref().is_none_or(|gate| gate.contains(&row.metric))
     }
 
-    pub(crate) fn rows_of<'a>(&'a self, case: &str) -> &'a [Row] {
-        self.rows
-            .chunk_by(|a, b| a.case == b.case)
-            .find(|rows| rows[0].case == case)
-            .unwrap_or_default()
+    pub(crate) fn has_gated(&self, verdict: Verdict) -> bool {
+        self.rows.iter().any(|row| row.verdict == verdict && self.is_gated(row))
+    }
+
+    /// The whole run in a word or two.
+    pub(crate) fn outcome(&self) -> &'static str {
+        match (self.passed(), self.predicted) {
+            (false, _) => "FAILED",
+            (true, true) => "predicted",
+            (true, false) => "as expected",
+        }
+    }
+
+    /// Each case, with its rows.
+    pub(crate) fn by_case(&self) -> impl Iterator<Item = (&ResolvedCase, &[Row])> {
+        let mut rest = &self.rows[..];
+        self.scenario.cases.iter().map(move |case| {
+            let own = rest.iter().take_while(|row| row.case == case.case).count();
+            (case, rest.split_off(..own).unwrap_or_default())
+        })
+    }
+
+    pub(crate) fn first_failing_case(&self) -> Option<usize> {
+        self.scenario.cases.iter().position(|case| case.verdict == Some(Verdict::Fail))
+    }
+
+    pub(crate) fn findings_of(&self, case: &str) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.case == case)
     }
 
     /// How many cases have each verdict, worst first, as in `1 xfail, 3 pass`.

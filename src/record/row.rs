@@ -108,10 +108,6 @@ impl Row {
         self.cause == Cause::UpperBound.as_ref()
     }
 
-    pub(crate) fn is_in_series(&self) -> bool {
-        self.x.is_some() || !self.label.is_empty()
-    }
-
     /// Its metric and its place in the series, as in `share[A]`.
     pub(crate) fn name(&self) -> String {
         match self.x {

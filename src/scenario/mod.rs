@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 pub(crate) use case::Case;
 pub(crate) use expect::{Expect, Requirement};
-pub(crate) use param::{Bounds, Fallback, Kind, Param, Value};
+pub(crate) use param::{Bounds, Fallback, Kind, Param, Value, choose};
 pub(crate) use parse::LARGEST_SCENARIO;
 
 use crate::error::Place;
@@ -39,6 +39,23 @@ pub struct Scenario {
     top: Layer,
     named_cases: Vec<(String, Layer)>,
     overrides: Vec<Layer>,
+}
+
+impl Scenario {
+    /// One with every default, for a command that takes parameters but runs no experiment.
+    pub(crate) fn blank(schema: Schema) -> Self {
+        Self {
+            name: schema.name.into(),
+            title: String::new(),
+            description: String::new(),
+            schema,
+            expects: Vec::new(),
+            gate: None,
+            top: Layer::new(),
+            named_cases: Vec::new(),
+            overrides: Vec::new(),
+        }
+    }
 }
 
 /// Settings that were written together: the top level, one `[[case]]`, or one `--set`.

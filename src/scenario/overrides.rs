@@ -38,6 +38,10 @@ impl Scenario {
         Ok(())
     }
 
+    pub(crate) fn has_param(&self, name: &str) -> bool {
+        self.schema.params.iter().any(|param| text::fold(param.name) == text::fold(name))
+    }
+
     pub(crate) fn is_overridden(&self) -> bool {
         !self.overrides.is_empty()
     }

@@ -137,7 +137,7 @@ impl Param {
 }
 
 /// The one of `names` that `typed` spells, in any letter case.
-pub(super) fn choose(what: &str, typed: &str, names: &[&'static str]) -> Result<&'static str> {
+pub(crate) fn choose(what: &str, typed: &str, names: &[&'static str]) -> Result<&'static str> {
     let folded = text::fold(typed);
     names.iter().copied().find(|name| text::fold(name) == folded).ok_or_else(|| {
         let error = Error::unknown(what, typed, names);

@@ -138,7 +138,8 @@ pub(super) fn build(study: &Resize, samples: &[Sample], risk: Risk) -> Report {
 }
 
 fn add_counts(report: &mut Report, study: &Resize, outcomes: &[&Outcome]) {
-    let counts: [(&Metric, u64, fn(&Outcome) -> u64, &str); 3] = [
+    type Count = fn(&Outcome) -> u64;
+    let counts: [(&Metric, u64, Count, &str); 3] = [
         (
             &RESIZES,
             study.schedule.moved.len() as u64,

@@ -1,0 +1,61 @@
+//! The jobs as the peers do them. Each returns a result, so that none is optimised away.
+
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
+use std::hint::black_box;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::urls;
+
+/// fastbloom's fastest pairing.
+fn foldhash(key: &[u8]) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(key)
+}
+
+pub fn bloom(n: u64, probes: u64) -> u64 {
+    let mut filter = fastbloom::BloomFilter::with_false_pos(1e-4).expected_items(n as usize);
+    urls::digests(0..n, foldhash, |digest| _ = filter.insert_hash(digest));
+    let mut positives = 0;
+    urls::digests(n..n + probes, foldhash, |digest| {
+        positives += u64::from(filter.contains_hash(digest))
+    });
+    positives
+}
+
+/// Spares hashring a second hash of each key: a `u64` is a digest already, and a `u32` is a point.
+#[derive(Default)]
+struct Digested(u64);
+
+impl Hasher for Digested {
+    fn write(&mut self, label: &[u8]) {
+        self.0 = xxh3_64(label);
+    }
+
+    fn write_u64(&mut self, digest: u64) {
+        self.0 = digest;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+pub fn ring(servers: u32, vnodes: u32, n: u64) -> u64 {
+    let mut ring = hashring::HashRing::with_hasher(BuildHasherDefault::<Digested>::default());
+    ring.batch_add((0..servers * vnodes).collect());
+    let mut loads = vec![0; servers as usize];
+    urls::digests(0..n, xxh3_64, |digest| {
+        loads[(ring.get(&digest).unwrap() / vnodes) as usize] += 1
+    });
+    loads.into_iter().max().unwrap()
+}
+
+/// What one would write first: make a key, hash it, count it.
+pub fn buckets(n: u64, buckets: usize) -> u64 {
+    let (mut loads, mut url) = (vec![0; buckets], urls::BLANK);
+    for id in 0..n {
+        urls::write(id, &mut url);
+        loads[xxh3_64(black_box(&url[..])) as usize & (buckets - 1)] += 1;
+    }
+    loads.into_iter().max().unwrap()
+}

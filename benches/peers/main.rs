@@ -1,0 +1,77 @@
+//! hashlab against other programs on the same jobs: `cargo bench`, or `cargo bench -- ring`.
+//!
+//! Each side does the whole job, key generation included. They take turns, because a machine's
+//! speed drifts, and the figure is the median of the rounds' ratios.
+
+mod jobs;
+mod urls;
+
+use std::hint::black_box;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+const ROUNDS: usize = 5;
+
+struct Race {
+    name: &'static str,
+    /// The arguments of `hashlab run`, which is timed as a process.
+    ours: &'static str,
+    peer: &'static str,
+    theirs: fn() -> u64,
+}
+
+const RACES: &[Race] = &[
+    Race {
+        name: "bloom",
+        ours: "bloom --set n=1e7 --set p=1e-4 --set probes=1e7 --threads 1",
+        peer: "fastbloom",
+        theirs: || jobs::bloom(10_000_000, 10_000_000),
+    },
+    Race {
+        name: "ring",
+        ours: "ring --set servers=100 --set n=5e7 --set add=0 --set remove=0 --threads 1",
+        peer: "hashring",
+        theirs: || jobs::ring(100, 160, 50_000_000),
+    },
+    Race {
+        name: "buckets",
+        ours: "uniformity --set n=2e8 --set buckets=65536 --set collisions=false \
+               --set avalanche=false --threads 2",
+        peer: "a plain xxh3 loop",
+        theirs: || jobs::buckets(200_000_000, 65_536),
+    },
+];
+
+fn seconds(job: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    job();
+    start.elapsed().as_secs_f64()
+}
+
+fn run_hashlab(arguments: &str) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hashlab"));
+    command.arg("run").args(arguments.split_whitespace()).stdout(Stdio::null());
+    assert!(command.status().unwrap().success(), "hashlab run {arguments}");
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn main() {
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let is_wanted = |race: &&Race| wanted.is_empty() || wanted.iter().any(|name| name == race.name);
+    for Race { name, ours, peer, theirs } in RACES.iter().filter(is_wanted) {
+        let round = |_| (seconds(|| run_hashlab(ours)), seconds(|| _ = black_box(theirs())));
+        let rounds: Vec<(f64, f64)> = (0..ROUNDS).map(round).collect();
+        println!(
+            "{name:<14}{:5.2}×  hashlab {:.3} s, {peer} {:.3} s",
+            median(rounds.iter().map(|(ours, theirs)| theirs / ours)),
+            median(rounds.iter().map(|round| round.0)),
+            median(rounds.iter().map(|round| round.1)),
+        );
+    }
+}

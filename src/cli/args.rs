@@ -1,0 +1,160 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand};
+
+use crate::engine::{Lab, Overrides};
+use crate::export::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  hashlab                                     Pick a scenario in the dashboard
+  hashlab run bloom --set n=1e7 --set p=0.001
+  hashlab run uniformity --keys ids.txt --set 'hash=[xxh3, crc32]' --set buckets=64
+  hashlab run scenarios --out results         Gate on a folder, and keep CSV and JSON
+
+Exit status: 0 as expected, 1 a row failed, 2 bad input, 3 could not finish, 130 interrupted";
+const MOST_THREADS: usize = 1024;
+
+/// Measures hashes, Bloom filters, table resizes and rings against theory.
+///
+/// With no command it opens the dashboard. Without a terminal it acts as `run`, or as `list` if
+/// given no scenario.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub dashboard: RunArgs,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run scenarios without the dashboard: results to stdout, progress to stderr
+    #[command(after_help = EXAMPLES, mut_arg("scenarios", |arg| arg.required(true)))]
+    Run(RunArgs),
+    /// List the built-in scenarios, and the names of hashes, filters, tables and schemes
+    List,
+    /// Print a commented scenario to start from
+    New {
+        /// The experiment, as `list` names it
+        experiment: String,
+    },
+    /// Print the keys that --set describes, one a line
+    #[command(after_help = "Example:\n  hashlab keys --set keys.kind=uuids --set n=5")]
+    Keys(ParamArgs),
+    /// Print the digest of each line of standard input, or of --keys, in hex
+    #[command(after_help = "Example:\n  echo hello | hashlab hash xxh3")]
+    Hash {
+        /// The hash, as `list` names it
+        hash: String,
+        #[command(flatten)]
+        params: ParamArgs,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct RunArgs {
+    /// A TOML file, a folder of them, or a built-in's name
+    #[arg(value_name = "SCENARIO")]
+    pub scenarios: Vec<PathBuf>,
+    #[command(flatten)]
+    pub params: ParamArgs,
+    /// Give theory only, at once and at any size
+    #[arg(long)]
+    pub predict: bool,
+    /// What to print [default: table]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
+    pub format: Option<Format>,
+    /// Also write DIR/NAME.csv and DIR/NAME.json for each scenario
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    pub out: Option<PathBuf>,
+    /// The scenario's name in records and file names [default: its file's stem]
+    #[arg(long, value_parser = file_name, help_heading = "Output")]
+    pub name: Option<String>,
+    /// Exit 1 on an inconclusive row too
+    #[arg(long, help_heading = "Output")]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+pub(super) struct ParamArgs {
+    /// Override a parameter: n=1e7, keys.kind=uuids, 'hash=[xxh3, crc32]'
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    assignments: Vec<(String, String)>,
+    /// Your own keys, one a line; - is standard input
+    #[arg(long, value_name = "FILE")]
+    keys: Option<String>,
+    /// Read the keys from this column of a CSV
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
+    /// The column that holds each key's requests
+    #[arg(long, value_name = "NAME")]
+    load_column: Option<String>,
+    /// Varies generated keys and server names
+    #[arg(long, value_name = "N")]
+    seed: Option<String>,
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N", value_parser = threads)]
+    threads: Option<NonZeroUsize>,
+    /// The memory budget, such as 500MB or 8GiB [default: 70% of what is available]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+}
+
+impl RunArgs {
+    /// Whether a flag asks for what only a headless run gives.
+    pub fn wants_output(&self) -> bool {
+        self.format.is_some() || self.out.is_some() || self.name.is_some() || self.strict
+    }
+}
+
+impl ParamArgs {
+    pub fn lab(&self) -> Lab {
+        let mut lab = Lab::default();
+        if let Some(threads) = self.threads {
+            lab = lab.threads(threads);
+        }
+        if let Some(ByteSize(bytes)) = self.memory {
+            lab = lab.memory(bytes);
+        }
+        lab
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        let flags = [
+            ("keys.file", &self.keys),
+            ("keys.column", &self.column),
+            ("keys.load_column", &self.load_column),
+            ("seed", &self.seed),
+        ];
+        let given = |(name, value): (&str, &Option<String>)| Some((name.into(), value.clone()?));
+        Overrides {
+            typed: self.assignments.clone(),
+            literal: flags.into_iter().filter_map(given).collect(),
+        }
+    }
+
+    pub fn reads_stdin(&self) -> bool {
+        self.keys.iter().chain(self.assignments.iter().map(|set| &set.1)).any(|value| value == "-")
+    }
+}
+
+fn assignment(typed: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = typed.split_once('=').ok_or("write NAME=VALUE, as in n=1e7")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn threads(typed: &str) -> Result<NonZeroUsize, String> {
+    let threads = typed.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MOST_THREADS);
+    threads.ok_or(format!("give a whole number from 1 to {MOST_THREADS}"))
+}
+
+fn file_name(typed: &str) -> Result<String, &'static str> {
+    let is_plain = !typed.is_empty() && !typed.contains(std::path::is_separator);
+    is_plain.then(|| typed.to_owned()).ok_or("give a name with no folder in it; --out sets that")
+}

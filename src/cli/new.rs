@@ -1,0 +1,75 @@
+//! `hashlab new`.
+
+use crate::error::Result;
+use crate::experiment::{EXPERIMENTS, Experiment};
+use crate::scenario::{Fallback, Kind, Param, choose};
+use crate::text;
+
+pub(super) fn print(typed: &str) -> Result<()> {
+    let names: Vec<_> = EXPERIMENTS.iter().map(|experiment| experiment.name).collect();
+    let experiment = Experiment::named(choose("experiment", typed, &names)?).expect("one of these");
+    super::print(|out| out.write_all(scenario(experiment).as_bytes()))
+}
+
+fn scenario(experiment: &Experiment) -> String {
+    let Experiment { name, title, about, .. } = experiment;
+    let about = text::wrap(about, 96).join("\n");
+    let (keys, top): (Vec<_>, Vec<_>) =
+        experiment.schema().params.into_iter().partition(|param| param.name.starts_with("keys."));
+    let settings = |params: Vec<&Param>| params.into_iter().map(setting).collect::<String>();
+    format!(
+        "## Runs as it is. To change a setting, take the `# ` off its line. A list is a sweep.\n\
+         title = {title:?}\ndescription = \"\"\"\n{about}\n\"\"\"\nexperiment = {name:?}\n{}\n\
+         [keys]\n{}\n\
+         ## A limit of your own, or with `verdict = \"fail\"` a failure that you expect.\n\
+         # [[expect]]\n# metric = {:?}\n# max = 1000\n",
+        settings(top),
+        settings(keys),
+        experiment
+            .metrics
+            .iter()
+            .find(|metric| metric.plot.is_some())
+            .map_or("", |metric| metric.name),
+    )
+}
+
+fn setting(param: &Param) -> String {
+    let (Fallback::Value(value) | Fallback::Derived { example: value, .. }) = param.fallback;
+    let is_text = matches!(param.kind, Kind::Choice(_) | Kind::Text | Kind::Path);
+    let value = if is_text { format!("{value:?}") } else { value.to_owned() };
+    let mut help = format!("{}. Give {}.", param.help, param.kind);
+    if let Fallback::Derived { described, .. } = param.fallback {
+        help += &format!(" Default: {}.", if described.is_empty() { "none" } else { described });
+    }
+    if let Some(condition) = &param.condition {
+        help += &format!(" Only with {}.", condition.described);
+    }
+    if let Some(group) = param.group {
+        help += &format!(" Give one {group}.");
+    }
+    let comment: String = text::wrap(&help, 96).iter().map(|line| format!("## {line}\n")).collect();
+    format!("\n{comment}# {} = {value}\n", param.name.trim_start_matches("keys."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Lab, Scenario};
+
+    #[test]
+    fn each_template_runs_as_it_is_and_each_of_its_settings_parses() {
+        for experiment in EXPERIMENTS {
+            let template = scenario(experiment);
+            Lab::default().predict(&Scenario::parse("new", &template).unwrap()).unwrap();
+            let (settings, expect) = template.split_once("# [[expect]]").unwrap();
+            for line in settings.lines().filter(|line| line.starts_with("# ")) {
+                let edited =
+                    settings.replace(&format!("\n{line}\n"), &format!("\n{}\n", &line[2..]));
+                assert_ne!(edited, settings);
+                Scenario::parse("new", &edited).unwrap_or_else(|error| panic!("{error}"));
+            }
+            let edited = format!("{settings}[[expect]]{}", expect.replace("# ", ""));
+            Lab::default().predict(&Scenario::parse("new", &edited).unwrap()).unwrap();
+        }
+    }
+}

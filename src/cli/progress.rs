@@ -1,0 +1,46 @@
+//! Progress on stderr: a bar on a terminal, and now and then a line in a log.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::remark;
+use crate::engine::{Job, Monitor};
+use crate::error::Result;
+use crate::interrupt;
+
+const TICK: Duration = Duration::from_millis(100);
+const BETWEEN_LOG_LINES: Duration = Duration::from_secs(10);
+/// How long cancelled work may take to tidy up. A read of a silent pipe would never end.
+const GRACE: Duration = Duration::from_millis(500);
+const STEPS: u64 = 1000;
+
+/// Does `work` on another thread, and shows how far it is until it ends or a signal comes.
+pub(super) fn follow<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce(&Monitor) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let job = Job::start(Monitor::default(), work);
+    let style =
+        ProgressStyle::with_template("{prefix} {wide_bar} {msg}").expect("a fixed template");
+    let bar = ProgressBar::new(STEPS).with_style(style).with_prefix(name.to_owned());
+    let (bar, mut logged) = (bar.with_finish(ProgressFinish::AndClear), Instant::now());
+    loop {
+        if let Err(interrupted) = interrupt::check() {
+            job.monitor.cancel();
+            job.wait(GRACE);
+            return Err(interrupted);
+        }
+        if let Some(outcome) = job.wait(TICK) {
+            return outcome;
+        }
+        let status = job.monitor.status();
+        if !bar.is_hidden() {
+            bar.set_position((status.fraction * STEPS as f64) as u64);
+            bar.set_message(status.to_string());
+        } else if logged.elapsed() >= BETWEEN_LOG_LINES {
+            remark(format!("{name}: {status}"));
+            logged = Instant::now();
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Keeps `docs/reference.md` equal to what the experiments declare.
+
+use strum::{EnumMessage, IntoEnumIterator};
+
+use crate::experiment::EXPERIMENTS;
+use crate::hash::HASHES;
+use crate::record::Cause;
+use crate::scenario::{Fallback, Kind, Param};
+
+const PARAM_HEADINGS: &str = "|Parameter|Default|Meaning|Values|\n|---|---|---|---|\n";
+
+fn param_row(param: &&Param) -> String {
+    let default = match param.fallback {
+        Fallback::Value(value) => format!("`{value}`"),
+        Fallback::Derived { described, .. } => described.to_owned(),
+    };
+    let condition = param.condition.iter().map(|only| format!(". Only with {}", only.described));
+    let group = param.group.iter().map(|group| format!(". Give one *{group}*"));
+    let values = match param.kind {
+        Kind::Choice(_) if param.name == "hash" => "a [hash](#hashes)".into(),
+        _ => param.kind.to_string(),
+    };
+    let remarks: String = condition.chain(group).collect();
+    format!("|`{}`|{default}|{}{remarks}|{values}|\n", param.name, param.help)
+}
+
+fn page() -> String {
+    let schemas: Vec<_> = EXPERIMENTS.iter().map(|experiment| experiment.schema()).collect();
+    let is_shared = |param: &&Param| {
+        schemas.iter().all(|schema| schema.params.iter().any(|own| std::ptr::eq(*own, *param)))
+    };
+    let mut page = format!(
+        "# Parameters, metrics, hashes and causes\n\n\
+         Generated from the declarations in the code: `UPDATE_DOCS=1 cargo test reference`.\n\
+         A metric that starts with `[…]` is a series, with a row for each number or name.\n\n\
+         ## Every experiment\n\n{PARAM_HEADINGS}"
+    );
+    page.extend(schemas[0].params.iter().filter(|param| is_shared(param)).map(param_row));
+    for (experiment, schema) in EXPERIMENTS.iter().zip(&schemas) {
+        page += &format!("\n## {}\n\n{}\n\n{PARAM_HEADINGS}", experiment.name, experiment.about);
+        page.extend(schema.params.iter().filter(|param| !is_shared(param)).map(param_row));
+        page += "\n|Metric|Unit|Meaning|\n|---|---|---|\n";
+        for metric in experiment.metrics {
+            page += &format!("|`{}`|{}|{}|\n", metric.name, metric.unit, metric.help);
+        }
+    }
+    page += "\n## Hashes\n\n|Name|Bits|What|Same everywhere|\n|---|---|---|---|\n";
+    for hash in HASHES {
+        let portable = if hash.portable { "yes" } else { "no" };
+        page += &format!("|`{}`|{}|{}|{portable}|\n", hash.name, hash.width, hash.about);
+    }
+    page += "\n## Causes\n\n|Code|Meaning|\n|---|---|\n";
+    for cause in Cause::iter() {
+        page += &format!("|`{cause}`|{}|\n", cause.get_documentation().unwrap());
+    }
+    page
+}
+
+#[test]
+fn the_reference_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, page()).unwrap();
+    }
+    let is_current = std::fs::read_to_string(path).unwrap().lines().eq(page().lines());
+    assert!(is_current, "run `UPDATE_DOCS=1 cargo test reference`");
+}

@@ -1,0 +1,82 @@
+//! Rows as people read them, in the printed table and in the dashboard.
+
+use crate::record::{Row, Unit, Verdict};
+use crate::text;
+
+pub(crate) const HEADINGS: [&str; 5] = ["metric", "measured", "theory", "band", "verdict"];
+/// A longer series by name, and any series by number, becomes one line and its first failures.
+const MOST_NAMED_ROWS: usize = 16;
+const MOST_FAILURES: usize = 3;
+
+/// One line of printable text.
+pub(crate) struct Cells {
+    pub metric: String,
+    pub name: String,
+    pub measured: String,
+    pub theory: String,
+    pub band: String,
+    pub verdict: Verdict,
+    pub note: String,
+}
+
+impl Cells {
+    pub fn of(row: &Row) -> Self {
+        let show = |value| row.unit.show(value);
+        let sign = if row.is_upper_bound() { "<" } else { "" };
+        Self {
+            metric: row.metric.clone(),
+            name: text::fit(&row.name(), 60),
+            measured: row.measured.map(|value| sign.to_owned() + &show(value)).unwrap_or_default(),
+            theory: row.theory.map(show).unwrap_or_default(),
+            band: match (row.low, row.high) {
+                (Some(low), Some(high)) => range(row.unit, [low, high].into_iter()),
+                (Some(low), None) => format!("≥ {}", show(low)),
+                (None, Some(high)) => format!("≤ {}", show(high)),
+                (None, None) => String::new(),
+            },
+            verdict: row.verdict,
+            note: text::printable(&row.note),
+        }
+    }
+
+    fn of_series(rows: &[Row]) -> Self {
+        let (unit, verdict) = (rows[0].unit, Verdict::worst_of(rows));
+        let seen = rows.iter().filter(|row| !row.is_upper_bound());
+        let share = rows.iter().filter(|row| row.verdict == verdict).count() as u64;
+        let all = text::counted(rows.len() as u64, "row");
+        Self {
+            metric: rows[0].metric.clone(),
+            name: format!("{}[…]", text::printable(&rows[0].metric)),
+            measured: range(unit, seen.filter_map(|row| row.measured)),
+            theory: range(unit, rows.iter().filter_map(|row| row.theory)),
+            band: String::new(),
+            verdict,
+            note: match verdict {
+                Verdict::Pass | Verdict::Info => format!("the range of {all}"),
+                _ => format!("the range of {all}; {verdict} in {}", text::count(share)),
+            },
+        }
+    }
+}
+
+fn range(unit: Unit, values: impl Iterator<Item = f64> + Clone) -> String {
+    let ends = [values.clone().reduce(f64::min), values.reduce(f64::max)];
+    let mut ends: Vec<String> = ends.into_iter().flatten().map(|end| unit.show(end)).collect();
+    ends.dedup();
+    ends.join(" – ")
+}
+
+/// One case's rows, with each long series cut short.
+pub(crate) fn of_case(rows: &[Row]) -> Vec<Cells> {
+    let mut lines = Vec::new();
+    for rows in rows.chunk_by(|a, b| a.metric == b.metric) {
+        if rows.len() == 1 || (rows[0].x.is_none() && rows.len() <= MOST_NAMED_ROWS) {
+            lines.extend(rows.iter().map(Cells::of));
+        } else {
+            lines.push(Cells::of_series(rows));
+            let failures = rows.iter().filter(|row| row.verdict == Verdict::Fail);
+            lines.extend(failures.take(MOST_FAILURES).map(Cells::of));
+        }
+    }
+    lines
+}

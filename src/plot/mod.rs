@@ -1,0 +1,51 @@
+//! Where a figure's values lie on its axes, whatever then draws them.
+
+mod ruler;
+
+pub(crate) use ruler::{Ruler, Tick};
+
+use crate::record::{Figure, Mark, Point, Scale};
+
+pub(crate) struct Frame {
+    pub x: Ruler,
+    pub y: Ruler,
+}
+
+impl Frame {
+    pub fn of(figure: &Figure) -> Self {
+        let points = || figure.series.iter().flat_map(|series| &series.points);
+        let xs: Vec<f64> = points().map(|point| point.x).collect();
+        let x = match figure.mark {
+            Mark::Histogram => {
+                let half_a_bar = bar_width(figure) / 2.0;
+                let edges = xs.iter().flat_map(|x| [x - half_a_bar, x + half_a_bar]);
+                Ruler::new(&figure.x, &edges.collect::<Vec<_>>())
+            }
+            Mark::Curve | Mark::Points => Ruler::new(&figure.x, &xs),
+        };
+
+        let central = |point: &Point| [point.measured, point.theory];
+        let mut ys: Vec<f64> = points().flat_map(central).flatten().collect();
+        if figure.y.scale == Scale::Log {
+            // Theory can dive for decades where nothing could be measured; the plot does not follow.
+            let is_measurable = |point: &&Point| point.measured.is_some() || point.high.is_some();
+            let measurable = points().filter(is_measurable).flat_map(central).flatten();
+            let least = measurable.filter(|&y| y > 0.0).reduce(f64::min);
+            let most = ys.iter().copied().fold(0.0, f64::max);
+            let floor = least.map_or(most / 1e9, |least| least / 10.0);
+            ys.retain(|&y| y >= floor);
+        } else {
+            ys.extend(points().filter_map(|point| point.low).filter(|&low| low > 0.0));
+        }
+        ys.extend(points().filter_map(|point| point.high));
+        ys.extend(figure.guides.iter().map(|guide| guide.y));
+        ys.extend((figure.mark == Mark::Histogram).then_some(0.0));
+        Self { x, y: Ruler::new(&figure.y, &ys).padded() }
+    }
+}
+
+/// The distance from one of a histogram's bars to the next.
+pub(crate) fn bar_width(figure: &Figure) -> f64 {
+    let points = figure.series.first().map_or(&[][..], |series| &series.points);
+    if let [first, second, ..] = points { second.x - first.x } else { 1.0 }
+}

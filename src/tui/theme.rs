@@ -1,0 +1,54 @@
+//! Colours. Text keeps the terminal's own, and nothing is told by colour alone.
+
+use ratatui::style::{Color, Modifier, Style};
+
+use crate::record::Verdict;
+
+/// Mid tones, which read on light and on dark backgrounds.
+const SERIES: [u8; 6] = [33, 166, 35, 170, 37, 136];
+const RED: u8 = 196;
+const GREY: u8 = 244;
+
+#[derive(Clone, Copy)]
+pub(super) struct Theme {
+    pub has_colour: bool,
+}
+
+impl Theme {
+    pub fn from_environment() -> Self {
+        Self { has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) }
+    }
+
+    fn colour(self, index: u8) -> Style {
+        if self.has_colour { Style::new().fg(Color::Indexed(index)) } else { Style::new() }
+    }
+
+    pub fn series(self, number: usize) -> Style {
+        self.colour(SERIES[number % SERIES.len()])
+    }
+
+    pub fn accent(self) -> Style {
+        self.series(0).add_modifier(Modifier::BOLD)
+    }
+
+    pub fn quiet(self) -> Style {
+        self.colour(GREY)
+    }
+
+    pub fn alarm(self) -> Style {
+        self.colour(RED).add_modifier(Modifier::BOLD)
+    }
+
+    pub fn chosen(self) -> Style {
+        Style::new().add_modifier(Modifier::REVERSED)
+    }
+
+    pub fn verdict(self, verdict: Verdict) -> Style {
+        match verdict {
+            Verdict::Fail => self.alarm(),
+            Verdict::Pass | Verdict::Better => self.series(2).add_modifier(Modifier::BOLD),
+            Verdict::Xfail | Verdict::Inconclusive => self.series(5).add_modifier(Modifier::BOLD),
+            Verdict::Info => self.quiet(),
+        }
+    }
+}

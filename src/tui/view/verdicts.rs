@@ -1,0 +1,85 @@
+//! The verdict table: every case, with its rows.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+use unicode_width::UnicodeWidthStr;
+
+use super::panel;
+use crate::export::cells::{Cells, HEADINGS};
+use crate::record::{Record, ResolvedCase};
+use crate::text;
+use crate::tui::run::Run;
+use crate::tui::theme::Theme;
+
+pub(super) fn heading(case: &ResolvedCase, theme: Theme) -> Vec<Span<'static>> {
+    let verdict = match case.verdict {
+        Some(verdict) => Span::styled(verdict.to_string().to_uppercase(), theme.verdict(verdict)),
+        None => Span::styled("not measured yet", theme.quiet()),
+    };
+    let name = (!case.case.is_empty()).then(|| format!(" {}", text::fit(&case.case, 50)).bold());
+    [verdict].into_iter().chain(name).collect()
+}
+
+pub(super) fn draw(run: &Run, record: &Record, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
+    let area = panel(vec!["Verdicts".bold()], theme, frame, area);
+    let height = usize::from(area.height.saturating_sub(1));
+    let above = if run.is_on_table { height / 2 } else { 0 };
+    let first = run.line.saturating_sub(above).min(run.table.len().saturating_sub(height));
+    let visible = &run.table[first..run.table.len().min(first + height)];
+    let widths = widths(visible.iter().filter_map(|line| line.cells.as_ref()), area.width.into());
+
+    let [name, measured, theory, band, verdict] = HEADINGS;
+    let headings = format!("{}{verdict}", columns([name, measured, theory, band], widths));
+    let mut lines = vec![Line::styled(headings, theme.quiet())];
+    for (index, line) in (first..).zip(visible) {
+        let spans = match &line.cells {
+            None => heading(&record.scenario.cases[line.case], theme),
+            Some(cells) => vec![
+                columns(texts(cells), widths).into(),
+                Span::styled(
+                    format!("{:<7}", cells.verdict.to_string()),
+                    theme.verdict(cells.verdict),
+                ),
+                Span::styled(format!(" {}", cells.note), theme.quiet()),
+            ],
+        };
+        let is_chosen = run.is_on_table && index == run.line;
+        lines.push(Line::from(spans).style(if is_chosen {
+            theme.chosen()
+        } else {
+            Default::default()
+        }));
+    }
+    frame.render_widget(Paragraph::new(lines), area);
+}
+
+fn texts(cells: &Cells) -> [&str; 4] {
+    [&cells.name, &cells.measured, &cells.theory, &cells.band]
+}
+
+/// Each column as wide as its text; if that leaves no room for the verdict, the widest gives way.
+fn widths<'a>(rows: impl Iterator<Item = &'a Cells>, room: usize) -> [usize; 4] {
+    let mut widths = [20, 12, 12, 12];
+    for cells in rows {
+        widths
+            .iter_mut()
+            .zip(texts(cells))
+            .for_each(|(width, text)| *width = text.width().max(*width));
+    }
+    while widths.iter().sum::<usize>() > room.saturating_sub(13).max(4) {
+        widths.iter_mut().max().into_iter().for_each(|widest| *widest -= 1);
+    }
+    widths
+}
+
+fn columns(texts: [&str; 4], widths: [usize; 4]) -> String {
+    let column = |(index, (text, width)): (usize, (&str, usize))| {
+        let text = text::fit(text, width);
+        let gap = " ".repeat(width.saturating_sub(text.width()));
+        if index == 0 { format!(" {text}{gap} ") } else { format!("{gap}{text} ") }
+    };
+    texts.into_iter().zip(widths).enumerate().map(column).collect::<String>() + " "
+}

@@ -1,0 +1,130 @@
+//! Runs the real binary in a folder of its own.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_hashlab");
+
+pub fn vector(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors").join(name)
+}
+
+pub struct Bench {
+    folder: TempDir,
+}
+
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Bench {
+    pub fn new() -> Self {
+        Self { folder: TempDir::new().unwrap() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), bytes).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// `line` is split at spaces.
+    pub fn run(&self, line: &str) -> Outcome {
+        self.pipe(b"", line)
+    }
+
+    pub fn pipe(&self, stdin: impl AsRef<[u8]>, line: &str) -> Outcome {
+        let mut command = assert_cmd::Command::new(BINARY);
+        command.current_dir(self.folder.path()).args(line.split_whitespace());
+        let output = command.write_stdin(stdin.as_ref()).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Outcome {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    /// The rows of `hashlab run LINE`, which must exit with `code`.
+    #[track_caller]
+    pub fn rows(&self, line: &str, code: i32) -> Rows {
+        Rows::parse(&self.run(&format!("run {line} --format csv")).exits(code).stdout)
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}\n{}", self.stderr, self.stdout);
+        self
+    }
+
+    /// Checks for exit status 2, and a message with each of these words.
+    #[track_caller]
+    pub fn is_refused(self, words: &[&str]) {
+        let message = self.exits(2).stderr;
+        words.iter().for_each(|word| assert!(message.contains(word), "no {word:?} in {message}"));
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Row(HashMap<String, String>);
+
+#[derive(Debug, PartialEq)]
+pub struct Rows(pub Vec<Row>);
+
+impl Row {
+    #[track_caller]
+    pub fn text(&self, column: &str) -> &str {
+        &self.0[column]
+    }
+
+    #[track_caller]
+    pub fn number(&self, column: &str) -> f64 {
+        self.text(column).parse().unwrap_or_else(|_| panic!("no number in {column} of {self:?}"))
+    }
+
+    pub fn judgement(&self) -> (&str, &str) {
+        (self.text("verdict"), self.text("cause"))
+    }
+}
+
+impl Rows {
+    pub fn parse(csv: &str) -> Self {
+        Self(csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect())
+    }
+
+    pub fn all(&self, metric: &str) -> Vec<&Row> {
+        self.0.iter().filter(|row| row.text("metric") == metric).collect()
+    }
+
+    #[track_caller]
+    pub fn one(&self, metric: &str) -> &Row {
+        let [row] = self.all(metric)[..] else { panic!("not one row of {metric}") };
+        row
+    }
+
+    #[track_caller]
+    pub fn measured(&self, metric: &str) -> f64 {
+        self.one(metric).number("measured")
+    }
+
+    /// Less the readings of clocks.
+    pub fn reproducible(mut self) -> Self {
+        self.0.retain(|row| row.text("unit") != "ns");
+        self
+    }
+}

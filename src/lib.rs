@@ -15,6 +15,7 @@
 //! ```
 
 mod cli;
+mod cpu;
 mod engine;
 mod error;
 mod experiment;

@@ -65,16 +65,73 @@ impl<T: Pod> DerefMut for Zeroed<T> {
 /// Starts loading `array[index]` into the cache.
 #[inline(always)]
 pub(crate) fn prefetch<T>(array: &[T], index: usize) {
-    let address = array.as_ptr().wrapping_add(index);
+    hint::<true>(array.as_ptr().wrapping_add(index).cast());
+}
+
+/// The same, sparing the first-level cache for what is in use now.
+#[inline(always)]
+pub(crate) fn prefetch_for_later<T>(array: &[T], index: usize) {
+    hint::<false>(array.as_ptr().wrapping_add(index).cast());
+}
+
+#[inline(always)]
+fn hint<const IS_URGENT: bool>(_address: *const i8) {
     // SAFETY: a prefetch never faults, whatever the address.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match IS_URGENT {
+            true => _mm_prefetch::<_MM_HINT_T0>(_address),
+            false => _mm_prefetch::<_MM_HINT_T1>(_address),
+        }
     }
     // SAFETY: the same.
     #[cfg(target_arch = "aarch64")]
     unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
     }
+}
+
+/// One cache line.
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Line(pub [u32; 16]);
+
+/// Writes lines straight to memory: an ordinary store would first read each, and then evict another.
+pub(crate) struct Uncached(());
+
+impl Uncached {
+    /// # Safety
+    ///
+    /// `to` must not be read or written again until [`Self::finish`], or the end of [`store_uncached`].
+    #[inline(always)]
+    pub unsafe fn line(&self, to: &mut Line, from: &Line) {
+        #[cfg(target_arch = "x86_64")]
+        for (to, &from) in
+            bytemuck::cast_slice_mut(&mut to.0).iter_mut().zip(bytemuck::cast_slice(&from.0))
+        {
+            // SAFETY: a reference is valid and aligned, and the caller leaves it alone until the fence.
+            unsafe { std::arch::x86_64::_mm_stream_si128(to, from) }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            *to = *from;
+        }
+    }
+
+    #[inline(always)]
+    pub fn finish(&self) {
+        // SAFETY: every x86-64 CPU has this fence.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_sfence()
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn store_uncached(work: impl FnOnce(&Uncached)) {
+    let store = Uncached(());
+    work(&store);
+    store.finish();
 }

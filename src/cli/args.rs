@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 
+use super::plan::PlanArgs;
 use crate::engine::{Lab, Overrides};
 use crate::export::Format;
 
@@ -44,6 +45,8 @@ pub(super) enum Command {
         /// The experiment, as `list` names it
         experiment: String,
     },
+    /// Give sizing advice
+    Plan(PlanArgs),
     /// Print the keys that --set describes, one a line
     #[command(after_help = "Example:\n  hashlab keys --set keys.kind=uuids --set n=5")]
     Keys(ParamArgs),

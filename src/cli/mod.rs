@@ -5,6 +5,7 @@ mod dashboard;
 mod keys;
 mod list;
 mod new;
+mod plan;
 mod progress;
 #[cfg(test)]
 mod reference;
@@ -37,6 +38,7 @@ pub fn main() -> ExitCode {
         Some(Command::Run(args)) => run::scenarios(&args),
         Some(Command::List) => list::print().map(done),
         Some(Command::New { experiment }) => new::print(&experiment).map(done),
+        Some(Command::Plan(args)) => plan::print(&args).map(done),
         Some(Command::Keys(params)) => keys::print_keys(&params).map(done),
         Some(Command::Hash { hash, params }) => keys::print_digests(&hash, &params).map(done),
     };

@@ -4,8 +4,8 @@ use super::plan::{PlannedCase, Stage};
 use super::{Plan, expectations, figures};
 use crate::experiment::Report;
 use crate::record::{
-    Cause, Expectation, FORMAT_VERSION, Finding, Meaning, Metric, Record, Resolved, ResolvedCase,
-    Row, Verdict,
+    Cause, Expectation, FORMAT_VERSION, Finding, Meaning, Record, Resolved, ResolvedCase, Row,
+    Verdict,
 };
 use crate::scenario::{Expect, Requirement};
 
@@ -50,7 +50,12 @@ impl Plan {
             },
             predicted: stages.iter().all(|stage| matches!(stage, Stage::Predicted(_))),
             warnings: self.warnings.clone(),
-            metrics: self.experiment.metrics.iter().map(|metric| meaning(metric)).collect(),
+            metrics: self
+                .experiment
+                .metrics
+                .iter()
+                .map(|metric| (metric.name.into(), Meaning::of(metric)))
+                .collect(),
             figures: figures::of_scenario(self.experiment.metrics, &shown),
             rows,
             findings,
@@ -93,10 +98,6 @@ fn broken_expectations(rows: &[Row]) -> impl Iterator<Item = Finding> {
         sentence: format!("{}: {}.", row.name(), row.note),
         ..Finding::default()
     })
-}
-
-fn meaning(metric: &Metric) -> (String, Meaning) {
-    (metric.name.into(), Meaning { help: metric.help.into(), headline: metric.plot.is_some() })
 }
 
 fn expectation(expect: &Expect) -> Expectation {

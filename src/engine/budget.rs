@@ -3,25 +3,18 @@
 use super::{Lab, Plan};
 use crate::error::{Error, Result};
 use crate::experiment::subject::SCALE;
-use crate::experiment::{Control, Prepared};
+use crate::experiment::{Context, Control, Prepared};
 use crate::scenario::{Case, Value};
 use crate::text;
 
-/// The program itself, with its stacks, buffers and rows.
-const OVERHEAD: u64 = 8 << 20;
-
-fn held_throughout(study: &dyn Prepared) -> u64 {
-    OVERHEAD + study.subject().keys.file().map_or(0, |file| file.memory())
-}
-
 fn needed(lab: &Lab, study: &dyn Prepared) -> u64 {
-    study.cost(lab.threads.get() as u64).memory.saturating_add(held_throughout(study))
+    study.cost(lab.threads.get() as u64).memory.saturating_add(study.subject().memory())
 }
 
 pub(super) fn trials_at_once(lab: &Lab, study: &dyn Prepared) -> u64 {
     let threads = lab.threads.get() as u64;
     let cost = study.cost(threads);
-    let fitting = lab.memory.saturating_sub(held_throughout(study)) / cost.memory.max(1);
+    let fitting = lab.memory.saturating_sub(study.subject().memory()) / cost.memory.max(1);
     if cost.is_timed { 1 } else { fitting.clamp(1, 4 * threads) }
 }
 
@@ -53,7 +46,8 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
 /// The largest round scale at which every case fits.
 fn fitting_scale(plan: &Plan) -> Option<Value> {
     let control = Control::default();
-    let context = plan.lab.context(&control);
+    // With no budget to squeeze into, a case says what it takes to run at full speed.
+    let context = Context { budget: u64::MAX, ..plan.lab.context(&control) };
     let fits = |case: &Case, scale: &Value| {
         let mut case = case.clone();
         case.resolve(&SCALE, scale.clone());

@@ -1,5 +1,6 @@
 //! Runs scenarios: cases, threads, the memory budget, progress and cancellation.
 
+pub(crate) mod advice;
 mod assemble;
 mod budget;
 pub(crate) mod catalog;

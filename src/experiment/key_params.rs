@@ -15,7 +15,7 @@ const SOURCE: &str = "source of keys";
 const COUNTED: &str =
     "a `keys.template`, or a counted kind: sequential, integers, ipv4, short-codes or timestamps";
 
-static KIND: Param = Param::new(
+pub(super) static KIND: Param = Param::new(
     "keys.kind",
     Kind::Choice(|| keys::Kind::VARIANTS.to_vec()),
     "urls",
@@ -90,7 +90,7 @@ pub(crate) struct KeyFiles {
 }
 
 impl Context<'_> {
-    fn load(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
+    pub(super) fn load(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
         let mut in_use = self.files.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = in_use.get(&spec).and_then(Weak::upgrade) {
             return Ok(file);

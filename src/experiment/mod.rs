@@ -49,9 +49,13 @@ impl Experiment {
 
     pub fn schema(&self) -> Schema {
         let traffic = if self.has_traffic { traffic::PARAMS } else { &[] };
+        // One of its own takes the place of a common one of that name.
+        let all = [subject::PARAMS, self.params, key_params::PARAMS, traffic].concat();
+        let by_name: indexmap::IndexMap<_, _> =
+            all.into_iter().map(|param| (param.name, param)).collect();
         Schema {
             name: self.name,
-            params: [subject::PARAMS, self.params, key_params::PARAMS, traffic].concat(),
+            params: by_name.into_values().collect(),
             metrics: self.metrics.iter().map(|metric| metric.name).collect(),
         }
     }

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::Control;
 use crate::error::Result;
+use crate::filter::Source;
 use crate::hash::Hash;
-use crate::keys::{BATCH, BatchBuffer, Indices, Keys};
+use crate::keys::{BATCH, Batch, BatchBuffer, Indices, Keys};
 
 /// Keys that a thread takes at once. It looks for a cancellation between them.
 const CHUNK: u64 = 32 * BATCH as u64;
@@ -35,7 +36,11 @@ impl Digester<'_> {
         hash.batch(keys.read(indices, &mut self.buffer), &mut self.digests)
     }
 
-    /// The same for the keys that `pick` lists for these numbers.
+    pub fn keys(&mut self, indices: Indices<'_>) -> Batch<'_> {
+        self.stream.keys.read(indices, &mut self.buffer)
+    }
+
+    /// The digests of the keys that `pick` lists for these numbers.
     pub fn picked(
         &mut self,
         numbers: Range<u64>,
@@ -84,33 +89,6 @@ impl<'a> Stream<'a> {
         (0..chunks.min(rayon::current_num_threads() as u64)).into_par_iter().map(work).collect()
     }
 
-    /// Adds up a count over the batches of `range`.
-    pub fn sum(
-        self,
-        range: Range<u64>,
-        count: impl Fn(&mut Digester<'_>, Range<u64>) -> u64 + Sync,
-    ) -> Result<u64> {
-        Ok(self
-            .fold(range, || 0, |sum, digester, batch| *sum += count(digester, batch))?
-            .iter()
-            .sum())
-    }
-
-    /// Fills `digests` with those of the keys from number `first` on.
-    pub fn collect(self, first: u64, digests: &mut [u64]) -> Result<()> {
-        digests.par_chunks_mut(CHUNK as usize).enumerate().try_for_each_init(
-            BatchBuffer::default,
-            |buffer, (chunk, digests)| {
-                let start = first + chunk as u64 * CHUNK;
-                let batches = pieces(start..start + digests.len() as u64, BATCH as u64);
-                for (batch, digests) in batches.zip(digests.chunks_mut(BATCH)) {
-                    self.hash.batch(self.keys.read(Indices::Run(batch), buffer), digests);
-                }
-                self.control.advance(digests.len() as u64 * self.work_per_key)
-            },
-        )
-    }
-
     /// Counts how often `bins` names each bin, over the batches of `range`.
     pub fn tally(
         self,
@@ -137,6 +115,21 @@ impl<'a> Stream<'a> {
                 .for_each(|(total, count)| total.store(total.load(Relaxed) + count, Relaxed));
         }
         Ok(())
+    }
+}
+
+impl Source for Stream<'_> {
+    fn each_batch(&self, keys: Range<u64>, visit: &mut dyn FnMut(Batch<'_>)) -> Result<()> {
+        let mut buffer = BatchBuffer::default();
+        pieces(keys, CHUNK).try_for_each(|chunk| {
+            pieces(chunk.clone(), BATCH as u64)
+                .for_each(|batch| visit(self.keys.read(Indices::Run(batch), &mut buffer)));
+            self.control.advance((chunk.end - chunk.start) * self.work_per_key)
+        })
+    }
+
+    fn check(&self) -> Result<()> {
+        self.control.check()
     }
 }
 

@@ -9,6 +9,8 @@ use crate::text;
 
 pub(super) const MOST_KEYS: u64 = 10u64.pow(13);
 const USUAL_KEYS: u64 = 1_000_000;
+/// The program itself, with its stacks, buffers and rows.
+const PROGRAM_MEMORY: u64 = 8 << 20;
 
 pub(super) static N: Param = Param::optional(
     "n",
@@ -17,8 +19,11 @@ pub(super) static N: Param = Param::optional(
     "Distinct keys; for a filter, the keys that it is sized for",
 )
 .by_default("1e6, or a key file's distinct keys");
-pub(super) static HASH: Param =
-    Param::new("hash", Kind::Choice(Hash::names), "xxh3", "The hash under test");
+/// An experiment in which some cases bring their own hash declares this again, with a condition.
+pub(super) const fn hash_param() -> Param {
+    Param::new("hash", Kind::Choice(Hash::names), "xxh3", "The hash under test")
+}
+pub(super) static HASH: Param = hash_param();
 pub(crate) static SCALE: Param = Param::new(
     "scale",
     Kind::NumberOr(Bounds::Above(0.0, 1.0), "sample"),
@@ -62,7 +67,11 @@ pub(crate) struct Subject {
 impl Subject {
     /// For an experiment that uses exactly `n` keys.
     pub fn of_n_keys(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let mut subject = Self::new(case, context)?;
+        Self::new(case, context, None)?.cut_to_n_keys(case)
+    }
+
+    pub(super) fn cut_to_n_keys(self, case: &mut Case) -> Result<Self> {
+        let mut subject = self;
         key_params::require(case, &subject.keys, subject.n)?;
         if let Some(held) =
             subject.keys.file().map(|file| file.len()).filter(|&held| held != subject.n)
@@ -78,7 +87,12 @@ impl Subject {
         Ok(subject)
     }
 
-    pub(super) fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
+    /// `fixed_hash` is that of a program which leaves no choice.
+    pub(super) fn new(
+        case: &mut Case,
+        context: &Context<'_>,
+        fixed_hash: Option<Hash>,
+    ) -> Result<Self> {
         let asked_scale = case.number(&SCALE);
         if case.has(&FILE) && asked_scale.is_some_and(|scale| scale != 1.0) {
             return Err(case
@@ -111,8 +125,11 @@ impl Subject {
             ));
         }
         case.resolve(&N, Value::Count(full_n));
+        let hash = fixed_hash
+            .unwrap_or_else(|| case.get(&HASH, |case, param| Hash::named(case.text(param)?)));
+        case.resolve(&HASH, Value::Text(hash.name.into()));
         Ok(Self {
-            hash: case.get(&HASH, |case, param| Hash::named(case.text(param)?)),
+            hash,
             seed: case.get(&SEED, Case::count),
             trials: case.get(&TRIALS, Case::count),
             warnings: Vec::new(),
@@ -145,6 +162,11 @@ impl Subject {
     /// The trials that a report covers: those measured so far, or in a prediction all of them.
     pub(super) fn trials_in<S>(&self, samples: &[S]) -> u64 {
         if samples.is_empty() { self.trials } else { samples.len() as u64 }
+    }
+
+    /// The memory that is in use whatever is measured.
+    pub fn memory(&self) -> u64 {
+        PROGRAM_MEMORY + self.keys.file().map_or(0, |file| file.memory())
     }
 
     pub(super) fn shown(&self, key: &[u8]) -> String {

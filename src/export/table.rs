@@ -17,6 +17,10 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     let is_long = record.scenario.cases.len() > MOST_CASES_IN_FULL;
     if is_long {
         writeln!(out, "{}\n", overview(record))?;
+        record.findings_of("").try_for_each(|finding| write_finding(finding, out))?;
+        if record.metrics.values().all(|meaning| meaning.headline) {
+            return Ok(());
+        }
     }
     let needs_a_look = |verdict| matches!(verdict, Some(Verdict::Fail | Verdict::Inconclusive));
     let shown = record.by_case().filter(|(case, _)| !is_long || needs_a_look(case.verdict));
@@ -59,27 +63,37 @@ fn details(rows: &[Row]) -> String {
     grid(headings, cells::of_case(rows).into_iter().map(line), 3)
 }
 
-/// A line for each case, with the metrics that tell most: `measured (theory)`.
+/// A line for each case, with the metrics that tell most.
 fn overview(record: &Record) -> String {
-    let find = |rows: &[Row], metric: &String| {
-        rows.iter().find(|row| row.metric == *metric).map(Cells::of)
+    let of_metric = |metric: &String| -> Vec<Option<&Row>> {
+        record.by_case().map(|(_, rows)| rows.iter().find(|row| row.metric == *metric)).collect()
     };
-    let metrics: Vec<&String> = (record.metrics.iter())
-        .filter_map(|(metric, meaning)| meaning.headline.then_some(metric))
-        .filter(|&metric| record.rows.iter().any(|row| row.metric == *metric))
-        .collect();
-    let both = |Cells { measured, theory, .. }| match theory.is_empty() {
-        true => measured,
-        false => format!("{measured} ({theory})"),
+    let value = |row: &Row| match Cells::of(row) {
+        Cells { measured, theory, .. } if measured.is_empty() || theory.is_empty() => {
+            measured + &theory
+        }
+        Cells { measured, theory, .. } => format!("{measured} ({theory})"),
     };
-    let lines = record.by_case().map(|(case, rows)| {
-        let values = metrics.iter().map(|metric| find(rows, metric).map(both).unwrap_or_default());
-        let verdict = Verdict::worst_of(rows).to_string();
-        [text::fit(&case.case, 60)].into_iter().chain(values).chain([verdict]).collect()
-    });
-    let names = metrics.iter().map(|metric| text::printable(metric));
-    let headings = ["case; measured (theory)".into()].into_iter().chain(names);
-    grid(headings.chain(["verdict".into()]).collect(), lines, metrics.len())
+    let heading = if record.predicted { "case" } else { "case; measured (theory)" };
+    let mut columns = vec![(
+        heading.to_owned(),
+        record.by_case().map(|(case, _)| text::fit(&case.case, 60)).collect(),
+    )];
+    for (metric, _) in record.metrics.iter().filter(|(_, meaning)| meaning.headline) {
+        let values: Vec<String> =
+            of_metric(metric).into_iter().map(|row| row.map(value).unwrap_or_default()).collect();
+        if values.iter().any(|value| !value.is_empty()) {
+            columns.push((text::printable(metric), values));
+        }
+    }
+    let numbers = columns.len() - 1;
+    if record.rows.iter().any(|row| row.verdict != Verdict::Info) {
+        let verdicts = record.by_case().map(|(_, rows)| Verdict::worst_of(rows).to_string());
+        columns.push(("verdict".into(), verdicts.collect()));
+    }
+    let line = |case: usize| columns.iter().map(|(_, values)| values[case].clone()).collect();
+    let headings = columns.iter().map(|(heading, _)| heading.clone()).collect();
+    grid(headings, (0..record.scenario.cases.len()).map(line), numbers)
 }
 
 /// The `numbers` columns after the first are aligned right.

@@ -1,40 +1,55 @@
-//! A key's bit positions: the outputs of SplitMix64 seeded with its digest, scaled to the filter.
-//!
-//! Plain double hashing is cheaper, but adds about 1/m to the rate: sevenfold in a small filter.
+//! The arithmetic on positions that large runs spend their time in, eight at once where possible.
+
+use std::ops::Range;
 
 use crate::hash::{GOLDEN, mix, scale};
 
+/// Output `n` of SplitMix64, seeded with the digest.
 #[inline(always)]
-pub(super) fn nth(digest: u64, n: u32, bits: u64) -> u64 {
-    scale(mix(digest.wrapping_add(GOLDEN.wrapping_mul(u64::from(n) + 1))), bits)
+pub(super) fn word(digest: u64, n: u32) -> u64 {
+    mix(digest.wrapping_add(GOLDEN.wrapping_mul(u64::from(n) + 1)))
 }
 
-/// Writes the `n`th position of each digest.
-pub(super) fn nth_of_each(digests: &[u64], n: u32, bits: u64, positions: &mut [u64]) {
+/// Writes each digest's `n`th word, scaled to `0..range`.
+pub(super) fn mixed(digests: &[u64], n: u32, range: u64, positions: &mut [u64]) {
     let mut done = 0;
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx512dq") {
+    if crate::cpu::has_avx512() {
         // SAFETY: the CPU has just said that it has these instructions.
-        done = unsafe { avx512::nth_of_each(digests, n, bits, positions) };
+        done += unsafe { avx512::mixed(digests, n, range, positions) };
     }
     for (position, &digest) in positions[done..].iter_mut().zip(&digests[done..]) {
-        *position = nth(digest, n, bits);
+        *position = scale(word(digest, n), range);
     }
 }
 
+/// Moves the positions in `window` to the front, counted from its start, and returns how many.
+pub(super) fn keep_within(window: &Range<u64>, positions: &mut [u64]) -> usize {
+    let (mut done, mut kept) = (0, 0);
+    #[cfg(target_arch = "x86_64")]
+    if crate::cpu::has_avx512() {
+        // SAFETY: the CPU has just said that it has these instructions.
+        kept += unsafe { avx512::keep_within(window, positions) };
+        done += positions.len() / 8 * 8;
+    }
+    for index in done..positions.len() {
+        positions[kept] = positions[index].wrapping_sub(window.start);
+        kept += usize::from(positions[kept] < window.end - window.start);
+    }
+    kept
+}
+
+/// Both do whole groups of eight only.
 #[cfg(target_arch = "x86_64")]
 mod avx512 {
     use std::arch::x86_64::*;
 
-    use super::GOLDEN;
+    use super::{GOLDEN, Range};
+    use crate::cpu::avx512::{all, wide_product};
 
-    /// Does whole groups of eight, and returns how many digests that was.
     #[target_feature(enable = "avx512f,avx512dq")]
-    pub fn nth_of_each(digests: &[u64], n: u32, bits: u64, positions: &mut [u64]) -> usize {
-        let all = |value: u64| _mm512_set1_epi64(value as i64);
-        let high = |x| _mm512_srli_epi64::<32>(x);
+    pub fn mixed(digests: &[u64], n: u32, range: u64, positions: &mut [u64]) -> usize {
         let step = all(GOLDEN.wrapping_mul(u64::from(n) + 1));
-        let (bits_low, bits_high) = (all(bits), all(bits >> 32));
         let groups = digests.as_chunks::<8>().0;
         for (out, &group) in positions.as_chunks_mut::<8>().0.iter_mut().zip(groups) {
             let z = _mm512_add_epi64(bytemuck::cast(group), step);
@@ -43,15 +58,24 @@ mod avx512 {
             let z = _mm512_xor_si512(z, _mm512_srli_epi64::<27>(z));
             let z = _mm512_mullo_epi64(z, all(0x94d0_49bb_1331_11eb));
             let z = _mm512_xor_si512(z, _mm512_srli_epi64::<31>(z));
-            // The high half of z × bits, by long multiplication in 32-bit digits.
-            let carry = high(_mm512_mul_epu32(z, bits_low));
-            let middle = _mm512_add_epi64(_mm512_mul_epu32(high(z), bits_low), carry);
-            let middle_low = _mm512_and_si512(middle, all(0xffff_ffff));
-            let cross = _mm512_add_epi64(_mm512_mul_epu32(z, bits_high), middle_low);
-            let top = _mm512_add_epi64(_mm512_mul_epu32(high(z), bits_high), high(middle));
-            *out = bytemuck::cast(_mm512_add_epi64(top, high(cross)));
+            *out = bytemuck::cast(wide_product(z, all(range)).1);
         }
         groups.len() * 8
+    }
+
+    #[target_feature(enable = "avx512f,popcnt")]
+    pub fn keep_within(window: &Range<u64>, positions: &mut [u64]) -> usize {
+        let (start, length, mut kept) = (all(window.start), all(window.end - window.start), 0);
+        for first in (0..positions.len() / 8).map(|group| group * 8) {
+            let group =
+                bytemuck::pod_read_unaligned(bytemuck::cast_slice(&positions[first..first + 8]));
+            let offsets = _mm512_sub_epi64(group, start);
+            let is_inside = _mm512_cmplt_epu64_mask(offsets, length);
+            let packed: [u64; 8] = bytemuck::cast(_mm512_maskz_compress_epi64(is_inside, offsets));
+            positions[kept..kept + 8].copy_from_slice(&packed);
+            kept += is_inside.count_ones() as usize;
+        }
+        kept
     }
 }
 
@@ -60,14 +84,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_vector_path_gives_the_scalar_positions() {
+    fn the_vector_paths_give_the_scalar_results() {
         let digests: Vec<u64> = (0..1003).map(mix).collect();
-        for bits in [1, 959, u64::from(u32::MAX), 1 << 32, 191_701_167_548, u64::MAX] {
+        for range in [1, 959, u64::from(u32::MAX), 1 << 32, 191_701_167_548, u64::MAX] {
+            let expected = digests.iter().map(|&digest| scale(word(digest, 12), range));
             let mut positions = vec![0; digests.len()];
-            nth_of_each(&digests, 12, bits, &mut positions);
-            assert!(
-                digests.iter().zip(positions).all(|(&digest, got)| got == nth(digest, 12, bits))
-            );
+            mixed(&digests, 12, range, &mut positions);
+            assert!(expected.clone().eq(positions.iter().copied()));
+
+            let window = range / 3..range / 2 + 1;
+            let inside = expected.filter(|at| window.contains(at)).map(|at| at - window.start);
+            let kept = keep_within(&window, &mut positions);
+            assert!(inside.eq(positions[..kept].iter().copied()));
         }
     }
 }

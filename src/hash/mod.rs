@@ -3,6 +3,7 @@
 mod mix;
 mod reduce;
 mod simple;
+mod xxh3;
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -44,6 +45,15 @@ impl Hash {
         self.batch(Batch::of_one(key), &mut [0])[0]
     }
 
+    /// One that belongs to a particular program, and cannot be chosen by name.
+    pub const fn of_profile(
+        name: &'static str,
+        width: u32,
+        batch: fn(Batch<'_>, &mut [u64]),
+    ) -> Self {
+        Self { name, width, portable: true, about: "", batch }
+    }
+
     const fn not_portable(self) -> Self {
         Self { portable: false, ..self }
     }
@@ -63,7 +73,7 @@ macro_rules! hash {
 }
 
 pub(crate) const HASHES: &[Hash] = &[
-    hash!("xxh3", 64, "XXH3", xxhash_rust::xxh3::xxh3_64),
+    Hash { name: "xxh3", width: 64, portable: true, about: "XXH3", batch: xxh3::batch },
     hash!("xxh64", 64, "XXH64", |key| xxhash_rust::xxh64::xxh64(key, 0)),
     hash!("xxh32", 32, "XXH32", |key| xxhash_rust::xxh32::xxh32(key, 0).into()),
     hash!("murmur3-32", 32, "MurmurHash3 x86_32", |key| murmur3::murmur3_32_of_slice(key, 0)

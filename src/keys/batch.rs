@@ -57,11 +57,29 @@ impl<'a> Batch<'a> {
         }
     }
 
+    /// The keys' bytes end to end and their length, if they all have one length.
+    pub fn packed(self) -> Option<(&'a [u8], usize)> {
+        match self.layout {
+            Layout::Even { key_len, keys } => Some((&self.bytes[..key_len * keys], key_len)),
+            Layout::Ragged(_) => None,
+        }
+    }
+
+    #[cfg(test)]
+    pub fn of_packed(bytes: &'a [u8], key_len: usize) -> Self {
+        Self { bytes, layout: Layout::Even { key_len, keys: bytes.len() / key_len } }
+    }
+
+    #[inline]
+    pub fn key(self, place: usize) -> &'a [u8] {
+        match self.layout {
+            Layout::Even { key_len, .. } => &self.bytes[place * key_len..][..key_len],
+            Layout::Ragged(spans) => &self.bytes[spans[place].clone()],
+        }
+    }
+
     pub fn iter(self) -> impl Iterator<Item = &'a [u8]> {
-        (0..self.len()).map(move |i| match self.layout {
-            Layout::Even { key_len, .. } => &self.bytes[i * key_len..][..key_len],
-            Layout::Ragged(spans) => &self.bytes[spans[i].clone()],
-        })
+        (0..self.len()).map(move |place| self.key(place))
     }
 
     #[inline(always)]

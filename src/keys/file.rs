@@ -1,11 +1,13 @@
 //! A user's keys: the distinct ones in order of first appearance, each with its requests.
 
+use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
+use foldhash::fast::FixedState;
 use hashbrown::{HashTable, hash_table::Entry};
 
-use super::{Batch, BatchBuffer, Encoding, Indices, Input, columns};
+use super::{BATCH, Batch, BatchBuffer, Encoding, Indices, Input, Keys, columns};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -77,10 +79,9 @@ pub(crate) struct KeyFile {
 impl KeyFile {
     /// Reads the file, calling `check` now and then so that a long read can be cancelled.
     pub fn load(spec: &FileSpec, budget: u64, check: impl Fn() -> Result<()>) -> Result<Self> {
-        let mut file =
-            Self { bytes: Vec::new(), offsets: vec![0], loads: Vec::new(), has_skew: false };
+        let mut file = Self::empty();
         // Keys are told apart by their bytes. This hash only finds them, and is never under test.
-        let hasher = foldhash::fast::FixedState::default();
+        let hasher = FixedState::default();
         let mut seen = HashTable::<(u32, u32)>::new();
         let spread = |tag: u32| u64::from(tag).wrapping_mul(crate::hash::GOLDEN);
         let mut lines = 0u64;
@@ -101,9 +102,7 @@ impl KeyFile {
                 }
                 Entry::Vacant(entry) => {
                     entry.insert((tag, file.len() as u32));
-                    file.bytes.extend_from_slice(key);
-                    file.offsets.push(file.bytes.len());
-                    file.loads.push(load);
+                    file.push(key, load);
                     let used = file.bytes.len() as u64 + file.len() * OVERHEAD_PER_KEY;
                     if used > budget || file.len() == u64::from(u32::MAX) {
                         return Err(file.too_large(spec, budget));
@@ -160,6 +159,39 @@ impl KeyFile {
         buffer: &'a mut BatchBuffer,
     ) -> Batch<'a> {
         buffer.borrow(&self.bytes, indices, |index| self.span(index))
+    }
+
+    /// Those of its keys that are not among the first `count` of `others`.
+    pub fn without(
+        &self,
+        others: &Keys,
+        count: u64,
+        check: impl Fn() -> Result<()>,
+    ) -> Result<Self> {
+        let mut left: HashSet<&[u8], FixedState> =
+            (0..self.len()).map(|index| self.key(index)).collect();
+        let mut buffer = BatchBuffer::default();
+        for first in (0..count).step_by(BATCH) {
+            let run = Indices::Run(first..count.min(first + BATCH as u64));
+            others.read(run, &mut buffer).iter().for_each(|key| _ = left.remove(key));
+            check()?;
+        }
+        let mut file = Self::empty();
+        (0..self.len())
+            .map(|index| self.key(index))
+            .filter(|key| left.contains(key))
+            .for_each(|key| file.push(key, 1.0));
+        Ok(file)
+    }
+
+    fn empty() -> Self {
+        Self { bytes: Vec::new(), offsets: vec![0], loads: Vec::new(), has_skew: false }
+    }
+
+    fn push(&mut self, key: &[u8], load: f64) {
+        self.bytes.extend_from_slice(key);
+        self.offsets.push(self.bytes.len());
+        self.loads.push(load);
     }
 
     /// Text that occurs in no key, so that any key which holds it is surely absent.

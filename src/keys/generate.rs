@@ -59,6 +59,14 @@ impl Generator {
         Some(Self { pattern, start, stride, last: largest.checked_sub(start)? / stride, shift: 0 })
     }
 
+    /// The same, with a counter that stays at or under `largest` whatever the seed.
+    pub fn up_to(&self, largest: u64) -> Option<Self> {
+        Some(Self {
+            last: self.last.min(largest.checked_sub(self.start)? / self.stride),
+            ..self.clone()
+        })
+    }
+
     /// How many distinct keys it can give.
     pub fn capacity(&self) -> u64 {
         self.last.saturating_add(1)
@@ -92,7 +100,12 @@ impl Generator {
             }
         };
         match kind {
-            Kind::Urls => buffer.fill_even(indices, URL, |index, key| url(id(index), key)),
+            Kind::Urls => {
+                let (shift, mut page) = (self.shift, Page { high: u64::MAX, digits: [0; 16] });
+                buffer.fill_even(indices, URL, move |index, key| {
+                    page.write(shift.wrapping_add(index), key)
+                })
+            }
             Kind::Uuids => buffer.fill_even(indices, UUID, |index, key| uuid(id(index), key)),
             Kind::Emails => buffer.fill_ragged(indices, |index, key| email(id(index), key)),
             Kind::Random => buffer.fill_even(indices, &[0; 16], |index, key| {
@@ -138,10 +151,23 @@ fn write_hex(value: u64, digits: &mut [u8]) {
 
 const URL: &[u8; 55] = b"https://www.site-0000.example/page/0000000000000000.htm";
 
-#[inline(always)]
-fn url(id: u64, key: &mut [u8; 55]) {
-    write_hex(id.wrapping_mul(GOLDEN) >> 48, &mut key[17..21]);
-    write_hex(id, &mut key[35..51]);
+/// Remembers the page number's digits, of which neighbouring ids share all but two.
+struct Page {
+    high: u64,
+    digits: [u8; 16],
+}
+
+impl Page {
+    #[inline(always)]
+    fn write(&mut self, id: u64, key: &mut [u8; 55]) {
+        if id >> 8 != self.high {
+            self.high = id >> 8;
+            write_hex(id, &mut self.digits);
+        }
+        write_hex(id.wrapping_mul(GOLDEN) >> 48, &mut key[17..21]);
+        key[35..51].copy_from_slice(&self.digits);
+        write_hex(id, &mut key[49..51]);
+    }
 }
 
 /// 128 random bits, of which the low 64 alone tell any two ids apart.

@@ -27,6 +27,10 @@ pub(crate) enum Cause {
     SkewedKeys,
     /// The filter holds more keys than it was sized for.
     Overfull,
+    /// The filter's index cannot reach all of its bits evenly.
+    NarrowIndex,
+    /// Double hashing repeats positions too often for so small a filter.
+    DoubleHashing,
     /// The filter's bits and k cannot meet the target.
     Undersized,
     /// A server's weight rounds to no points.

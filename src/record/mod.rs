@@ -46,6 +46,12 @@ pub(crate) struct Meaning {
     pub headline: bool,
 }
 
+impl Meaning {
+    pub fn of(metric: &Metric) -> Self {
+        Self { help: metric.help.into(), headline: metric.plot.is_some() }
+    }
+}
+
 /// The scenario as it ran, with every default filled in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Resolved {

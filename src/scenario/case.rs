@@ -55,6 +55,10 @@ impl Case {
         self.value(param)?.as_number()
     }
 
+    pub fn flag(&self, param: &Param) -> Option<bool> {
+        if let Value::Flag(flag) = self.value(param)? { Some(*flag) } else { None }
+    }
+
     pub fn text(&self, param: &Param) -> Option<&str> {
         if let Value::Text(text) = self.value(param)? { Some(text) } else { None }
     }

@@ -1,7 +1,7 @@
 //! Pure formulas: what an ideal hash would do, and how far chance can carry it.
 
 mod band;
-pub(crate) mod bloom;
+pub(crate) mod filter;
 pub(crate) mod law;
 pub(crate) mod occupancy;
 pub(crate) mod resize;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Risk;
-use super::bloom::{self, Model};
+use super::filter::{self as bloom, Block, Hashes, Outlook, Scatter};
 use super::law::Law;
 use super::occupancy::{Occupancy, empty_moments};
 use super::resize::Schedule;
@@ -14,7 +14,8 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
     let risk = || Risk(get("a"));
     let k = || get("k") as u32;
     let occupancy = || Occupancy { keys: get("n") as u64, buckets: get("B") as u64 };
-    let filter = |width| Model { bits: get("m"), k: k(), keys: get("n"), width };
+    let hashes = |width| Hashes { keys: get("n"), width };
+    let filter = |width| Scatter::ideal(get("m"), k()).outlook(hashes(width));
     let ring =
         |servers: f64| Shares::new((0..servers as u64).map(|_| (get("v") as u64, 1.0 / servers)));
     let schedule = || {
@@ -34,11 +35,14 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "bloom_best_k" => bloom::best_k(get("m"), get("n"), 64).into(),
         "bloom_bits_for_k" => bloom::bits_for_k(get("n"), get("p"), k()),
         "bloom_fpr_textbook" => bloom::textbook_rate(get("m"), get("n"), k()),
-        "bloom_fill_mean" => filter(64).fill(),
-        "bloom_fpr_second_order" => filter(64).rate(),
-        "bloom_filter_cv" => filter(64).filter_cv(),
-        "bloom_width_floor" => bloom::width_floor(get("n"), get("w") as u32),
-        "bloom_fpr_with_width" => filter(get("w") as u32).rate(),
+        "bloom_fill_mean" => filter(None).bits_set_mean().unwrap() / get("m"),
+        "bloom_fpr_second_order" => filter(None).rate(),
+        "bloom_filter_cv" => filter(None).cv,
+        "bloom_width_floor" => hashes(Some(get("w") as u32)).floor(),
+        "bloom_fpr_with_width" => filter(Some(get("w") as u32)).rate(),
+        "bloom_fpr_blocked512" => Block::line(k()).outlook(get("blocks"), hashes(None)).rate(),
+        "bloom_fpr_split_block" => Block::SPLIT.outlook(get("blocks"), hashes(None)).rate(),
+        "cuckoo_fpr" => Outlook::of_cuckoo(get("buckets"), get("f") as u32, hashes(None)).rate(),
         "probes_needed" => bloom::probes_for(get("p"), get("rel_err"), risk()),
         "resize_count" => schedule().moved.len() as f64,
         "resize_moved" => schedule().entries_moved() as f64,

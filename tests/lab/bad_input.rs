@@ -32,28 +32,28 @@ fn a_mistake_in_a_scenario_is_shown_on_its_line() {
     bench.write("empty.txt", "\n\n");
     for (experiment, line, cause) in mistakes {
         bench.write("bad.toml", format!("experiment = '{experiment}'\n{line}\n"));
-        bench.run("run bad.toml").is_refused(&["bad.toml:2:", cause]);
+        bench.run("run bad.toml").refuses(&["bad.toml:2:", cause]);
     }
 }
 
 #[test]
-fn a_mistake_on_the_command_line_is_refused_before_any_run() {
+fn a_mistake_on_the_command_line_refuses_before_any_run() {
     let bench = Bench::new();
     bench.write("file", "");
-    bench.run("run blom").is_refused(&["did you mean `bloom`?"]);
-    bench.run("run bloom --set q=1").is_refused(&["unknown bloom parameter `q`"]);
-    bench.run("run bloom --set p").is_refused(&["NAME=VALUE"]);
-    bench.run("run bloom --threads 0").is_refused(&["from 1"]);
-    bench.run("run bloom --out file/sub").is_refused(&["cannot write to the folder"]);
-    bench.run("run bloom bloom --out results").is_refused(&["two scenarios are named `bloom`"]);
-    bench.run("run bloom --name ../up --out results").is_refused(&["no folder"]);
-    bench.run("run").is_refused(&["SCENARIO"]);
-    bench.run("hash xxh").is_refused(&["did you mean"]);
-    bench.run("new rink").is_refused(&["did you mean `ring`?"]);
+    bench.run("run blom").refuses(&["did you mean `bloom`?"]);
+    bench.run("run bloom --set q=1").refuses(&["unknown bloom parameter `q`"]);
+    bench.run("run bloom --set p").refuses(&["NAME=VALUE"]);
+    bench.run("run bloom --threads 0").refuses(&["from 1"]);
+    bench.run("run bloom --out file/sub").refuses(&["cannot write to the folder"]);
+    bench.run("run bloom bloom --out results").refuses(&["two scenarios are named `bloom`"]);
+    bench.run("run bloom --name ../up --out results").refuses(&["no folder"]);
+    bench.run("run").refuses(&["SCENARIO"]);
+    bench.run("hash xxh").refuses(&["did you mean"]);
+    bench.run("new rink").refuses(&["did you mean `ring`?"]);
 }
 
 #[test]
-fn a_run_over_the_budget_is_refused_with_a_scale_that_then_runs() {
+fn a_run_over_the_budget_refuses_with_a_scale_that_then_runs() {
     let (bench, line) = (Bench::new(), "run resize --set n=1e10 --set repeats=1 --memory 20MB");
     let message = bench.run(line).exits(2).stderr;
     let scale = message.split_once("--set scale=").unwrap().1.split(')').next().unwrap();

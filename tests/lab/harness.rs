@@ -67,13 +67,14 @@ impl Bench {
 impl Outcome {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "{}\n{}", self.stderr, self.stdout);
+        let failures: Vec<&str> = self.stdout.lines().filter(|line| line.contains("fail")).take(3).collect();
+        assert_eq!(self.code, code, "{}\n{}", self.stderr, failures.join("\n"));
         self
     }
 
     /// Checks for exit status 2, and a message with each of these words.
     #[track_caller]
-    pub fn is_refused(self, words: &[&str]) {
+    pub fn refuses(self, words: &[&str]) {
         let message = self.exits(2).stderr;
         words.iter().for_each(|word| assert!(message.contains(word), "no {word:?} in {message}"));
     }

@@ -49,7 +49,7 @@ fn a_bad_row_is_named_by_its_line() {
             bench.write("keys.csv", ["title", "key,hits", "a,1", "", "b,many"].join(end) + last);
             bench
                 .run("run ring --keys keys.csv --column key --load-column hits")
-                .is_refused(&["keys.csv:5:", "`many`"]);
+                .refuses(&["keys.csv:5:", "`many`"]);
         }
     }
 }

@@ -5,6 +5,7 @@ mod commands;
 #[cfg(unix)]
 mod dashboard;
 mod experiments;
+mod filters;
 mod harness;
 mod key_files;
 mod scenarios;

@@ -1,114 +1,58 @@
 //! What false-positive rate does this filter really give, now and at full size?
 
+mod bitmap;
+mod conclude;
+mod design;
 mod diagnose;
+mod figures;
 mod measure;
+mod metrics;
+mod params;
+mod probes;
 mod report;
+mod windows;
 
-use super::key_params;
+use self::design::{Design, Request};
+use self::params::{FILL, FILTER, FilterKind, K, P, TARGET, WORKLOAD, Workload};
+use self::probes::{Probes, Stop};
 use super::study::{Study, Trial};
 use super::subject::{MOST_KEYS, N, Subject};
 use super::{Context, Cost, Experiment, Prepared, Report};
 use crate::error::Result;
-use crate::filter::MOST_POSITIONS;
-use crate::scenario::{Bounds, Case, Kind, Param, Value};
+use crate::scenario::{Case, Value};
 use crate::text;
 use crate::theory::Risk;
-use crate::theory::bloom::{self, Model};
-
-const SIZE: &str = "size of the filter";
-const MOST_BITS: u64 = 10u64.pow(16);
-/// The points at which the rate is measured as the filter fills.
-const STOPS: u64 = 20;
-
-static P: Param = Param::new(
-    "p",
-    Kind::Number(Bounds::Rate),
-    "0.01",
-    "The false-positive rate to size the filter for",
-)
-.one_of(SIZE);
-static BITS_PER_KEY: Param = Param::optional(
-    "bits_per_key",
-    Kind::Number(Bounds::Above(0.0, 1000.0)),
-    "10",
-    "Sizes the filter by bits for each of `n` keys",
-)
-.one_of(SIZE);
-static BITS: Param = Param::optional(
-    "bits",
-    Kind::Count { min: 1, max: MOST_BITS },
-    "1e7",
-    "Sizes the filter outright",
-)
-.one_of(SIZE);
-static K: Param = Param::optional(
-    "k",
-    Kind::Count { min: 1, max: MOST_POSITIONS as u64 },
-    "7",
-    "Bits set for each key",
-)
-.by_default("the best for the size");
-static TARGET: Param = Param::optional(
-    "target",
-    Kind::Number(Bounds::Rate),
-    "0.01",
-    "The rate that the filter must meet",
-)
-.by_default("`p`, if given");
-static FILL: Param =
-    Param::new("fill", Kind::Number(Bounds::Above(0.0, 1000.0)), "1", "Keys inserted, over `n`")
-        .only("generated keys; a key file is inserted whole", |case| !case.has(&key_params::FILE));
-static PROBES: Param = Param::optional(
-    "probes",
-    Kind::Count { min: 1, max: MOST_KEYS },
-    "1e6",
-    "Absent keys to ask for",
-)
-.by_default("enough for ±10%, from 1e5 to 1e8");
-static FILTER: Param =
-    Param::new("filter", Kind::Choice(|| vec!["standard"]), "standard", "The filter under test");
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
     name: "bloom",
     title: "Bloom filter false positives",
     about: "Fills a Bloom filter and asks it for keys that it never saw. \
             Look for the measured rate to climb the theory's curve and end on the target.",
-    params: &[&P, &BITS_PER_KEY, &BITS, &K, &TARGET, &FILL, &PROBES, &FILTER],
+    params: params::ALL,
     has_traffic: false,
-    metrics: report::METRICS,
+    metrics: metrics::ALL,
     prepare,
 };
 
 struct Bloom {
     subject: Subject,
-    /// The filter as it is built, with all its keys in.
-    model: Model,
-    /// The same before scaling.
-    full_model: Model,
+    /// The filter as it is built, and before scaling.
+    design: Design,
+    full: Design,
     target: Option<f64>,
+    workload: Workload,
+    probes: Probes,
     /// The last stop has every key in, and all the probes.
     stops: Vec<Stop>,
-}
-
-#[derive(Clone, Copy)]
-struct Stop {
-    keys: u64,
-    probes: u64,
+    /// What the memory budget leaves for the filter.
+    room: u64,
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
-    let mut subject = Subject::new(case, context)?;
+    let kind: FilterKind = case.get(&FILTER, Case::choice);
+    let mut subject = Subject::new(case, context, kind.fixed_hash())?;
     subject.require_varying_keys(case)?;
     let (n, full_n) = (subject.n as f64, subject.full_n as f64);
-    let bits_at = |keys: f64| match (case.number(&P), case.number(&BITS_PER_KEY)) {
-        (Some(p), _) => bloom::bits_for(keys, p),
-        (_, Some(bits_per_key)) => (keys * bits_per_key).ceil(),
-        _ => (case.get(&BITS, Case::number) * (keys / full_n)).round().max(1.0),
-    };
-    let (bits, full_bits) = (bits_at(n), bits_at(full_n));
-    let k = case
-        .count(&K)
-        .map_or_else(|| bloom::best_k(full_bits, full_n, MOST_POSITIONS), |k| k as u32);
     let inserted = match subject.keys.file() {
         Some(file) => file.len(),
         None => (n * case.get(&FILL, Case::number)).round() as u64,
@@ -126,41 +70,37 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
             text::count(subject.n)
         ));
     }
+    let workload = case.get(&WORKLOAD, Case::choice);
+    if (kind, workload) == (FilterKind::Fuse, Workload::Dedup) {
+        return Err(case
+            .reject(
+                &[&WORKLOAD],
+                "a fuse filter is built once from all its keys, so it cannot deduplicate",
+            )
+            .help("use another filter, or `workload = \"lookup\"`"));
+    }
 
-    let model = Model { bits, k, keys: inserted as f64, width: subject.hash.width };
-    let full_model = Model { bits: full_bits, keys: model.keys * (full_n / n), ..model };
+    let (keys, full_keys) = (inserted as f64, inserted as f64 * (full_n / n));
+    let universes = match kind {
+        FilterKind::Bitmap => bitmap::universes(case, &mut subject, inserted, full_keys)?,
+        _ => [0.0; 2],
+    };
+    let request = Request::of(case, &subject, universes[1]);
+    let full = request.design(full_n, full_keys);
+    // A scaled filter keeps the full one's k, whatever the rounding of its own size would favour.
+    let design = Request { k: Some(full.k), universe: universes[0], ..request }.design(n, keys);
     let target = case.number(&TARGET).or(case.number(&P));
-    let enough = bloom::probes_for(target.unwrap_or(model.rate()), 0.1, Risk(0.001));
-    let probes = case.count(&PROBES).unwrap_or(enough.clamp(1e5, 1e8) as u64);
-    key_params::require(case, &subject.keys, inserted + probes)?;
+    let probes =
+        Probes::of(case, context, &subject, inserted, target.unwrap_or(design.outlook().rate()))?;
 
-    case.resolve(&K, Value::Count(k.into()));
-    case.resolve(&PROBES, Value::Count(probes));
+    if matches!(kind, FilterKind::Standard | FilterKind::Blocked) {
+        case.resolve(&K, Value::Count(design.k.into()));
+    }
     if let Some(target) = target {
         case.resolve(&TARGET, Value::Number(target));
     }
-    Ok(Box::new(Bloom { stops: stops(model, probes), subject, model, full_model, target }))
-}
-
-/// The stops on the way share at most `probes` queries, and spend none where they would see nothing.
-fn stops(model: Model, probes: u64) -> Vec<Stop> {
-    const FEWEST_EXPECTED: f64 = 0.5;
-    const AMPLE_EXPECTED: f64 = 1000.0;
-    let inserted = model.keys as u64;
-    let share = probes / (STOPS - 1);
-    let stop = |step: u64| {
-        let keys = (inserted * step).div_ceil(STOPS);
-        let rate = Model { keys: keys as f64, ..model }.rate();
-        let worthwhile = if share as f64 * rate < FEWEST_EXPECTED {
-            0
-        } else {
-            share.min((AMPLE_EXPECTED / rate) as u64)
-        };
-        Stop { keys, probes: if keys == inserted { probes } else { worthwhile } }
-    };
-    let mut stops: Vec<Stop> = (1..=STOPS).map(stop).collect();
-    stops.dedup_by_key(|stop| stop.keys);
-    stops
+    let (stops, room) = (probes.stops(&design), context.budget.saturating_sub(subject.memory()));
+    Ok(Box::new(Bloom { subject, design, full, target, workload, probes, stops, room }))
 }
 
 impl Bloom {

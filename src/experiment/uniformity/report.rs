@@ -189,9 +189,14 @@ fn conclude(study: &Uniformity, report: &Report, chi_square: &Row, max_load: &Ro
             ),
         )
     } else if report.has(Verdict::Fail) {
+        let times = (chi_square.measured.unwrap_or(0.0) / (study.buckets - 1) as f64).sqrt();
+        let spread =
+            format!("the loads stray {}× as far as by chance", text::significant(times, 3));
         (
             Some(Cause::PoorHash),
-            format!("{hash} spreads these {keys} unevenly over {buckets} buckets: {loads}."),
+            format!(
+                "{hash} spreads these {keys} unevenly over {buckets} buckets: {spread}; {loads}."
+            ),
         )
     } else if chi_square.verdict == Verdict::Better {
         let warning = "It follows a pattern in the keys, so other keys may fare worse";

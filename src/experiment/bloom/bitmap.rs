@@ -1,0 +1,63 @@
+//! A bitmap's size, which is that of its largest key.
+
+use super::params::FILTER;
+use crate::error::Result;
+use crate::experiment::key_params::{FILE, KIND};
+use crate::experiment::subject::{N, Subject};
+use crate::filter::integer;
+use crate::keys::Keys;
+use crate::scenario::Case;
+use crate::text;
+
+const ALL_INTEGERS: f64 = 4_294_967_296.0;
+
+/// The bits that it takes now and at full scale. Fails on a key that no bitmap can hold.
+pub(super) fn universes(
+    case: &Case,
+    subject: &mut Subject,
+    keys: u64,
+    full_keys: f64,
+) -> Result<[f64; 2]> {
+    if full_keys > ALL_INTEGERS {
+        let message = format!(
+            "a bitmap holds 32-bit integers, and there are not {} of them",
+            text::number(full_keys)
+        );
+        return Err(case.reject(&[&N, &FILTER], message));
+    }
+    let bits_for = |subject: &Subject, key: &[u8]| {
+        match integer(key, subject.encoding) {
+        Some(integer) => Ok(f64::from(integer) + 1.0),
+        None => Err(case
+            .reject(&[&FILE, &KIND, &FILTER], format!("a bitmap cannot hold the key `{}`", text::excerpt(&subject.shown(key))))
+            .help("it holds 0 to 4294967295, with no leading zeros, or IPv4 addresses; try `keys.kind = \"integers\"`")),
+    }
+    };
+    let generator = match &subject.keys {
+        Keys::Generated(generator) => generator,
+        file => {
+            let largest = (0..keys).try_fold(0.0, |largest, index| {
+                bits_for(subject, file.file().map_or(&[], |file| file.key(index)))
+                    .map(|bits| bits.max(largest))
+            });
+            return largest.map(|bits| [bits, bits.max(full_keys)]);
+        }
+    };
+    let unshifted =
+        |keys: u64| bits_for(subject, &subject.keys.key(keys.min(generator.capacity()) - 1));
+    let universes = [
+        bits_for(subject, &subject.keys.key(0)).and(unshifted(keys))?,
+        unshifted(full_keys.round() as u64)?,
+    ];
+    if subject.seed == 0 && subject.trials == 1 {
+        return Ok(universes);
+    }
+    // A seed moves the counter anywhere among the 32-bit integers.
+    let bounded =
+        Keys::Generated(generator.up_to(u32::MAX.into()).unwrap_or_else(|| generator.clone()));
+    if let Keys::Generated(generator) = &bounded {
+        bits_for(subject, &bounded.key(generator.capacity() - 1))?;
+    }
+    subject.keys = bounded;
+    Ok([ALL_INTEGERS; 2])
+}

@@ -1,0 +1,88 @@
+//! XXH3 of eight keys at once, for the lengths of generated URLs and UUIDs.
+//!
+//! It is the default hash, and most of the time of a large run. The crate does all other keys.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::keys::Batch;
+
+pub(super) fn batch(keys: Batch<'_>, digests: &mut [u64]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some((bytes, key_len @ 33..=64)) = keys.packed()
+        && digests.len().is_multiple_of(8)
+        && crate::cpu::has_avx512()
+    {
+        // SAFETY: the CPU has just said that it has these instructions.
+        return unsafe { avx512::of_33_to_64_bytes(bytes, key_len, digests) };
+    }
+    keys.map_into(digests, xxh3_64);
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx512 {
+    use std::arch::x86_64::*;
+
+    use crate::cpu::avx512::{all, wide_product};
+
+    /// The words of the default secret that meet a key's first 32 bytes, and then its last 32.
+    const SECRET: [u64; 8] = [
+        0xbe4b_a423_396c_feb8,
+        0x1cad_21f7_2c81_017c,
+        0x78e5_c0cc_4ee6_79cb,
+        0x2172_ffcc_7dd0_5a82,
+        0x8e24_43f7_7446_08b8,
+        0x4c26_3a81_e690_35e0,
+        0xdb97_9083_e96d_d4de,
+        0x1f67_b3b7_a4a4_4072,
+    ];
+
+    #[target_feature(enable = "avx512f,avx512dq")]
+    pub fn of_33_to_64_bytes(bytes: &[u8], key_len: usize, digests: &mut [u64]) {
+        let start = all((key_len as u64).wrapping_mul(0x9e37_79b1_85eb_ca87));
+        for (out, keys) in
+            digests.as_chunks_mut::<8>().0.iter_mut().zip(bytes.chunks_exact(8 * key_len))
+        {
+            let words = |key: usize| {
+                let half = |at: usize| bytemuck::pod_read_unaligned(&keys[at..][..32]);
+                let first = _mm512_castsi256_si512(half(key * key_len));
+                let both = _mm512_inserti64x4::<1>(first, half((key + 1) * key_len - 32));
+                _mm512_xor_si512(both, bytemuck::cast(SECRET))
+            };
+            // Each 128-bit lane gets one of the four folded products, of both keys of a pair.
+            let products = |pair: usize| {
+                let (a, b) = (words(2 * pair), words(2 * pair + 1));
+                let (low, high) =
+                    wide_product(_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b));
+                _mm512_xor_si512(low, high)
+            };
+            let add_lanes = |a, b| {
+                _mm512_add_epi64(
+                    _mm512_shuffle_i64x2::<0x88>(a, b),
+                    _mm512_shuffle_i64x2::<0xdd>(a, b),
+                )
+            };
+            let sums =
+                add_lanes(add_lanes(products(0), products(1)), add_lanes(products(2), products(3)));
+            let h = _mm512_add_epi64(sums, start);
+            let h = _mm512_xor_si512(h, _mm512_srli_epi64::<37>(h));
+            let h = _mm512_mullo_epi64(h, all(0x1656_6791_9e37_79f9));
+            *out = bytemuck::cast(_mm512_xor_si512(h, _mm512_srli_epi64::<32>(h)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hash::mix;
+
+    #[test]
+    fn every_length_gives_the_digests_of_the_crate() {
+        let bytes: Vec<u8> = (0..24 * 70).map(|i| mix(i) as u8).collect();
+        for key_len in 1..=70 {
+            let (keys, mut digests) = (Batch::of_packed(&bytes[..24 * key_len], key_len), [0; 24]);
+            batch(keys, &mut digests);
+            assert!(keys.iter().map(xxh3_64).eq(digests), "{key_len} bytes");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What a hash's width does to a filter.
+
+use crate::theory::occupancy::{empty_moments, hit_share};
+
+/// The digests of a filter's members.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hashes {
+    pub keys: f64,
+    /// The bits of the one digest that all of a key's positions come from, if there is one.
+    pub width: Option<u32>,
+}
+
+impl Hashes {
+    pub(super) fn range(self) -> f64 {
+        2f64.powi(self.width.unwrap_or(200) as i32)
+    }
+
+    /// The share of absent keys whose whole digest equals a member's. No filter gets below it.
+    pub fn floor(self) -> f64 {
+        self.width.map_or(0.0, |_| hit_share(self.keys, self.range()))
+    }
+
+    /// Keys with one digest set the same bits, so only distinct digests fill a filter.
+    pub(super) fn distinct(self) -> f64 {
+        self.width.map_or(self.keys, |_| self.floor() * self.range())
+    }
+
+    pub(super) fn distinct_variance(self) -> f64 {
+        let range = self.range();
+        if self.keys < 1e-4 * range {
+            // Collisions are Poisson here, and the general form cancels to noise.
+            self.keys * (self.keys - 1.0).max(0.0) / (2.0 * range)
+        } else {
+            empty_moments(self.keys, range).1
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The textbook's sizes: of a Bloom filter, of its hash, and of the sample that measures it.
+
+use std::f64::consts::LN_2;
+
+use crate::theory::Risk;
+
+/// The classic size for `keys` at `rate`. Rounding k makes it miss the rate by a hair.
+pub(crate) fn bits_for(keys: f64, rate: f64) -> f64 {
+    (-keys * rate.ln() / (LN_2 * LN_2)).ceil()
+}
+
+/// The most keys for which the classic size at `rate` is within `bits`.
+pub(crate) fn keys_for(bits: f64, rate: f64) -> f64 {
+    (bits * LN_2 * LN_2 / -rate.ln()).floor()
+}
+
+/// The rate that the classic formula promises for this many bits a key.
+pub(crate) fn rate_for(bits_per_key: f64) -> f64 {
+    (-bits_per_key * LN_2 * LN_2).exp()
+}
+
+/// The size that really meets `rate` with `k` positions a key.
+pub(crate) fn bits_for_k(keys: f64, rate: f64, k: u32) -> f64 {
+    let k = f64::from(k);
+    (-k * keys / (-rate.powf(1.0 / k)).ln_1p()).ceil()
+}
+
+pub(crate) fn textbook_rate(bits: f64, keys: f64, k: u32) -> f64 {
+    (-(-f64::from(k) * keys / bits).exp_m1()).powi(k as i32)
+}
+
+/// The better whole number beside `(m/n)·ln 2`, up to `most`.
+pub(crate) fn best_k(bits: f64, keys: f64, most: u32) -> u32 {
+    let below = ((bits / keys * LN_2) as u32).clamp(1, most);
+    let above = (below + 1).min(most);
+    if textbook_rate(bits, keys, above) < textbook_rate(bits, keys, below) { above } else { below }
+}
+
+/// The probes that measure `rate` to within a relative `error`.
+pub(crate) fn probes_for(rate: f64, error: f64, risk: Risk) -> f64 {
+    (risk.z().powi(2) * (1.0 - rate) / (rate * error * error)).ceil()
+}
+
+/// The probes it takes to catch, nine times in ten, a rate that is twice `rate`.
+pub(crate) fn probes_to_catch_double(rate: f64, risk: Risk) -> f64 {
+    ((risk.z() + 1.28 * std::f64::consts::SQRT_2 + 0.5).powi(2) / rate).ceil()
+}
+
+/// The narrowest hash whose floor stays under a tenth of `rate`.
+pub(crate) fn width_needed(keys: f64, rate: f64) -> u32 {
+    (10.0 * keys / rate).log2().ceil() as u32
+}

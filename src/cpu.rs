@@ -36,19 +36,34 @@ pub(crate) mod avx512 {
         _mm512_set1_epi64(value as i64)
     }
 
-    /// The low and high words of each product, by long multiplication in 32-bit digits.
-    #[inline]
-    #[target_feature(enable = "avx512f")]
-    pub fn wide_product(a: __m512i, b: __m512i) -> (__m512i, __m512i) {
-        let high = |x| _mm512_srli_epi64::<32>(x);
-        let lowest = _mm512_mul_epu32(a, b);
-        let middle = _mm512_add_epi64(_mm512_mul_epu32(high(a), b), high(lowest));
-        let middle_low = _mm512_and_si512(middle, all(0xffff_ffff));
-        let cross = _mm512_add_epi64(_mm512_mul_epu32(a, high(b)), middle_low);
-        let top = _mm512_add_epi64(_mm512_mul_epu32(high(a), high(b)), high(middle));
-        (
-            _mm512_mask_shuffle_epi32::<0xa0>(lowest, 0xaaaa, cross),
-            _mm512_add_epi64(top, high(cross)),
-        )
+    /// Multiplies 64-bit lanes into 128 bits, by long multiplication in 32-bit digits.
+    #[derive(Clone, Copy)]
+    pub struct Multiplier {
+        low_digit: __m512i,
+    }
+
+    impl Multiplier {
+        #[inline]
+        #[target_feature(enable = "avx512f")]
+        pub fn new() -> Self {
+            // If the compiler can see what is computed, it does it again with eight scalar multiplies.
+            Self { low_digit: all(std::hint::black_box(0xffff_ffff)) }
+        }
+
+        /// The low and high words of each product.
+        #[inline]
+        #[target_feature(enable = "avx512f")]
+        pub fn product(self, a: __m512i, b: __m512i) -> (__m512i, __m512i) {
+            let high = |x| _mm512_srli_epi64::<32>(x);
+            let lowest = _mm512_mul_epu32(a, b);
+            let middle = _mm512_add_epi64(_mm512_mul_epu32(high(a), b), high(lowest));
+            let middle_low = _mm512_and_si512(middle, self.low_digit);
+            let cross = _mm512_add_epi64(_mm512_mul_epu32(a, high(b)), middle_low);
+            let top = _mm512_add_epi64(_mm512_mul_epu32(high(a), high(b)), high(middle));
+            (
+                _mm512_mask_shuffle_epi32::<0xa0>(lowest, 0xaaaa, cross),
+                _mm512_add_epi64(top, high(cross)),
+            )
+        }
     }
 }

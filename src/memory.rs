@@ -92,10 +92,10 @@ fn hint<const IS_URGENT: bool>(_address: *const i8) {
     }
 }
 
-/// One cache line.
+/// A pair of cache lines, which memory moves as one.
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-pub(crate) struct Line(pub [u32; 16]);
+pub(crate) struct Line(pub [u32; 32]);
 
 /// Writes lines straight to memory: an ordinary store would first read each, and then evict another.
 pub(crate) struct Uncached(());

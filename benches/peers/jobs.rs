@@ -22,6 +22,22 @@ pub fn bloom(n: u64, probes: u64) -> u64 {
     positives
 }
 
+pub fn bloom_on_two_threads(n: u64, probes: u64) -> u64 {
+    let filter = fastbloom::AtomicBloomFilter::with_false_pos(1e-4).expected_items(n as usize);
+    fn count_in_halves(first: u64, count: u64, is_counted: &(impl Fn(u64) -> bool + Sync)) -> u64 {
+        let half = |ids| {
+            let mut counted = 0;
+            urls::digests(ids, foldhash, |digest| counted += u64::from(is_counted(digest)));
+            counted
+        };
+        let middle = first + count / 2;
+        let (a, b) = rayon::join(|| half(first..middle), || half(middle..first + count));
+        a + b
+    }
+    count_in_halves(0, n, &|digest| filter.insert_hash(digest));
+    count_in_halves(n, probes, &|digest| filter.contains_hash(digest))
+}
+
 /// Spares hashring a second hash of each key: a `u64` is a digest already, and a `u32` is a point.
 #[derive(Default)]
 struct Digested(u64);

@@ -28,6 +28,12 @@ const RACES: &[Race] = &[
         theirs: || jobs::bloom(10_000_000, 10_000_000),
     },
     Race {
+        name: "bloom-large",
+        ours: "bloom --set n=1e8 --set p=1e-4 --set probes=1e7 --threads 2",
+        peer: "fastbloom",
+        theirs: || jobs::bloom_on_two_threads(100_000_000, 10_000_000),
+    },
+    Race {
         name: "ring",
         ours: "ring --set servers=100 --set n=5e7 --set add=0 --set remove=0 --threads 1",
         peer: "hashring",

@@ -28,7 +28,7 @@ pub(super) fn set_sparse<P: Copy + Into<u64>>(words: &mut [u64], positions: &[P]
     let later = positions.get(LOOKAHEAD..).unwrap_or_default();
     tuned(
         #[inline(always)]
-        || {
+        move || {
             for (&position, &coming) in positions.iter().zip(later) {
                 prefetch(words, (coming.into() / 64) as usize);
                 set(words, position.into());
@@ -38,29 +38,19 @@ pub(super) fn set_sparse<P: Copy + Into<u64>>(words: &mut [u64], positions: &[P]
     );
 }
 
-/// Sets positions in one of many regions that are visited in order.
+/// Sets positions in a region that fits the cache.
 pub(super) fn set_region(words: &mut [u64], lists: &[&[u32]]) {
-    const STRIDE: usize = 32;
     let lines = words.len().div_ceil(WORDS_A_LINE);
-    let positions: usize = lists.iter().map(|list| list.len()).sum();
-    if positions < lines {
+    if lists.iter().map(|list| list.len()).sum::<usize>() < lines {
         return lists.iter().for_each(|list| set_sparse(words, list));
     }
-    // Nearly every line is written, so the next region streams into the cache meanwhile.
-    let (lines_a_stride, mut line) = ((lines * STRIDE).div_ceil(positions), 0);
+    // Nearly every line will be written, and they come from memory fastest in order.
+    (0..lines).for_each(|line| prefetch_for_later(words, line * WORDS_A_LINE));
     tuned(
         #[inline(always)]
-        || {
+        move || {
             for list in lists {
-                for (stride, positions) in list.chunks(STRIDE).enumerate() {
-                    for line in line..lines.min(line + lines_a_stride) {
-                        prefetch_for_later(words, words.len() + line * WORDS_A_LINE);
-                    }
-                    line += lines_a_stride;
-                    prefetch(list, (stride + 8) * STRIDE);
-                    prefetch(list, (stride + 8) * STRIDE + STRIDE / 2);
-                    positions.iter().for_each(|&position| set(words, position.into()));
-                }
+                list.iter().for_each(|&position| set(words, position.into()));
             }
         },
     );

@@ -45,12 +45,12 @@ mod avx512 {
     use std::arch::x86_64::*;
 
     use super::{GOLDEN, Range};
-    use crate::cpu::avx512::{all, wide_product};
+    use crate::cpu::avx512::{Multiplier, all};
 
     #[target_feature(enable = "avx512f,avx512dq")]
     pub fn mixed(digests: &[u64], n: u32, range: u64, positions: &mut [u64]) -> usize {
         let step = all(GOLDEN.wrapping_mul(u64::from(n) + 1));
-        let groups = digests.as_chunks::<8>().0;
+        let (groups, multiplier) = (digests.as_chunks::<8>().0, Multiplier::new());
         for (out, &group) in positions.as_chunks_mut::<8>().0.iter_mut().zip(groups) {
             let z = _mm512_add_epi64(bytemuck::cast(group), step);
             let z = _mm512_xor_si512(z, _mm512_srli_epi64::<30>(z));
@@ -58,7 +58,7 @@ mod avx512 {
             let z = _mm512_xor_si512(z, _mm512_srli_epi64::<27>(z));
             let z = _mm512_mullo_epi64(z, all(0x94d0_49bb_1331_11eb));
             let z = _mm512_xor_si512(z, _mm512_srli_epi64::<31>(z));
-            *out = bytemuck::cast(wide_product(z, all(range)).1);
+            *out = bytemuck::cast(multiplier.product(z, all(range)).1);
         }
         groups.len() * 8
     }

@@ -39,6 +39,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Scattered {
+    pub const LARGEST_WINDOW_BYTES: u64 = sorter::MOST_BITS / 8;
+
     pub fn new(index: Index, window: Range<u64>, scratch: u64) -> Result<Self> {
         let words = Zeroed::on_huge_pages((window.end - window.start).div_ceil(64))?;
         Ok(Self { index, window, words, scratch, workers: Vec::new() })
@@ -130,7 +132,7 @@ impl Scattered {
                     sorter.add(held_positions(index, window, batch, &mut buffer), overflow);
                 })
             })?;
-            // Each worker takes a run of regions, so that the next one can be fetched ahead.
+            // Each worker takes a run of regions, since it has one sorter for coarse ones.
             let run = regions.len().div_ceil(finers.len());
             regions.par_chunks(run).zip(&finers).enumerate().try_for_each(
                 |(worker, (regions, finer))| {
@@ -275,8 +277,8 @@ mod tests {
             (70, 5),
             (9_000_001, u64::MAX),
             (9_000_001, 3),
-            ((1 << 32) + 77, u64::MAX),
-            ((1 << 32) + 77, 3),
+            ((1 << 33) + 77, u64::MAX),
+            ((1 << 33) + 77, 3),
         ] {
             let hash = Hash::named("xxh3").unwrap();
             let index = Index { scheme: Scheme::Mixed, hash, k: 5, bits, range: None };

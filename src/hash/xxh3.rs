@@ -22,7 +22,7 @@ pub(super) fn batch(keys: Batch<'_>, digests: &mut [u64]) {
 mod avx512 {
     use std::arch::x86_64::*;
 
-    use crate::cpu::avx512::{all, wide_product};
+    use crate::cpu::avx512::{Multiplier, all};
 
     /// The words of the default secret that meet a key's first 32 bytes, and then its last 32.
     const SECRET: [u64; 8] = [
@@ -39,22 +39,31 @@ mod avx512 {
     #[target_feature(enable = "avx512f,avx512dq")]
     pub fn of_33_to_64_bytes(bytes: &[u8], key_len: usize, digests: &mut [u64]) {
         let start = all((key_len as u64).wrapping_mul(0x9e37_79b1_85eb_ca87));
+        let multiplier = Multiplier::new();
+        assert!((33..=64).contains(&key_len));
         for (out, keys) in
             digests.as_chunks_mut::<8>().0.iter_mut().zip(bytes.chunks_exact(8 * key_len))
         {
-            let words = |key: usize| {
-                let half = |at: usize| bytemuck::pod_read_unaligned(&keys[at..][..32]);
-                let first = _mm512_castsi256_si512(half(key * key_len));
-                let both = _mm512_inserti64x4::<1>(first, half((key + 1) * key_len - 32));
-                _mm512_xor_si512(both, bytemuck::cast(SECRET))
-            };
+            let mut words = [start; 8];
+            for (key, words) in words.iter_mut().enumerate() {
+                // SAFETY: `keys` is eight keys long, and each has at least the 32 bytes that are read.
+                let (first, last) = unsafe {
+                    let key = keys.as_ptr().add(key * key_len);
+                    (
+                        _mm256_loadu_si256(key.cast()),
+                        _mm256_loadu_si256(key.add(key_len - 32).cast()),
+                    )
+                };
+                let both = _mm512_inserti64x4::<1>(_mm512_castsi256_si512(first), last);
+                *words = _mm512_xor_si512(both, bytemuck::cast(SECRET));
+            }
             // Each 128-bit lane gets one of the four folded products, of both keys of a pair.
-            let products = |pair: usize| {
-                let (a, b) = (words(2 * pair), words(2 * pair + 1));
+            let mut products = [start; 4];
+            for (product, &[a, b]) in products.iter_mut().zip(words.as_chunks().0) {
                 let (low, high) =
-                    wide_product(_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b));
-                _mm512_xor_si512(low, high)
-            };
+                    multiplier.product(_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b));
+                *product = _mm512_xor_si512(low, high);
+            }
             let add_lanes = |a, b| {
                 _mm512_add_epi64(
                     _mm512_shuffle_i64x2::<0x88>(a, b),
@@ -62,7 +71,7 @@ mod avx512 {
                 )
             };
             let sums =
-                add_lanes(add_lanes(products(0), products(1)), add_lanes(products(2), products(3)));
+                add_lanes(add_lanes(products[0], products[1]), add_lanes(products[2], products[3]));
             let h = _mm512_add_epi64(sums, start);
             let h = _mm512_xor_si512(h, _mm512_srli_epi64::<37>(h));
             let h = _mm512_mullo_epi64(h, all(0x1656_6791_9e37_79f9));

@@ -101,7 +101,7 @@ impl Generator {
         };
         match kind {
             Kind::Urls => {
-                let (shift, mut page) = (self.shift, Page { high: u64::MAX, digits: [0; 16] });
+                let (shift, mut page) = (self.shift, Page { high: u64::MAX, digits: 0 });
                 buffer.fill_even(indices, URL, move |index, key| {
                     page.write(shift.wrapping_add(index), key)
                 })
@@ -154,19 +154,23 @@ const URL: &[u8; 55] = b"https://www.site-0000.example/page/0000000000000000.htm
 /// Remembers the page number's digits, of which neighbouring ids share all but two.
 struct Page {
     high: u64,
-    digits: [u8; 16],
+    /// In whole words, or the compiler would store them a pair at a time.
+    digits: u128,
 }
 
 impl Page {
     #[inline(always)]
     fn write(&mut self, id: u64, key: &mut [u8; 55]) {
+        let pair = |value: u64| u16::from_le_bytes(HEX_PAIRS[usize::from(value as u8)]);
         if id >> 8 != self.high {
-            self.high = id >> 8;
-            write_hex(id, &mut self.digits);
+            let mut digits = [0; 16];
+            write_hex(id >> 8, &mut digits[..14]);
+            (self.high, self.digits) = (id >> 8, u128::from_le_bytes(digits));
         }
-        write_hex(id.wrapping_mul(GOLDEN) >> 48, &mut key[17..21]);
-        key[35..51].copy_from_slice(&self.digits);
-        write_hex(id, &mut key[49..51]);
+        let site = id.wrapping_mul(GOLDEN);
+        let site = u32::from(pair(site >> 56)) | u32::from(pair(site >> 48)) << 16;
+        key[17..21].copy_from_slice(&site.to_le_bytes());
+        key[35..51].copy_from_slice(&(self.digits | u128::from(pair(id)) << 112).to_le_bytes());
     }
 }
 
@@ -291,6 +295,16 @@ mod tests {
             }
             assert_eq!(seen.len(), 4 * 40 * 200, "{kind}");
         }
+    }
+
+    #[test]
+    fn a_url_spells_its_id() {
+        let url = keys("urls", None, 1).key(0x1_2345_6789);
+        let site = 0x1_2345_6789u64.wrapping_mul(GOLDEN) >> 48;
+        assert_eq!(
+            url,
+            format!("https://www.site-{site:04x}.example/page/0000000123456789.htm").as_bytes()
+        );
     }
 
     #[test]

@@ -59,7 +59,7 @@ fn every_filter_and_index_follows_its_own_theory() {
     let bench = Bench::new();
     for sweep in [ALL, "index=[mixed,double,enhanced,independent] --set address_bits=[18,20,64]"] {
         let rows = bench.rows(
-            &format!("bloom --set n=5e4 --set bits_per_key=10 --set trials=3 --set {sweep}"),
+            &format!("bloom --set keys.kind=uuids --set n=5e4 --set bits_per_key=10 --set trials=3 --set {sweep}"),
             0,
         );
         assert!(
@@ -67,8 +67,10 @@ fn every_filter_and_index_follows_its_own_theory() {
             "{sweep}"
         );
     }
-    let dedup =
-        format!("bloom --set n=5e4 --set workload=dedup --set {}", ALL.replace("fuse,", ""));
+    let dedup = format!(
+        "bloom --set keys.kind=uuids --set n=5e4 --set workload=dedup --set {}",
+        ALL.replace("fuse,", "")
+    );
     assert!(
         bench
             .rows(&dedup, 0)
@@ -76,6 +78,12 @@ fn every_filter_and_index_follows_its_own_theory() {
             .iter()
             .all(|row| row.text("verdict") == "pass")
     );
+}
+
+#[test]
+fn leveldbs_own_hash_is_caught_on_urls() {
+    let rows = Bench::new().rows("bloom --set filter=leveldb --set n=5e4", 1);
+    assert_eq!(rows.one("false_positive_rate").judgement(), ("fail", "poor-hash"));
 }
 
 #[test]
@@ -89,7 +97,8 @@ fn a_filter_over_the_budget_gives_the_whole_filters_results() {
     ] {
         // 6 MB of bits, of which a budget of 10 MiB leaves room for a quarter.
         let line = format!("bloom {filter}");
-        let (whole, windowed) = (bench.rows(&line, 0), bench.rows(&format!("{line} --memory 10MiB"), 0));
+        let (whole, windowed) =
+            (bench.rows(&line, 0), bench.rows(&format!("{line} --memory 10MiB"), 0));
         assert!(whole.all("false_positives")[0].number("measured") > 500.0);
         assert!(whole.reproducible() == windowed.reproducible(), "{filter}");
     }

@@ -67,7 +67,8 @@ impl Bench {
 impl Outcome {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        let failures: Vec<&str> = self.stdout.lines().filter(|line| line.contains("fail")).take(3).collect();
+        let failures: Vec<&str> =
+            self.stdout.lines().filter(|line| line.contains("fail")).take(3).collect();
         assert_eq!(self.code, code, "{}\n{}", self.stderr, failures.join("\n"));
         self
     }

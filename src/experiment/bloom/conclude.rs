@@ -82,7 +82,9 @@ fn on_rate(results: &Results<'_>, report: &Report, rate: &Row) -> Finding {
         (Verdict::Fail, Some(goal)) => {
             format!(". That misses the target of {goal}: {}", judged.note)
         }
-        (Verdict::Fail, None) => format!(". It fails: {}", judged.note),
+        (Verdict::Fail, None) => {
+            format!(". It fails: {}", judged.note.split(';').next().unwrap_or_default())
+        }
         (Verdict::Inconclusive, _) => format!(". That is inconclusive: {}", judged.note),
         (Verdict::Pass, Some(goal)) => format!(". That meets the target of {goal}"),
         _ => String::new(),

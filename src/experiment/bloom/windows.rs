@@ -28,6 +28,7 @@ impl Windows {
         if !matches!(design.shape, Shape::Scattered(..)) {
             return Self { count: 1, bits, scratch: 0, memory: whole };
         }
+        let room = room.min(Scattered::LARGEST_WINDOW_BYTES);
         let with = |count: u64| {
             let held = whole.div_ceil(count) + 8;
             let fixed = held + if count > 1 { queries / 8 } else { 0 };

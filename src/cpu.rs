@@ -50,6 +50,20 @@ pub(crate) mod avx512 {
             Self { low_digit: all(std::hint::black_box(0xffff_ffff)) }
         }
 
+        /// The high word of each lane's product with `range`, which takes half the work for one digit.
+        #[inline]
+        #[target_feature(enable = "avx512f")]
+        pub fn scale(self, a: __m512i, range: u64) -> __m512i {
+            if range > u64::from(u32::MAX) {
+                return self.product(a, all(range)).1;
+            }
+            let (high, range) = (|x| _mm512_srli_epi64::<32>(x), all(range));
+            high(_mm512_add_epi64(
+                _mm512_mul_epu32(high(a), range),
+                high(_mm512_mul_epu32(a, range)),
+            ))
+        }
+
         /// The low and high words of each product.
         #[inline]
         #[target_feature(enable = "avx512f")]

@@ -65,25 +65,11 @@ impl<T: Pod> DerefMut for Zeroed<T> {
 /// Starts loading `array[index]` into the cache.
 #[inline(always)]
 pub(crate) fn prefetch<T>(array: &[T], index: usize) {
-    hint::<true>(array.as_ptr().wrapping_add(index).cast());
-}
-
-/// The same, sparing the first-level cache for what is in use now.
-#[inline(always)]
-pub(crate) fn prefetch_for_later<T>(array: &[T], index: usize) {
-    hint::<false>(array.as_ptr().wrapping_add(index).cast());
-}
-
-#[inline(always)]
-fn hint<const IS_URGENT: bool>(_address: *const i8) {
+    let _address = array.as_ptr().wrapping_add(index).cast::<i8>();
     // SAFETY: a prefetch never faults, whatever the address.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-        match IS_URGENT {
-            true => _mm_prefetch::<_MM_HINT_T0>(_address),
-            false => _mm_prefetch::<_MM_HINT_T1>(_address),
-        }
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
     }
     // SAFETY: the same.
     #[cfg(target_arch = "aarch64")]

@@ -3,11 +3,14 @@
 use rayon::prelude::*;
 
 use crate::cpu::tuned;
-use crate::memory::{prefetch, prefetch_for_later};
+use crate::memory::prefetch;
 
 /// How many positions ahead of its write a word is prefetched.
 const LOOKAHEAD: usize = 32;
 const WORDS_A_LINE: usize = 8;
+/// A list is read this many positions at a time, and fetched this many groups ahead.
+const GROUP: usize = 8;
+const GROUPS_AHEAD: usize = 64;
 
 #[inline(always)]
 pub(super) fn get(words: &[u64], position: u64) -> bool {
@@ -19,8 +22,12 @@ pub(super) fn set(words: &mut [u64], position: u64) {
     words[(position / 64) as usize] |= 1 << (position % 64);
 }
 
-pub(super) fn prefetch_all(words: &[u64], positions: &[u64]) {
-    positions.iter().for_each(|&position| prefetch(words, (position / 64) as usize));
+/// Replaces each position with its bit. No load waits for another, so their latencies overlap.
+pub(super) fn read_all(words: &[u64], positions: &mut [u64]) {
+    tuned(
+        #[inline(always)]
+        move || positions.iter_mut().for_each(|at| *at = get(words, *at).into()),
+    );
 }
 
 /// For positions that lie too far apart to share cache lines.
@@ -45,12 +52,18 @@ pub(super) fn set_region(words: &mut [u64], lists: &[&[u32]]) {
         return lists.iter().for_each(|list| set_sparse(words, list));
     }
     // Nearly every line will be written, and they come from memory fastest in order.
-    (0..lines).for_each(|line| prefetch_for_later(words, line * WORDS_A_LINE));
+    // These are real loads, because a CPU drops most of a long burst of prefetches.
+    std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |all, word| all | word));
     tuned(
         #[inline(always)]
         move || {
             for list in lists {
-                list.iter().for_each(|&position| set(words, position.into()));
+                let (groups, rest) = list.as_chunks::<GROUP>();
+                for (index, &group) in groups.iter().enumerate() {
+                    prefetch(groups, index + GROUPS_AHEAD);
+                    group.into_iter().for_each(|position| set(words, position.into()));
+                }
+                rest.iter().for_each(|&position| set(words, position.into()));
             }
         },
     );

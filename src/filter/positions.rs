@@ -58,7 +58,7 @@ mod avx512 {
             let z = _mm512_xor_si512(z, _mm512_srli_epi64::<27>(z));
             let z = _mm512_mullo_epi64(z, all(0x94d0_49bb_1331_11eb));
             let z = _mm512_xor_si512(z, _mm512_srli_epi64::<31>(z));
-            *out = bytemuck::cast(multiplier.product(z, all(range)).1);
+            *out = bytemuck::cast(multiplier.scale(z, range));
         }
         groups.len() * 8
     }

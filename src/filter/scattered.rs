@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use super::sorter::{self, Sorter};
 use super::{Census, Filter, Index, Marks, Source, bits, positions};
-use crate::cpu::tuned;
 use crate::error::Result;
 use crate::keys::{BATCH, Batch};
 use crate::memory::{Zeroed, prefetch};
@@ -222,19 +221,18 @@ impl Filter for Scattered {
             }
             let nth = self.index.nth(&hashed, n, &mut positions);
             if held_bits == self.index.bits {
-                bits::prefetch_all(words, nth);
-                tuned(
-                    #[inline(always)]
-                    || hashed.retain(|rank| bits::get(words, nth[rank])),
-                );
+                bits::read_all(words, nth);
             } else {
-                nth.iter_mut()
-                    .for_each(|at| *at = at.wrapping_sub(self.window.start).min(held_bits));
-                bits::prefetch_all(words, nth);
-                hashed.retain(|rank| {
-                    (nth[rank] == held_bits) | bits::get(words, nth[rank].min(held_bits - 1))
-                });
+                let mut is_elsewhere = [false; BATCH];
+                for (at, is_elsewhere) in nth.iter_mut().zip(&mut is_elsewhere) {
+                    *at = at.wrapping_sub(self.window.start);
+                    *is_elsewhere = *at >= held_bits;
+                    *at = (*at).min(held_bits - 1);
+                }
+                bits::read_all(words, nth);
+                nth.iter_mut().zip(is_elsewhere).for_each(|(bit, or)| *bit |= u64::from(or));
             }
+            hashed.retain(|rank| nth[rank] == 1);
         }
         *absent = Marks::all_but(keys.len(), &hashed.places[..hashed.len]);
     }

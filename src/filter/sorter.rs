@@ -33,12 +33,39 @@ pub(super) fn is_coarse(shift: u32) -> bool {
     shift > CACHED_SHIFT
 }
 
+/// Puts each position in its region's line, and hands a full line to `flush`.
+///
+/// All counts are read before any position is stored, since a load waits for earlier stores' addresses.
+#[inline(always)]
+fn stage<const N: usize>(
+    positions: [u64; N],
+    shift: u32,
+    counts: &mut [u32; MOST_REGIONS],
+    staged: &mut [u32],
+    flush: &mut impl FnMut(usize, &[u32]),
+) {
+    // The remainder changes nothing, but lets the compiler drop its bounds checks.
+    let region_of = |position: u64| (position >> shift) as usize % MOST_REGIONS;
+    let (staged, mut slots) = (&mut staged[..STAGED], [0; N]);
+    for (slot, position) in slots.iter_mut().zip(positions) {
+        let count = &mut counts[region_of(position)];
+        (*slot, *count) = (*count as usize % PER_LINE, count.wrapping_add(1));
+    }
+    for (slot, position) in slots.into_iter().zip(positions) {
+        let line = &mut staged[region_of(position) * PER_LINE..][..PER_LINE];
+        line[slot] = position as u32 & ((1 << shift) - 1);
+        if slot == PER_LINE - 1 {
+            flush(region_of(position), line);
+        }
+    }
+}
+
 pub(super) struct Sorter {
     shift: u32,
     /// A line for each region's newest positions, since memory is best written a line at a time.
     staged: Zeroed<u32>,
-    /// For each region, where in `staged` its next position goes.
-    cursors: Box<[u32; MOST_REGIONS]>,
+    /// How many positions each region has had. Only the remainder by a line matters.
+    counts: Box<[u32; MOST_REGIONS]>,
     /// Each region's earlier positions: `filled` of its `lane` lines.
     filled: Vec<u32>,
     lanes: Zeroed<Line>,
@@ -46,15 +73,6 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    const FIRST_CURSORS: [u32; MOST_REGIONS] = {
-        let (mut cursors, mut region) = ([0; MOST_REGIONS], 0);
-        while region < MOST_REGIONS {
-            cursors[region] = (region * PER_LINE) as u32;
-            region += 1;
-        }
-        cursors
-    };
-
     pub fn new(bits: u64, shift: u32, bytes: u64) -> Result<Self> {
         let regions = bits.div_ceil(1 << shift);
         // An odd length keeps the lanes from falling into the same sets of the cache.
@@ -62,7 +80,7 @@ impl Sorter {
         Ok(Self {
             shift,
             staged: Zeroed::new(STAGED as u64)?,
-            cursors: Box::new(Self::FIRST_CURSORS),
+            counts: Box::new([0; MOST_REGIONS]),
             filled: vec![0; regions as usize],
             lanes: Zeroed::on_huge_pages(regions * lane)?,
             lane: lane as usize,
@@ -83,32 +101,30 @@ impl Sorter {
     ) {
         let (shift, lane, lanes, filled) =
             (self.shift, self.lane, &mut *self.lanes, &mut *self.filled);
-        let (cursors, staged) = (&mut *self.cursors, &mut self.staged[..STAGED]);
+        let (counts, staged) = (&mut *self.counts, &mut self.staged[..STAGED]);
         store_uncached(|store| {
+            let mut flush = |region: usize, line: &[u32]| {
+                let own = &mut lanes[region * lane..][..lane];
+                // SAFETY: a line is next touched by an overflow or a later call, both after a fence.
+                unsafe {
+                    store.line(&mut own[filled[region] as usize], &bytemuck::cast_slice(line)[0])
+                };
+                filled[region] += 1;
+                if filled[region] as usize == lane {
+                    store.finish();
+                    overflow(region, bytemuck::cast_slice(own));
+                    filled[region] = 0;
+                }
+            };
             tuned(
                 #[inline(always)]
                 move || {
-                    // The remainders change nothing, but let the compiler drop its bounds checks.
-                    let (staged, within) = (&mut staged[..STAGED], (1 << shift) - 1);
-                    for &position in positions {
-                        let region = (position.into() >> shift) as usize % MOST_REGIONS;
-                        let cursor = cursors[region] as usize;
-                        staged[cursor % STAGED] = position.into() as u32 & within;
-                        cursors[region] = cursor as u32 + 1;
-                        if (cursor + 1).is_multiple_of(PER_LINE) {
-                            let (first, own) =
-                                (region * PER_LINE, &mut lanes[region * lane..][..lane]);
-                            let line = bytemuck::cast_slice(&staged[first..first + PER_LINE]);
-                            // SAFETY: a line is next touched by an overflow or a later call, both after a fence.
-                            unsafe { store.line(&mut own[filled[region] as usize], &line[0]) };
-                            cursors[region] = first as u32;
-                            filled[region] += 1;
-                            if filled[region] as usize == lane {
-                                store.finish();
-                                overflow(region, bytemuck::cast_slice(own));
-                                filled[region] = 0;
-                            }
-                        }
+                    let (groups, rest) = positions.as_chunks::<4>();
+                    for &group in groups {
+                        stage(group.map(P::into), shift, counts, staged, &mut flush);
+                    }
+                    for &position in rest {
+                        stage([position.into()], shift, counts, staged, &mut flush);
                     }
                 },
             )
@@ -120,12 +136,12 @@ impl Sorter {
         let lines = &self.lanes[region * self.lane..][..self.filled[region] as usize];
         [
             bytemuck::cast_slice(lines),
-            &self.staged[region * PER_LINE..self.cursors[region] as usize],
+            &self.staged[region * PER_LINE..][..self.counts[region] as usize % PER_LINE],
         ]
     }
 
     pub fn clear(&mut self) {
-        *self.cursors = Self::FIRST_CURSORS;
+        self.counts.fill(0);
         self.filled.fill(0);
     }
 }

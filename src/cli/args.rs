@@ -58,6 +58,11 @@ pub(super) enum Command {
         #[command(flatten)]
         params: ParamArgs,
     },
+    /// Print each line of standard input, or of --keys, then a tab and the server that it goes to
+    #[command(
+        after_help = "Example:\n  hashlab route --set servers_file=nginx.conf --keys urls.txt"
+    )]
+    Route(ParamArgs),
 }
 
 #[derive(Args)]

@@ -1,16 +1,18 @@
-//! `hashlab keys` and `hashlab hash`: a line of output for each key.
+//! `hashlab keys`, `hash` and `route`: a line of output for each key.
 
 use std::io::{self, Write};
 
 use super::args::ParamArgs;
 use crate::error::{Error, Result};
-use crate::experiment::{Context, Control, Listing};
+use crate::experiment::{Context, Control, Listing, Router};
 use crate::hash::Hash;
 use crate::scenario::{Case, Scenario, choose};
 
 pub(super) fn print_keys(params: &ParamArgs) -> Result<()> {
     let listing = listing(Scenario::blank(Listing::schema()), params, Listing::as_run)?;
-    print_lines(&listing, |key, out| out.write_all(&listing.encoding().encode(key)))
+    print_lines(|out| {
+        listing.for_each_key(|key| out.line(|out| out.write_all(&listing.encoding().encode(key))))
+    })
 }
 
 pub(super) fn print_digests(typed: &str, params: &ParamArgs) -> Result<()> {
@@ -18,16 +20,35 @@ pub(super) fn print_digests(typed: &str, params: &ParamArgs) -> Result<()> {
     let mut scenario = Scenario::blank(Listing::schema());
     scenario.set_literal("keys.file", "-")?;
     let digits = hash.width as usize / 4;
-    print_lines(&listing(scenario, params, Listing::as_written)?, |key, out| {
-        write!(out, "{:0digits$x}", hash.one(key))
+    let listing = listing(scenario, params, Listing::as_written)?;
+    print_lines(|out| {
+        listing.for_each_key(|key| out.line(|out| write!(out, "{:0digits$x}", hash.one(key))))
     })
 }
 
-fn listing(
+pub(super) fn print_routes(params: &ParamArgs) -> Result<()> {
+    let mut scenario = Scenario::blank(Router::schema());
+    scenario.set_literal("keys.file", "-")?;
+    let router = listing(scenario, params, Router::new)?;
+    super::warn(router.warnings());
+    print_lines(|out| {
+        router.for_each_key(&mut |key, servers| {
+            out.line(|out| {
+                out.write_all(&router.listing.encoding().encode(key))?;
+                servers.iter().enumerate().try_for_each(|(copy, server)| {
+                    out.write_all(if copy == 0 { b"\t" } else { b"," })?;
+                    out.write_all(server.as_bytes())
+                })
+            })
+        })
+    })
+}
+
+fn listing<T>(
     scenario: Scenario,
     params: &ParamArgs,
-    list: fn(&mut Case, &Context<'_>) -> Result<Listing>,
-) -> Result<Listing> {
+    list: fn(&mut Case, &Context<'_>) -> Result<T>,
+) -> Result<T> {
     list(&mut only_case(scenario, params)?, &params.lab().context(&Control::default()))
 }
 
@@ -40,18 +61,25 @@ fn only_case(mut scenario: Scenario, params: &ParamArgs) -> Result<Case> {
     Ok(case)
 }
 
-fn print_lines(
-    listing: &Listing,
-    line: impl Fn(&[u8], &mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
+/// Standard output, which stops the reading once it can take no more.
+struct Lines<'a> {
+    out: &'a mut dyn Write,
+    written: io::Result<()>,
+}
+
+impl Lines<'_> {
+    fn line(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.written = write(self.out).and_then(|()| self.out.write_all(b"\n"));
+        if self.written.is_ok() { Ok(()) } else { Err(Error::cancelled()) }
+    }
+}
+
+fn print_lines(write: impl FnOnce(&mut Lines<'_>) -> Result<()>) -> Result<()> {
     let mut read = Ok(());
     super::print(|out| {
-        let mut written = Ok(());
-        let outcome = listing.for_each_key(|key| {
-            written = line(key, out).and_then(|()| out.write_all(b"\n"));
-            if written.is_ok() { Ok(()) } else { Err(Error::cancelled()) }
-        });
-        written.map(|()| read = outcome)
+        let mut lines = Lines { out, written: Ok(()) };
+        let outcome = write(&mut lines);
+        lines.written.map(|()| read = outcome)
     })?;
     read
 }

@@ -41,6 +41,7 @@ pub fn main() -> ExitCode {
         Some(Command::Plan(args)) => plan::print(&args).map(done),
         Some(Command::Keys(params)) => keys::print_keys(&params).map(done),
         Some(Command::Hash { hash, params }) => keys::print_digests(&hash, &params).map(done),
+        Some(Command::Route(params)) => keys::print_routes(&params).map(done),
     };
     let exit = outcome.unwrap_or_else(|error| {
         match error.kind() {
@@ -59,6 +60,12 @@ pub fn main() -> ExitCode {
 /// Writes to stderr. If that is closed, there is nobody left to tell.
 fn remark(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
+}
+
+fn warn(warnings: &[String]) {
+    warnings
+        .iter()
+        .for_each(|warning| remark(format!("warning: {}", crate::text::printable(warning))));
 }
 
 /// Writes to stdout. A reader that has had enough, as `head` does, is no failure.

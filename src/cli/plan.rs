@@ -1,12 +1,18 @@
 //! `hashlab plan`.
 
+use std::path::{Path, PathBuf};
+
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 
 use crate::engine::{Lab, advice};
 use crate::error::Result;
 use crate::export::Format;
+use crate::keys::Input;
+use crate::placement::{Roster, ServerFile};
 use crate::scenario::quantity;
+use crate::text;
+use crate::theory::ring::Goal;
 
 #[derive(Args)]
 pub(super) struct PlanArgs {
@@ -37,6 +43,27 @@ enum Subject {
         #[arg(long, conflicts_with = "bits")]
         size: Option<ByteSize>,
     },
+    /// Give a limit on the busiest server; get the fewest virtual nodes, or nginx's weights
+    #[command(
+        after_help = "Examples:\n  hashlab plan ring --servers 3 --peak 1.05 --confidence 0.99\n  hashlab plan ring --servers-file nginx.conf"
+    )]
+    Ring {
+        /// This many equal servers
+        #[arg(long, value_name = "N", value_parser = servers, required_unless_present = "servers_file")]
+        servers: Option<u64>,
+        /// Your servers: `name weight` lines, or an nginx configuration
+        #[arg(long, value_name = "FILE", conflicts_with = "servers")]
+        servers_file: Option<PathBuf>,
+        /// The nginx block to read, among several
+        #[arg(long, value_name = "NAME", conflicts_with = "servers")]
+        upstream: Option<String>,
+        /// The most that any server may hold, over its fair share
+        #[arg(long, value_name = "RATIO", value_parser = peak, default_value = "1.05")]
+        peak: f64,
+        /// The chance with which that must hold
+        #[arg(long, value_name = "CHANCE", value_parser = rate, default_value = "0.99")]
+        confidence: f64,
+    },
 }
 
 fn count(typed: &str) -> Result<u64, &'static str> {
@@ -51,12 +78,36 @@ fn rate(typed: &str) -> Result<f64, &'static str> {
         .ok_or("give a rate above 0 and below 1, such as 0.001 or 0.1%")
 }
 
+fn servers(typed: &str) -> Result<u64, String> {
+    quantity::count(typed)
+        .filter(|count| (2..=Roster::MOST_SERVERS).contains(count))
+        .ok_or(format!("give a whole number from 2 to {}", text::count(Roster::MOST_SERVERS)))
+}
+
+fn peak(typed: &str) -> Result<f64, &'static str> {
+    quantity::number(typed).filter(|&peak| peak > 1.0).ok_or("give a ratio above 1, such as 1.05")
+}
+
+fn weights(path: &Path, upstream: Option<&str>) -> Result<Vec<f64>> {
+    let input = Input::new(path);
+    let file = ServerFile::parse(&ServerFile::lines(&input)?, upstream, &input)?;
+    super::warn(&file.warnings);
+    Ok(file.servers.iter().map(|server| server.weight).collect())
+}
+
 pub(super) fn print(args: &PlanArgs) -> Result<()> {
-    let record = match args.subject {
+    let sheet = match args.subject {
         Subject::Bloom { n, p, bits, size } => {
             let bits = bits.or(size.map(|ByteSize(bytes)| bytes.saturating_mul(8)));
             advice::filters(&Lab::default(), advice::FilterQuestion { n, p, bits })?
         }
+        Subject::Ring { servers, ref servers_file, ref upstream, peak, confidence } => {
+            let weights = match servers_file {
+                Some(path) => weights(path, upstream.as_deref())?,
+                None => vec![1.0; servers.unwrap_or_default() as usize],
+            };
+            advice::ring(&weights, Goal { peak, confidence })?
+        }
     };
-    super::print(|out| args.format.write(&[record], out))
+    super::print(|out| args.format.write_sheet(&sheet, out))
 }

@@ -20,19 +20,22 @@ pub(super) fn trials_at_once(lab: &Lab, study: &dyn Prepared) -> u64 {
 
 pub(super) fn check(plan: &Plan) -> Result<()> {
     let lab = &plan.lab;
-    let needs = plan.cases.iter().map(|planned| (needed(lab, &*planned.study), &planned.case));
-    let Some((most, case)) =
+    let needs = plan.cases.iter().map(|planned| (needed(lab, &*planned.study), planned));
+    let Some((most, planned)) =
         needs.max_by_key(|&(bytes, _)| bytes).filter(|&(bytes, _)| bytes > lab.memory)
     else {
         return Ok(());
     };
-    let subject = match case.id() {
+    let subject = match planned.case.id() {
         id if id.is_empty() => plan.scenario.name.clone(),
         id => format!("{} ({id})", plan.scenario.name),
     };
     let fix = match fitting_scale(plan) {
         Some(scale) => format!("`scale = {scale}` fits (--set scale={scale})"),
-        None => "no `scale` fits, so make the structure itself smaller".into(),
+        None => match planned.study.why_so_large() {
+            Some(reason) => format!("{reason}: make it smaller"),
+            None => "no `scale` fits, so make the structure itself smaller".into(),
+        },
     };
     let message = format!(
         "{subject} needs {}, and the memory budget is {}",

@@ -9,6 +9,7 @@ use super::Control;
 use super::traffic::LOAD_COLUMN;
 use crate::error::{Error, Result};
 use crate::keys::{self, Encoding, FileSpec, Generator, Input, KeyFile, Keys, Pattern, Template};
+use crate::placement::ServerFile;
 use crate::scenario::{Case, Kind, Param, Value};
 
 const SOURCE: &str = "source of keys";
@@ -86,7 +87,20 @@ pub(crate) struct Context<'a> {
 pub(crate) struct KeyFiles {
     in_use: Mutex<HashMap<FileSpec, Weak<KeyFile>>>,
     /// Kept for good, because it cannot be read again.
-    stdin: Mutex<Option<Arc<KeyFile>>>,
+    stdin: Mutex<Option<Stdin>>,
+}
+
+enum Stdin {
+    /// Held only to keep its entry in `in_use` alive.
+    Keys {
+        _file: Arc<KeyFile>,
+    },
+    Servers(Vec<Vec<u8>>),
+}
+
+fn stdin_is_spent() -> Error {
+    Error::input("standard input can be read in only one way: as servers, or as one column of keys")
+        .help("save it to a file first")
 }
 
 impl Context<'_> {
@@ -97,17 +111,31 @@ impl Context<'_> {
         }
         let mut stdin = self.files.stdin.lock().unwrap_or_else(PoisonError::into_inner);
         if spec.input == Input::Stdin && stdin.is_some() {
-            return Err(Error::input(
-                "standard input can be read with only one column and encoding",
-            )
-            .help("save it to a file first"));
+            return Err(stdin_is_spent());
         }
         let file = Arc::new(KeyFile::load(&spec, self.budget, || self.control.check())?);
         if spec.input == Input::Stdin {
-            *stdin = Some(file.clone());
+            *stdin = Some(Stdin::Keys { _file: file.clone() });
         }
         in_use.insert(spec, Arc::downgrade(&file));
         Ok(file)
+    }
+
+    pub(super) fn server_lines(&self, input: &Input) -> Result<Vec<Vec<u8>>> {
+        let mut stdin = self.files.stdin.lock().unwrap_or_else(PoisonError::into_inner);
+        match (input, &*stdin) {
+            (Input::File(_), _) => ServerFile::lines(input),
+            (_, Some(Stdin::Servers(lines))) => Ok(lines.clone()),
+            (_, Some(Stdin::Keys { .. })) => Err(stdin_is_spent()),
+            (_, None) => ServerFile::lines(input)
+                .inspect(|lines| *stdin = Some(Stdin::Servers(lines.clone()))),
+        }
+    }
+
+    /// Fails if standard input is to be read, and has been already.
+    pub(super) fn check_unread(&self, input: &Input) -> Result<()> {
+        let is_spent = self.files.stdin.lock().unwrap_or_else(PoisonError::into_inner).is_some();
+        if is_spent && *input == Input::Stdin { Err(stdin_is_spent()) } else { Ok(()) }
     }
 }
 

@@ -5,6 +5,7 @@ use super::subject::{self, Subject};
 use super::traffic::{self, Traffic};
 use super::{Context, key_params};
 use crate::error::Result;
+use crate::hash::HASHES;
 use crate::keys::{BATCH, BatchBuffer, Draw, Encoding, FileSpec, Indices, Zipf};
 use crate::scenario::{Case, Schema};
 
@@ -23,7 +24,8 @@ impl Listing {
     }
 
     pub fn as_run(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let subject = Subject::of_n_keys(case, context)?;
+        // Some schemes have no `hash` parameter, and no listing hashes anything.
+        let subject = Subject::new(case, context, Some(HASHES[0]))?.cut_to_n_keys(case)?;
         let zipf = match Traffic::of(case, &subject) {
             Some(Traffic::Zipf(zipf)) => Some(zipf),
             _ => None,
@@ -33,7 +35,7 @@ impl Listing {
 
     pub fn as_written(case: &mut Case, context: &Context<'_>) -> Result<Self> {
         match key_params::file_spec(case) {
-            Some(spec) => Ok(Self::Lines(spec)),
+            Some(spec) => context.check_unread(&spec.input).map(|()| Self::Lines(spec)),
             None => Self::as_run(case, context),
         }
     }

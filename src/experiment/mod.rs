@@ -18,6 +18,7 @@ pub(crate) use control::{Control, Throttle};
 pub(crate) use key_params::Context;
 pub(crate) use listing::Listing;
 pub(crate) use report::Report;
+pub(crate) use ring::Router;
 pub(crate) use study::{Cost, Prepared, Runner};
 
 use crate::error::Result;

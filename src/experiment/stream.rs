@@ -22,6 +22,9 @@ pub(super) struct Stream<'a> {
     pub work_per_key: u64,
 }
 
+/// Takes a bin for each key of a batch.
+pub(super) type Counter<'a> = &'a mut dyn FnMut(&[u64]);
+
 /// One thread's buffers.
 pub(super) struct Digester<'a> {
     stream: Stream<'a>,
@@ -38,18 +41,6 @@ impl Digester<'_> {
 
     pub fn keys(&mut self, indices: Indices<'_>) -> Batch<'_> {
         self.stream.keys.read(indices, &mut self.buffer)
-    }
-
-    /// The digests of the keys that `pick` lists for these numbers.
-    pub fn picked(
-        &mut self,
-        numbers: Range<u64>,
-        pick: impl FnOnce(u64, &mut [u64]),
-    ) -> &mut [u64] {
-        let mut indices = [0; BATCH];
-        let indices = &mut indices[..(numbers.end - numbers.start) as usize];
-        pick(numbers.start, indices);
-        self.digests(Indices::Listed(indices))
     }
 }
 
@@ -94,19 +85,22 @@ impl<'a> Stream<'a> {
         self,
         range: Range<u64>,
         totals: &[AtomicU64],
-        bins: impl for<'d> Fn(&'d mut Digester<'_>, Range<u64>) -> &'d [u64] + Sync,
+        bins: impl Fn(&mut Digester<'_>, Range<u64>, Counter<'_>) + Sync,
     ) -> Result<()> {
         if totals.len() as u64 > MOST_BINS_PER_THREAD {
             let count = |(): &mut (), digester: &mut Digester<'_>, batch| {
-                let bins = bins(digester, batch);
-                bins.iter().for_each(|&bin| crate::memory::prefetch(totals, bin as usize));
-                bins.iter().for_each(|&bin| _ = totals[bin as usize].fetch_add(1, Relaxed));
+                bins(digester, batch, &mut |bins| {
+                    bins.iter().for_each(|&bin| crate::memory::prefetch(totals, bin as usize));
+                    bins.iter().for_each(|&bin| _ = totals[bin as usize].fetch_add(1, Relaxed));
+                });
             };
             return self.fold(range, || (), count).map(drop);
         }
         let count = |counts: &mut Vec<u64>, digester: &mut Digester<'_>, batch| {
-            let counts = counts.as_mut_slice();
-            bins(digester, batch).iter().for_each(|&bin| counts[bin as usize] += 1);
+            bins(digester, batch, &mut |bins| {
+                let counts = counts.as_mut_slice();
+                bins.iter().for_each(|&bin| counts[bin as usize] += 1);
+            });
         };
         for counts in self.fold(range, || vec![0; totals.len()], count)? {
             totals

@@ -26,6 +26,11 @@ pub(super) trait Study: Send + Sync {
 
     fn cost(&self, threads: u64) -> Cost;
 
+    /// What makes its structure large, if that is not `n`.
+    fn why_so_large(&self) -> Option<String> {
+        None
+    }
+
     fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample>;
 
     /// Combines the trials and judges them. Given none, it predicts, with the same metrics.
@@ -63,6 +68,7 @@ pub(crate) struct Runner<'a> {
 pub(crate) trait Prepared: Send + Sync {
     fn subject(&self) -> &Subject;
     fn cost(&self, threads: u64) -> Cost;
+    fn why_so_large(&self) -> Option<String>;
     fn predict(&self, risk: Risk) -> Report;
     fn run(&self, runner: &Runner<'_>) -> Result<Report>;
 }
@@ -74,6 +80,10 @@ impl<S: Study> Prepared for S {
 
     fn cost(&self, threads: u64) -> Cost {
         Study::cost(self, threads)
+    }
+
+    fn why_so_large(&self) -> Option<String> {
+        Study::why_so_large(self)
     }
 
     fn predict(&self, risk: Risk) -> Report {

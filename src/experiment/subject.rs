@@ -36,7 +36,7 @@ pub(super) static TRIALS: Param = Param::new(
     "1",
     "Runs, each with other generated keys and server names",
 );
-static SEED: Param = Param::new(
+pub(super) static SEED: Param = Param::new(
     "seed",
     Kind::Count { min: 0, max: u64::MAX },
     "0",

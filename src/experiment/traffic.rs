@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::Report;
 use super::key_params::{COLUMN_NEEDED, has_columns};
 use super::report::{mean_of, trials_note};
-use super::stream::{Stream, new_tally, pieces};
+use super::stream::{Counter, Stream, new_tally, pieces};
 use super::subject::{MOST_KEYS, Subject};
 use crate::error::Result;
 use crate::keys::{BATCH, Draw, Indices, Zipf};
@@ -126,28 +126,27 @@ impl Traffic {
         }
     }
 
-    /// Sends every request to its bin. `place` turns a batch of digests into bins.
+    /// Sends every request to its bin. `place` turns a batch of digests into bins, once or more.
+    ///
+    /// `fair_shares` are those of the bins that it gives first, among all `bins`.
     pub(super) fn measure(
         &self,
         subject: &Subject,
         stream: Stream<'_>,
         draw: Draw,
-        fair_shares: impl ExactSizeIterator<Item = f64>,
-        place: impl Fn(&mut [u64]) + Sync,
+        (bins, fair_shares): (usize, impl Iterator<Item = f64>),
+        place: impl Fn(&mut [u64], Indices<'_>, Counter<'_>) + Sync,
     ) -> Result<TrafficSample> {
         let stream = Stream { work_per_key: WORK_PER_REQUEST, ..stream };
         let (mut hottest, mut digester) = (self.hottest(subject), stream.digester());
         let by_bin: Vec<f64> = match self {
             Self::Zipf(zipf) => {
-                let (totals, hot) =
-                    (new_tally(fair_shares.len() as u64), new_tally(HOT_KEYS as u64));
-                stream.tally(0..zipf.requests, &totals, |digester, batch| {
-                    let digests = digester.picked(batch, |first, keys| {
-                        zipf.draw(draw, first, keys);
-                        count_hottest(keys, &hot);
-                    });
-                    place(digests);
-                    digests
+                let (totals, hot) = (new_tally(bins as u64), new_tally(HOT_KEYS as u64));
+                stream.tally(0..zipf.requests, &totals, |digester, batch, count| {
+                    let keys = &mut [0; BATCH][..(batch.end - batch.start) as usize];
+                    zipf.draw(draw, batch.start, keys);
+                    count_hottest(keys, &hot);
+                    place(digester.digests(Indices::Listed(keys)), Indices::Listed(keys), count);
                 })?;
                 hottest
                     .iter_mut()
@@ -157,21 +156,25 @@ impl Traffic {
             }
             Self::Recorded { .. } => {
                 // On one thread: floats that are added in another order give another sum.
-                let mut totals = vec![0.0; fair_shares.len()];
+                let mut totals = vec![0.0; bins];
                 for batch in pieces(0..subject.n, BATCH as u64) {
                     let loads = &recorded_loads(subject)[batch.start as usize..];
-                    let bins = digester.digests(Indices::Run(batch));
-                    place(bins);
-                    bins.iter().zip(loads).for_each(|(&bin, load)| totals[bin as usize] += load);
-                    stream.control.advance(bins.len() as u64 * WORK_PER_REQUEST)?;
+                    let keys = Indices::Run(batch);
+                    place(digester.digests(keys.clone()), keys.clone(), &mut |bins| {
+                        bins.iter()
+                            .zip(loads)
+                            .for_each(|(&bin, load)| totals[bin as usize] += load);
+                    });
+                    stream.control.advance(keys.len() as u64 * WORK_PER_REQUEST)?;
                 }
                 totals
             }
         };
         let hot_key = |(key, requests): (u64, f64)| {
-            let bin = digester.digests(Indices::Listed(&[key]));
-            place(bin);
-            HotKey { name: subject.shown(&stream.keys.key(key)), requests, bin: bin[0] }
+            let (keys, mut bin) = (Indices::Listed(&[key]), None);
+            place(digester.digests(keys.clone()), keys, &mut |bins| _ = bin.get_or_insert(bins[0]));
+            let name = subject.shown(&stream.keys.key(key));
+            HotKey { name, requests, bin: bin.unwrap_or_default() }
         };
         let over_fair =
             by_bin.iter().zip(fair_shares).map(|(requests, fair)| requests / (fair * self.total()));
@@ -225,7 +228,7 @@ impl Traffic {
             format!("By requests, the busiest {bin} takes {} its fair share. ", times(peak))
         });
         let limit = if floor > 1.0 {
-            format!(", so no hash can do better than {}", times(floor))
+            format!(", so no hash or scheme can do better than {}", times(floor))
         } else {
             String::new()
         };

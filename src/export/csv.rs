@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use crate::record::Record;
+use crate::record::{Record, Row};
 
 const COLUMNS: [&str; 15] = [
     "scenario",
@@ -28,47 +28,53 @@ const COLUMNS: [&str; 15] = [
 pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
     let cases = records.iter().flat_map(|record| &record.scenario.cases);
     let params: IndexSet<&String> = cases.flat_map(|case| case.params.keys()).collect();
+    let param_columns = params.iter().map(|name| format!("param_{name}"));
+    let headings = COLUMNS.map(String::from).into_iter().chain(param_columns).collect();
+    let cases = records.iter().flat_map(|record| record.by_case().map(move |case| (record, case)));
+    let lines = cases.flat_map(|(record, (case, rows))| {
+        let values: Vec<String> = params.iter().map(|&name| param(case.params.get(name))).collect();
+        rows.iter().map(move |row| [&cells(record, row)[..], &values].concat())
+    });
+    write_lines([headings].into_iter().chain(lines), out)
+}
+
+fn cells(record: &Record, row: &Row) -> [String; COLUMNS.len()] {
+    [
+        text(&record.scenario.name),
+        text(&record.scenario.experiment),
+        text(&row.case),
+        text(&row.metric),
+        number(row.x),
+        text(&row.label),
+        number(row.measured),
+        number(row.theory),
+        number(row.low),
+        number(row.high),
+        number(row.baseline),
+        row.unit.to_string(),
+        row.verdict.to_string(),
+        text(&row.cause),
+        text(&row.note),
+    ]
+}
+
+pub(super) fn write_lines(
+    lines: impl Iterator<Item = Vec<String>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
-    let mut write = |cells: Vec<String>| {
+    for cells in lines {
         // Keeps the kind of an I/O error, by which a closed pipe is told from a full disk.
         table.write_record(cells).map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(cause) => cause,
             other => io::Error::other(format!("{other:?}")),
-        })
-    };
-    let param_columns = params.iter().map(|name| format!("param_{name}"));
-    write(COLUMNS.map(String::from).into_iter().chain(param_columns).collect())?;
-    for record in records {
-        for (case, rows) in record.by_case() {
-            let values: Vec<String> =
-                params.iter().map(|&name| param(case.params.get(name))).collect();
-            for row in rows {
-                let cells: [String; COLUMNS.len()] = [
-                    text(&record.scenario.name),
-                    text(&record.scenario.experiment),
-                    text(&row.case),
-                    text(&row.metric),
-                    number(row.x),
-                    text(&row.label),
-                    number(row.measured),
-                    number(row.theory),
-                    number(row.low),
-                    number(row.high),
-                    number(row.baseline),
-                    row.unit.to_string(),
-                    row.verdict.to_string(),
-                    text(&row.cause),
-                    text(&row.note),
-                ];
-                write([&cells[..], &values].concat())?;
-            }
-        }
+        })?;
     }
     table.flush()
 }
 
 /// The shortest digits that read back as the same number.
-fn number(value: Option<f64>) -> String {
+pub(super) fn number(value: Option<f64>) -> String {
     match value {
         None => String::new(),
         Some(value) if value != 0.0 && !(1e-9..1e21).contains(&value.abs()) => format!("{value:e}"),

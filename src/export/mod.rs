@@ -3,6 +3,7 @@
 pub(crate) mod cells;
 mod csv;
 mod folder;
+mod sheet;
 mod table;
 
 use std::io::{self, Write};

@@ -17,10 +17,6 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     let is_long = record.scenario.cases.len() > MOST_CASES_IN_FULL;
     if is_long {
         writeln!(out, "{}\n", overview(record))?;
-        record.findings_of("").try_for_each(|finding| write_finding(finding, out))?;
-        if record.metrics.values().all(|meaning| meaning.headline) {
-            return Ok(());
-        }
     }
     let needs_a_look = |verdict| matches!(verdict, Some(Verdict::Fail | Verdict::Inconclusive));
     let shown = record.by_case().filter(|(case, _)| !is_long || needs_a_look(case.verdict));
@@ -44,7 +40,7 @@ pub(crate) fn summary(record: &Record) -> String {
     format!("{}: {outcome} ({cases}: {})", text::printable(&record.scenario.name), record.tally())
 }
 
-fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
     let details = finding.examples.iter().chain([&finding.formula]).map(|detail| (4, detail));
     for (indent, paragraph) in [(2, &finding.sentence)].into_iter().chain(details) {
         for line in text::wrap(paragraph, WIDTH - indent).iter().filter(|line| !line.is_empty()) {
@@ -97,7 +93,11 @@ fn overview(record: &Record) -> String {
 }
 
 /// The `numbers` columns after the first are aligned right.
-fn grid(headings: Vec<String>, lines: impl Iterator<Item = Vec<String>>, numbers: usize) -> String {
+pub(super) fn grid(
+    headings: Vec<String>,
+    lines: impl Iterator<Item = Vec<String>>,
+    numbers: usize,
+) -> String {
     let mut table = Table::new();
     table.load_preset(comfy_table::presets::NOTHING).set_header(headings).add_rows(lines);
     for (index, column) in table.column_iter_mut().enumerate() {

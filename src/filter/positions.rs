@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use crate::hash::{GOLDEN, mix, scale};
+use crate::hash::{scale, split_mix};
 
 /// Output `n` of SplitMix64, seeded with the digest.
 #[inline(always)]
 pub(super) fn word(digest: u64, n: u32) -> u64 {
-    mix(digest.wrapping_add(GOLDEN.wrapping_mul(u64::from(n) + 1)))
+    split_mix(digest, n.into())
 }
 
 /// Writes each digest's `n`th word, scaled to `0..range`.
@@ -44,8 +44,9 @@ pub(super) fn keep_within(window: &Range<u64>, positions: &mut [u64]) -> usize {
 mod avx512 {
     use std::arch::x86_64::*;
 
-    use super::{GOLDEN, Range};
+    use super::Range;
     use crate::cpu::avx512::{Multiplier, all};
+    use crate::hash::GOLDEN;
 
     #[target_feature(enable = "avx512f,avx512dq")]
     pub fn mixed(digests: &[u64], n: u32, range: u64, positions: &mut [u64]) -> usize {
@@ -82,6 +83,7 @@ mod avx512 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::hash::mix;
 
     #[test]
     fn the_vector_paths_give_the_scalar_results() {

@@ -11,6 +11,12 @@ pub(crate) fn mix(mut z: u64) -> u64 {
     z ^ (z >> 31)
 }
 
+/// Output `n` of SplitMix64 with this seed.
+#[inline(always)]
+pub(crate) fn split_mix(seed: u64, n: u64) -> u64 {
+    mix(seed.wrapping_add(GOLDEN.wrapping_mul(n + 1)))
+}
+
 /// Maps all of `u64` evenly onto `0..range`, by its high bits.
 #[inline(always)]
 pub(crate) fn scale(value: u64, range: u64) -> u64 {

@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use md5::Digest;
 
-pub(crate) use mix::{GOLDEN, mix, scale};
+pub(crate) use mix::{GOLDEN, mix, scale, split_mix};
 pub(crate) use reduce::{Reduce, Reducer};
 
 use crate::keys::Batch;
@@ -23,6 +23,8 @@ pub(crate) struct Hash {
     pub portable: bool,
     pub about: &'static str,
     batch: fn(Batch<'_>, &mut [u64]),
+    /// If a key has something between these two bytes, only that is hashed.
+    pub tag: Option<[u8; 2]>,
 }
 
 impl Hash {
@@ -37,12 +39,21 @@ impl Hash {
     /// Writes one digest for each key, and returns that part of `digests`.
     pub fn batch<'a>(&self, keys: Batch<'_>, digests: &'a mut [u64]) -> &'a mut [u64] {
         let digests = &mut digests[..keys.len()];
-        (self.batch)(keys, digests);
+        match self.tag {
+            None => (self.batch)(keys, digests),
+            Some(tag) => keys.iter().zip(digests.chunks_mut(1)).for_each(|(key, digest)| {
+                (self.batch)(Batch::of_one(tag_of(key, tag).unwrap_or(key)), digest);
+            }),
+        }
         digests
     }
 
     pub fn one(&self, key: &[u8]) -> u64 {
         self.batch(Batch::of_one(key), &mut [0])[0]
+    }
+
+    pub fn finds_tag(&self, key: &[u8]) -> bool {
+        self.tag.is_some_and(|tag| tag_of(key, tag).is_some())
     }
 
     /// One that belongs to a particular program, and cannot be chosen by name.
@@ -51,7 +62,11 @@ impl Hash {
         width: u32,
         batch: fn(Batch<'_>, &mut [u64]),
     ) -> Self {
-        Self { name, width, portable: true, about: "", batch }
+        Self { name, width, portable: true, about: "", batch, tag: None }
+    }
+
+    pub const fn tagged(self, tag: Option<[u8; 2]>) -> Self {
+        Self { tag, ..self }
     }
 
     const fn not_portable(self) -> Self {
@@ -63,17 +78,14 @@ impl Hash {
 macro_rules! hash {
     ($name:literal, $width:literal, $about:literal, $digest:expr) => {
         Hash {
-            name: $name,
-            width: $width,
-            portable: true,
             about: $about,
-            batch: |keys, digests| keys.map_into(digests, $digest),
+            ..Hash::of_profile($name, $width, |keys, digests| keys.map_into(digests, $digest))
         }
     };
 }
 
 pub(crate) const HASHES: &[Hash] = &[
-    Hash { name: "xxh3", width: 64, portable: true, about: "XXH3", batch: xxh3::batch },
+    Hash { about: "XXH3", ..Hash::of_profile("xxh3", 64, xxh3::batch) },
     hash!("xxh64", 64, "XXH64", |key| xxhash_rust::xxh64::xxh64(key, 0)),
     hash!("xxh32", 32, "XXH32", |key| xxhash_rust::xxh32::xxh32(key, 0).into()),
     hash!("murmur3-32", 32, "MurmurHash3 x86_32", |key| murmur3::murmur3_32_of_slice(key, 0)
@@ -108,6 +120,12 @@ pub(crate) const HASHES: &[Hash] = &[
     hash!("rapidhash", 64, "rapidhash V3", rapidhash::v3::rapidhash_v3),
     hash!("identity", 64, "The key's first 8 bytes, little-endian", simple::identity),
 ];
+
+/// What stands between the first `open` and the next `close`, unless that is nothing.
+fn tag_of(key: &[u8], [open, close]: [u8; 2]) -> Option<&[u8]> {
+    let rest = &key[memchr::memchr(open, key)? + 1..];
+    Some(&rest[..memchr::memchr(close, rest)?]).filter(|tag| !tag.is_empty())
+}
 
 #[inline(always)]
 fn finish(mut hasher: impl Hasher, key: &[u8]) -> u64 {

@@ -1,21 +1,45 @@
 //! The schemes under test that give each key a server. They know no statistics.
 
-mod labels;
-mod modulo;
+mod audit;
+mod bounded;
+mod by_number;
+mod circle;
+mod maglev;
+mod multi_probe;
+pub(crate) mod profiles;
+mod redis;
+mod rendezvous;
+mod replicated;
 mod ring;
+mod scheme;
 mod servers;
+mod slots;
+mod upstream;
 
-pub(crate) use labels::Labels;
-pub(crate) use modulo::Modulo;
+pub(crate) use audit::Audit;
+pub(crate) use bounded::capacities;
+pub(crate) use circle::{Circle, NGINX_POINTS, Points};
+pub(crate) use maglev::next_prime;
+pub(crate) use redis::SLOTS as REDIS_SLOTS;
 pub(crate) use ring::Ring;
-pub(crate) use servers::{Roster, Server};
+pub(crate) use scheme::{Arrivals, Scheme, Site};
+pub(crate) use servers::{Roster, Server, ServerFile};
+
+use crate::keys::Indices;
 
 pub(crate) trait Placement: Send + Sync {
-    /// Writes, for each digest, its server's place in the list that this was built from.
-    fn route(&self, digests: &[u64], owners: &mut [u32]);
+    /// Writes each key's servers, the first copy first, as places in the list that this was built from.
+    ///
+    /// `numbers` is the order in which the keys arrived, on which bounded loads depend.
+    fn route(&self, digests: &[u64], numbers: Indices<'_>, owners: &mut [u32]);
 
-    /// Each server's exact share of all digests, where the scheme has arcs or slots.
+    /// Each server's exact share of all copies, where the scheme has arcs or slots.
     fn exact_shares(&self) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// The ring that it is built on, if any.
+    fn ring(&self) -> Option<&Ring> {
         None
     }
 }

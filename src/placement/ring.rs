@@ -1,105 +1,205 @@
 //! A consistent-hash ring. A key belongs to the first point at or after its digest.
 
+use std::ops::Range;
+
 use rayon::slice::ParallelSliceMut;
+use strength_reduce::StrengthReducedU64;
 
 use super::Placement;
+use crate::cpu::tuned;
 use crate::error::Result;
-use crate::keys::BATCH;
+use crate::keys::Indices;
 use crate::memory::{Zeroed, prefetch};
 
-/// Set in a cell of the index that holds a point, and so has no single owner.
-const SEARCH: u32 = 1 << 31;
-/// The size, in cells, of an index that still fits the second-level cache.
-const CACHED_CELLS: u64 = 1 << 17;
+/// One cache line of the index.
+type Line = [u32; 16];
+/// Half of what a line holds, so that few of them overflow.
+const POINTS_A_LINE: u64 = 8;
+const KEYS_AHEAD: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Point {
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(super) struct Point {
     pub position: u64,
     pub owner: u32,
 }
 
-pub(crate) struct Ring {
-    /// Sorted, and closed by a point at the very end that stands for the first.
-    points: Vec<Point>,
-    /// By a digest's top bits: its owner, or `SEARCH` and the first point that could own it.
-    index: Zeroed<u32>,
-    shift: u32,
-    width: u32,
-    servers: usize,
+/// How digests become positions.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    digests: u128,
+    modulus: Option<StrengthReducedU64>,
 }
 
-fn index_bits(points: u64) -> u32 {
-    (points * 16).min(CACHED_CELLS).max(points * 2).next_power_of_two().ilog2()
+impl Span {
+    pub fn new(width: u32, positions: Option<u64>) -> Self {
+        Self { digests: 1 << width, modulus: positions.map(StrengthReducedU64::new) }
+    }
+
+    fn positions(self) -> u128 {
+        self.modulus.map_or(self.digests, |modulus| modulus.get().into())
+    }
+
+    #[inline(always)]
+    pub fn position(self, digest: u64) -> u64 {
+        self.modulus.map_or(digest, |modulus| digest % modulus)
+    }
+
+    /// How many digests fall on this position or an earlier one, modulo bias included.
+    fn digests_through(self, position: u64) -> u128 {
+        let through = u128::from(position) + 1;
+        match self.modulus {
+            None => through,
+            Some(_) => {
+                self.digests / self.positions() * through
+                    + through.min(self.digests % self.positions())
+            }
+        }
+    }
+}
+
+/// Cuts the ring into equal stretches, each with a line of the index.
+#[derive(Clone, Copy)]
+struct Grid {
+    /// Spreads positions over all of `u64`.
+    stretch: u64,
+    lines: u64,
+    owner_mask: u32,
+}
+
+impl Grid {
+    /// A position's line, and its place within that line, in the bits above an owner's.
+    #[inline(always)]
+    fn locate(self, position: u64) -> (usize, u32) {
+        let product = u128::from(position * self.stretch) * u128::from(self.lines);
+        ((product >> 64) as usize, (product >> 32) as u32 & !self.owner_mask)
+    }
+}
+
+pub(crate) struct Ring {
+    /// Sorted. A point that lost a tie stays behind the winner, with an arc of nothing.
+    points: Vec<Point>,
+    /// For each stretch, the places and owners of its first points, and then the next owner.
+    /// A lookup reads one cache line, where a binary search of a large ring waits for a dozen.
+    index: Zeroed<Line>,
+    /// For each stretch, its first point; and last, the number of points.
+    starts: Vec<u32>,
+    grid: Grid,
+    pub(super) span: Span,
+    pub(super) servers: usize,
 }
 
 impl Ring {
-    pub const MOST_POINTS: u64 = SEARCH as u64 / 2;
+    pub const MOST_POINTS: u64 = 100_000_000;
 
-    /// From at least one point, on digests of `width` bits. The server listed first wins a tie.
-    pub fn new(mut points: Vec<Point>, servers: usize, width: u32) -> Result<Self> {
-        points.par_sort_unstable();
-        points.dedup_by_key(|point| point.position);
-        let bits = index_bits(points.len() as u64).min(width);
-        let shift = width - bits;
-        points.reserve_exact(1);
-        points.push(Point { position: u64::MAX, owner: points[0].owner });
-
-        let mut index = Zeroed::on_huge_pages(1 << bits)?;
-        let mut next = 0;
-        for (cell, entry) in (0u64..).zip(index.iter_mut()) {
-            while points[next].position >> shift < cell {
+    /// From at least one point. The server of lower rank wins a tie.
+    pub(super) fn new(mut points: Vec<Point>, ranks: &[u32], span: Span) -> Result<Self> {
+        points.par_sort_unstable_by_key(|point| point.position);
+        for tied in points.chunk_by_mut(|a, b| { a.position } == { b.position }) {
+            tied.sort_unstable_by_key(|point| ranks[point.owner as usize]);
+        }
+        let grid = Grid {
+            stretch: ((1 << 64) / span.positions()) as u64,
+            lines: (points.len() as u64).div_ceil(POINTS_A_LINE),
+            owner_mask: ranks.len().next_power_of_two() as u32 - 1,
+        };
+        let mut index = Zeroed::<Line>::on_huge_pages(grid.lines)?;
+        let (mut starts, mut next) = (Vec::with_capacity(index.len() + 1), 0);
+        for (number, line) in index.iter_mut().enumerate() {
+            starts.push(next as u32);
+            let mut entries = line.iter_mut();
+            while let Some(point) = points.get(next)
+                && let (at, place) = grid.locate(point.position)
+                && at == number
+            {
+                entries.next().into_iter().for_each(|entry| *entry = place | point.owner);
                 next += 1;
             }
-            let Point { position, owner } = points[next];
-            *entry = if position >> shift > cell { owner } else { SEARCH | next as u32 };
+            let following = points.get(next).unwrap_or(&points[0]).owner;
+            entries.for_each(|entry| *entry = !grid.owner_mask | following);
         }
-        Ok(Self { points, index, shift, width, servers })
+        starts.push(next as u32);
+        Ok(Self { points, index, starts, grid, span, servers: ranks.len() })
     }
 
     pub fn memory(points: u64) -> u64 {
-        points * size_of::<Point>() as u64 + (4 << index_bits(points))
+        let line = (size_of::<Line>() + size_of::<u32>()) as u64;
+        points * size_of::<Point>() as u64 + points.div_ceil(POINTS_A_LINE) * line
+    }
+
+    pub(super) fn points(&self) -> &[Point] {
+        &self.points
+    }
+
+    /// The number of the point that owns a digest.
+    #[inline]
+    pub(super) fn successor(&self, digest: u64) -> usize {
+        let position = self.span.position(digest);
+        let line = self.grid.locate(position).0;
+        let near: Range<usize> = self.starts[line] as usize..self.starts[line + 1] as usize;
+        let at = near.start + self.points[near].partition_point(|point| point.position < position);
+        if at == self.points.len() { 0 } else { at }
+    }
+
+    /// Each server's share, if every point's arc goes in full to each of its `holders`.
+    pub(super) fn shares<H: IntoIterator<Item = u32>>(
+        &self,
+        holders: impl Fn(usize) -> H,
+    ) -> Vec<f64> {
+        let through = |point: &Point| self.span.digests_through(point.position);
+        let mut arcs = vec![0u128; self.servers];
+        let (mut passed, mut wrapped) =
+            (0, self.span.digests - through(&self.points[self.points.len() - 1]));
+        for (number, point) in self.points.iter().enumerate() {
+            let arc = through(point) - passed + std::mem::take(&mut wrapped);
+            holders(number).into_iter().for_each(|holder| arcs[holder as usize] += arc);
+            passed = through(point);
+        }
+        let total = arcs.iter().sum::<u128>() as f64;
+        arcs.into_iter().map(|arc| arc as f64 / total).collect()
+    }
+
+    /// The share of the digests that come first to each server.
+    pub fn arcs(&self) -> Vec<f64> {
+        self.shares(|point| [self.points[point].owner])
+    }
+
+    #[inline(always)]
+    fn route_by(&self, digests: &[u64], owners: &mut [u32], position: impl Fn(u64) -> u64) {
+        let (index, grid) = (&*self.index, self.grid);
+        let fetch = |&digest: &u64| prefetch(index, grid.locate(position(digest)).0);
+        digests.iter().take(KEYS_AHEAD).for_each(fetch);
+        for (key, (owner, &digest)) in owners.iter_mut().zip(digests).enumerate() {
+            digests.get(key + KEYS_AHEAD).into_iter().for_each(fetch);
+            let (line, place) = grid.locate(position(digest));
+            let line = &index[line];
+            let passed: u32 = line.iter().map(|&entry| u32::from(entry < place)).sum();
+            *owner = match line.get(passed as usize) {
+                Some(&entry) if entry & !grid.owner_mask != place => entry & grid.owner_mask,
+                // The line overflowed, or the key is too near a point for its entry to tell.
+                _ => self.points[self.successor(digest)].owner,
+            };
+        }
     }
 }
 
 impl Placement for Ring {
-    fn route(&self, digests: &[u64], owners: &mut [u32]) {
-        let index = &*self.index;
-        // First every key's cell, noting without a branch the few keys that need a search.
-        let (mut unsettled, mut count) = ([0u16; BATCH], 0);
-        for (key, (owner, &digest)) in (0..).zip(owners.iter_mut().zip(digests)) {
-            *owner = index[(digest >> self.shift) as usize];
-            unsettled[count % BATCH] = key;
-            count += (*owner / SEARCH) as usize;
-        }
-        let unsettled = unsettled[..count].iter().map(|&key| usize::from(key));
-        unsettled.clone().for_each(|key| prefetch(&self.points, (owners[key] - SEARCH) as usize));
-        for key in unsettled {
-            let (digest, mut at) = (digests[key], (owners[key] - SEARCH) as usize);
-            at += usize::from(self.points[at].position < digest);
-            at += usize::from(self.points[at].position < digest);
-            if self.points[at].position < digest {
-                // A poor hash can crowd every point into one cell, so this is no linear scan.
-                let mut reach = 2;
-                while self.points.get(at + reach).is_some_and(|point| point.position < digest) {
-                    reach *= 2;
-                }
-                let near = &self.points[at..self.points.len().min(at + reach)];
-                at += near.partition_point(|point| point.position < digest);
-            }
-            owners[key] = self.points[at].owner;
+    fn route(&self, digests: &[u64], _: Indices<'_>, owners: &mut [u32]) {
+        match self.span.modulus {
+            Some(modulus) => self.route_by(digests, owners, |digest| digest % modulus),
+            None => tuned(
+                #[inline(always)]
+                || self.route_by(digests, owners, |digest| digest),
+            ),
         }
     }
 
     fn exact_shares(&self) -> Option<Vec<f64>> {
-        let range = 1u128 << self.width;
-        let points = &self.points[..self.points.len() - 1];
-        let mut arcs = vec![0u128; self.servers];
-        for pair in points.windows(2) {
-            arcs[pair[1].owner as usize] += u128::from(pair[1].position - pair[0].position);
-        }
-        let (first, last) = (points[0], points[points.len() - 1]);
-        arcs[first.owner as usize] += range - u128::from(last.position - first.position);
-        Some(arcs.into_iter().map(|arc| arc as f64 / range as f64).collect())
+        Some(self.arcs())
+    }
+
+    fn ring(&self) -> Option<&Ring> {
+        Some(self)
     }
 }
 
@@ -109,35 +209,59 @@ mod tests {
 
     use super::*;
 
+    const RANKS: [u32; 7] = [0, 1, 2, 3, 4, 5, 6];
+
+    fn owners(ring: &Ring, digests: &[u64]) -> Vec<u32> {
+        let mut owners = vec![0; digests.len()];
+        ring.route(digests, Indices::Run(0..0), &mut owners);
+        owners
+    }
+
+    fn scanned(points: &[Point], position: u64) -> u32 {
+        let all = || points.iter().map(|point| (point.position, point.owner));
+        all().filter(|point| point.0 >= position).min().or_else(|| all().min()).unwrap().1
+    }
+
     #[test]
     fn routes_and_shares_agree_with_a_plain_scan_of_every_digest() {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
-        // Points spread over the ring, crowded into a corner of it, and tied.
-        for (count, span) in [(1u32, 1 << 16), (5, 1 << 16), (300, 1 << 16), (40, 60), (300, 200)] {
-            let point = |i| Point { position: rng.random_range(0..span), owner: i * 7 / count };
+        let digests: Vec<u64> = (0..1 << 16).collect();
+        // Points spread over the ring, crowded into a corner of it, tied, and on fewer positions.
+        for (count, spread, positions) in [
+            (1u32, 1 << 16, None),
+            (5, 1 << 16, None),
+            (300, 1 << 16, None),
+            (40, 60, None),
+            (300, 200, None),
+            (100, 360, Some(360)),
+            (100, 50_000, Some(50_000)),
+        ] {
+            let point = |i| Point { position: rng.random_range(0..spread), owner: i * 7 / count };
             let points: Vec<Point> = (0..count).map(point).collect();
-            let ring = Ring::new(points.clone(), 7, 16).unwrap();
-            let mut loads = [0.0; 7];
-            for digests in (0..1 << 16).collect::<Vec<u64>>().chunks(BATCH) {
-                let mut owners = [0; BATCH];
-                ring.route(digests, &mut owners);
-                for (&digest, owner) in digests.iter().zip(owners) {
-                    let after = points.iter().filter(|point| point.position >= digest).min();
-                    assert_eq!(owner, after.or(points.iter().min()).unwrap().owner);
-                    loads[owner as usize] += 1.0 / 65536.0;
-                }
+            let ring = Ring::new(points.clone(), &RANKS, Span::new(16, positions)).unwrap();
+            let mut shares = [0.0; 7];
+            for (digest, owner) in digests.iter().zip(owners(&ring, &digests)) {
+                assert_eq!(owner, scanned(&points, digest % positions.unwrap_or(1 << 16)));
+                shares[owner as usize] += 1.0 / 65536.0;
             }
-            assert_eq!(ring.exact_shares().unwrap(), loads);
+            assert_eq!(ring.arcs(), shares);
         }
     }
 
     #[test]
-    fn the_largest_digest_finds_a_point_on_it_or_wraps() {
-        for (last, expected) in [(u64::MAX, 1), (u64::MAX - 1, 0)] {
-            let points = vec![Point { position: 5, owner: 0 }, Point { position: last, owner: 1 }];
-            let mut owner = [9];
-            Ring::new(points, 2, 64).unwrap().route(&[u64::MAX], &mut owner);
-            assert_eq!(owner, [expected]);
+    fn points_too_close_for_the_index_to_tell_apart_keep_their_keys() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+        let centres = [0, 1 << 40, (1 << 63) - 5, 1 << 63, u64::MAX - 9];
+        let near = |rng: &mut Xoshiro256PlusPlus| {
+            centres[rng.random_range(0..5)].wrapping_add(rng.random_range(0..10))
+        };
+        for count in [2, 9, 16, 40] {
+            let point = |_| Point { position: near(&mut rng), owner: rng.random_range(0..7) };
+            let points: Vec<Point> = (0..count).map(point).collect();
+            let ring = Ring::new(points.clone(), &RANKS, Span::new(64, None)).unwrap();
+            let digests: Vec<u64> = (0..500).flat_map(|_| [near(&mut rng), rng.random()]).collect();
+            let expected: Vec<u32> = digests.iter().map(|&at| scanned(&points, at)).collect();
+            assert_eq!(owners(&ring, &digests), expected);
         }
     }
 }

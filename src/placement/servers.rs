@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
+use super::upstream::{self, Upstream};
 use crate::error::{Error, Result};
 use crate::keys::Input;
 use crate::text;
 
 const HEAVIEST: f64 = 1e9;
+const LARGEST_FILE: u64 = 16 << 20;
+const MOST_LINES: u64 = 500_000;
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub(crate) struct Server {
@@ -58,22 +61,59 @@ impl Roster {
                 Ok(())
             }
             [name] => self.add(name, None),
-            [name, weight] => self.add(name, Some(weight)),
+            [name, weight] => self.add(name, Some(weight.trim_start_matches("weight="))),
             _ => Err(format!("expected `name` or `name weight`, not `{}`", text::excerpt(line))),
         }
     }
+}
 
-    pub fn read(input: &Input) -> Result<Vec<Server>> {
-        let mut roster = Self::default();
+/// What a user's file of servers says.
+pub(crate) struct ServerFile {
+    pub servers: Vec<Server>,
+    /// The block that they stand in, if the file is nginx's.
+    pub upstream: Option<Upstream>,
+    pub warnings: Vec<String>,
+}
+
+impl ServerFile {
+    pub fn lines(input: &Input) -> Result<Vec<Vec<u8>>> {
+        let (mut lines, mut bytes) = (Vec::new(), 0);
         input.for_each_line(|number, line| {
-            let line = str::from_utf8(line)
-                .map_err(|_| input.error_at(number, "the line is not UTF-8"))?;
-            roster.add_line(line).map_err(|message| input.error_at(number, message))
+            bytes += line.len() as u64;
+            if bytes > LARGEST_FILE || number > MOST_LINES {
+                let (bytes, lines) = (text::bytes(LARGEST_FILE), text::count(MOST_LINES));
+                let limit = format!("a file of servers may have {bytes} and {lines} lines");
+                return Err(input.error_at(number, limit));
+            }
+            lines.push(line.to_vec());
+            Ok(())
         })?;
-        if roster.servers.is_empty() {
-            return Err(Error::input(format!("{input} lists no servers"))
-                .help("give one `name weight` a line"));
+        Ok(lines)
+    }
+
+    /// `lines` are those of `input`. `upstream` names a block, if it has several.
+    pub fn parse(lines: &[Vec<u8>], upstream: Option<&str>, input: &Input) -> Result<Self> {
+        let texts: Vec<_> = lines.iter().map(|line| String::from_utf8_lossy(line)).collect();
+        let file = if texts.iter().any(|line| upstream::is_nginx(line)) {
+            upstream::read(&texts.join("\n"), upstream, input)?
+        } else if upstream.is_some() {
+            return Err(Error::input(format!("{input} is a plain list, with no `upstream` block")));
+        } else {
+            let mut roster = Roster::default();
+            for (number, line) in (1..).zip(lines) {
+                let line = str::from_utf8(line).map_err(|_| "the line is not UTF-8".into());
+                line.and_then(|line| roster.add_line(line))
+                    .map_err(|message| input.error_at(number, message))?;
+            }
+            Self { servers: roster.servers, upstream: None, warnings: Vec::new() }
+        };
+        match file.servers.is_empty() {
+            false => Ok(file),
+            true if file.upstream.is_some() => {
+                Err(Error::input(format!("the block in {input} has no server that takes keys")))
+            }
+            true => Err(Error::input(format!("{input} lists no servers"))
+                .help("give one `name weight` a line")),
         }
-        Ok(roster.servers)
     }
 }

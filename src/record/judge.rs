@@ -35,6 +35,10 @@ pub(crate) enum Cause {
     Undersized,
     /// A server's weight rounds to no points.
     NoPoints,
+    /// Two of a ring's points have the same label.
+    CollidingLabels,
+    /// Keys share a hash tag, and so a server.
+    SharedTags,
     /// The scheme moves keys between servers that both stay.
     NeedlessMoves,
     /// The hash piles keys into so few chains that the run was stopped.
@@ -77,6 +81,11 @@ impl Metric {
 
     pub const fn plotted(self, title: &'static str) -> Self {
         Self { plot: Some(title), ..self }
+    }
+
+    /// A size stands in `measured` after a run, and in `theory` in a prediction.
+    pub fn size(&self, size: f64, has_run: bool) -> Reading {
+        self.reading(has_run.then_some(size)).theory((!has_run).then_some(size))
     }
 
     /// Starts a row. `measured` is `None` in a prediction.
@@ -168,8 +177,12 @@ impl Reading {
 
     /// Any other measurement breaks an invariant, as `broken` says.
     pub fn exactly(self, value: f64, broken: &str) -> Self {
-        let reading =
-            self.theory(value).band(Band::exactly(value)).fault(Cause::BrokenInvariant, broken);
+        self.theory(value).within(Band::exactly(value), broken)
+    }
+
+    /// The same for any measurement outside this band.
+    pub fn within(self, band: Band, broken: &str) -> Self {
+        let reading = self.band(band).fault(Cause::BrokenInvariant, broken);
         Self { judge: Judge::Invariant, harm: Harm::Both, ..reading }
     }
 

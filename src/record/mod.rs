@@ -3,6 +3,7 @@
 mod figure;
 mod judge;
 mod row;
+mod sheet;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ pub(crate) use figure::{Axis, Figure, Mark, Point, Scale, Series};
 pub(crate) use judge::{Cause, Harm, Metric, Reading};
 pub(crate) use row::Unit;
 pub use row::{Row, Verdict};
+pub(crate) use sheet::Sheet;
 
 pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The metric of the row that says a declared failure of a whole case did not occur.

@@ -47,6 +47,11 @@ impl Case {
         self.value(param).is_some()
     }
 
+    /// Whether the user wrote it, as opposed to a default.
+    pub fn is_given(&self, param: &Param) -> bool {
+        self.setting(param.name).is_some_and(|setting| setting.place.is_some())
+    }
+
     pub fn count(&self, param: &Param) -> Option<u64> {
         if let Value::Count(count) = self.value(param)? { Some(*count) } else { None }
     }
@@ -92,6 +97,17 @@ impl Case {
                 folder: PathBuf::new(),
             }),
         }
+    }
+
+    /// Drops what a resolved value has made useless. That is an error if the user gave it.
+    pub fn drop_unused(&mut self) -> Option<Error> {
+        let all = self.clone();
+        let is_unused = |setting: &mut Setting| {
+            setting.param.condition.as_ref().is_some_and(|condition| !(condition.holds)(&all))
+        };
+        let dropped: Vec<Setting> = self.settings.extract_if(.., is_unused).collect();
+        let given = dropped.iter().find(|setting| setting.place.is_some())?;
+        Some(Error::input(format!("no case uses `{}`", given.param.name)).at(given.place.as_ref()))
     }
 
     /// Points `error` at where the first of `params` that the user gave was written.

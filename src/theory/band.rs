@@ -52,3 +52,42 @@ impl Band {
         self.map(|edge| edge / total)
     }
 }
+
+/// The runs of an ideal model, for a band that no formula gives.
+#[derive(Default)]
+pub(super) struct Simulation {
+    runs: u64,
+    sum: f64,
+    /// The smallest values in order, and the same for the values negated.
+    ends: [Vec<f64>; 2],
+}
+
+impl Simulation {
+    /// An edge is the run with this rank from either end: the extremes are too noisy.
+    const RANK: usize = 10;
+    const MOST_STEPS: f64 = 6e7;
+
+    /// The runs that a band takes, unless they cost too much.
+    pub fn runs(risk: Risk, steps_a_run: u64) -> Option<u64> {
+        let runs = (Self::RANK as f64 / risk.tail()).ceil();
+        (runs * steps_a_run as f64 <= Self::MOST_STEPS).then_some(runs as u64)
+    }
+
+    pub fn add(&mut self, value: f64) {
+        (self.runs, self.sum) = (self.runs + 1, self.sum + value);
+        for (end, value) in self.ends.iter_mut().zip([value, -value]) {
+            if end.get(Self::RANK - 1).is_none_or(|&edge| value < edge) {
+                end.insert(end.partition_point(|&kept| kept <= value), value);
+                end.truncate(Self::RANK);
+            }
+        }
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.sum / self.runs as f64
+    }
+
+    pub fn band(&self) -> Band {
+        Band { low: self.ends[0][Self::RANK - 1], high: -self.ends[1][Self::RANK - 1] }
+    }
+}

@@ -2,15 +2,12 @@
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
-use super::law::{Binomial, Gamma, Law};
+use super::band::Simulation;
+use super::law::{Binomial, Gamma, Law, NegativeBinomial};
 use super::{Band, Risk};
 
 /// With fewer keys, chi-square is too coarse for its gamma approximation.
 const FEWEST_KEYS_FOR_GAMMA: u64 = 256;
-/// The most throws that a simulated band may cost.
-const SIMULATION_LIMIT: f64 = 6e7;
-/// A simulated edge is the run with this rank from either end: the extremes are too noisy.
-const SIMULATED_RANK: usize = 10;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Occupancy {
@@ -34,6 +31,45 @@ pub(crate) fn empty_moments(throws: f64, buckets: f64) -> (f64, f64) {
 /// The share of `buckets` that `throws` hit, exact also when it is tiny.
 pub(crate) fn hit_share(throws: f64, buckets: f64) -> f64 {
     if throws <= 0.0 { 0.0 } else { -(throws * (-1.0 / buckets).ln_1p()).exp_m1() }
+}
+
+/// Draws that repeat an earlier one, among equally likely values.
+#[derive(Clone, Copy)]
+pub(crate) struct Collisions {
+    pub draws: u64,
+    pub values: f64,
+}
+
+impl Collisions {
+    fn are_rare(self) -> bool {
+        (self.draws as f64) < 0.01 * self.values
+    }
+
+    pub fn mean(self) -> f64 {
+        let draws = self.draws as f64;
+        if !self.are_rare() {
+            return (draws - self.values * hit_share(draws, self.values)).max(0.0);
+        }
+        // That difference would cancel, so it is summed: C(n, 2)/S − C(n, 3)/S² + …
+        let terms = (2..10).map(f64::from).scan(-draws, |term, k| {
+            *term *= -(draws - k + 1.0).max(0.0) / k / self.values;
+            Some(*term)
+        });
+        terms.sum::<f64>().max(0.0)
+    }
+
+    /// The band of the mean over `trials`.
+    pub fn band(self, trials: u64, risk: Risk) -> Band {
+        let (trials, mean) = (trials as f64, self.mean());
+        match self.are_rare() {
+            true => NegativeBinomial { mean: mean * trials, cv2: 0.0 }.band(risk),
+            false => {
+                let variance = empty_moments(self.draws as f64, self.values).1;
+                Band::padded(mean * trials, variance * trials, risk)
+            }
+        }
+        .per(trials)
+    }
 }
 
 impl Occupancy {
@@ -72,10 +108,7 @@ impl Occupancy {
     }
 
     fn simulated_chi_square_band(self, trials: u64, risk: Risk) -> Option<Band> {
-        let runs = (SIMULATED_RANK as f64 / risk.tail()).ceil();
-        if runs * (self.keys * trials) as f64 > SIMULATION_LIMIT {
-            return None;
-        }
+        let runs = Simulation::runs(risk, self.keys * trials)?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         // Buckets are numbered as they are first hit, so their number costs nothing.
         let mut loads = [0u32; FEWEST_KEYS_FOR_GAMMA as usize];
@@ -90,11 +123,11 @@ impl Occupancy {
             loads[..used as usize].fill(0);
             self.chi_square_of(squares.into())
         };
-        let mut means: Vec<f64> = (0..runs as u64)
-            .map(|_| (0..trials).map(|_| one_trial()).sum::<f64>() / trials as f64)
-            .collect();
-        means.sort_unstable_by(f64::total_cmp);
-        Some(Band { low: means[SIMULATED_RANK - 1], high: means[means.len() - SIMULATED_RANK] })
+        let mut means = Simulation::default();
+        for _ in 0..runs {
+            means.add((0..trials).map(|_| one_trial()).sum::<f64>() / trials as f64);
+        }
+        Some(means.band())
     }
 
     /// The expected load of the fullest bucket over all `trials`.

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::Risk;
 use super::filter::{self as bloom, Block, Hashes, Outlook, Scatter};
 use super::law::Law;
-use super::occupancy::{Occupancy, empty_moments};
+use super::occupancy::{Collisions, Occupancy, empty_moments};
 use super::resize::Schedule;
-use super::ring::{self, Shares};
+use super::ring::{self, Goal, Shares};
 
 fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
     let get = |name: &str| given[name];
@@ -16,8 +16,7 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
     let occupancy = || Occupancy { keys: get("n") as u64, buckets: get("B") as u64 };
     let hashes = |width| Hashes { keys: get("n"), width };
     let filter = |width| Scatter::ideal(get("m"), k()).outlook(hashes(width));
-    let ring =
-        |servers: f64| Shares::new((0..servers as u64).map(|_| (get("v") as u64, 1.0 / servers)));
+    let ring = |servers: f64| Shares::new((0..servers as u64).map(|_| (get("v"), 1.0 / servers)));
     let schedule = || {
         Schedule::of(get("n") as u64, get("capacity") as u64, get("g"), get("max_load"), 99)
             .unwrap()
@@ -47,11 +46,21 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "resize_count" => schedule().moved.len() as f64,
         "resize_moved" => schedule().entries_moved() as f64,
         "ring_cv_rms" => ring(get("N")).cv(),
-        "ring_cv_rms_with_keys" => ring(get("N")).sampled(get("K") as u64).cv(),
-        "ring_share_band_upper" => ring(get("V") / get("v")).share(get("v")).band(risk()).high,
+        "ring_cv_rms_with_keys" => ring(get("N")).sampled(get("K")).cv(),
+        "ring_share_band_upper" => {
+            ring(get("V") / get("v")).share(get("v") / get("V")).band(risk()).high
+        }
         "ring_peak_band_upper" => ring(get("N")).peak_band(risk()).high,
         "ring_peak_mean" => ring(get("N")).peak_mean(),
-        "moved_modulo" => ring::moved_by_modulo(get("N") as u64, get("N2") as u64),
+        "moved_modulo" => {
+            let (few, many) = (get("N").min(get("N2")), get("N").max(get("N2")));
+            ring::moved_by_modulo(many as u64, &Vec::from_iter(0..few as u32))
+        }
+        "ring_min_vnodes" => {
+            let goal = Goal { peak: get("x"), confidence: get("q") };
+            goal.fewest_vnodes(std::iter::repeat_n(1.0, get("N") as usize)).unwrap() as f64
+        }
+        "collisions_mean" => Collisions { draws: get("n") as u64, values: get("w").exp2() }.mean(),
         _ => panic!("no formula for {quantity}"),
     }
 }

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
-use super::keep_only;
 use crate::engine::Lab;
 use crate::error::{Error, Result};
-use crate::record::{Finding, Harm, Meaning, Metric, Record, Unit, Verdict};
+use crate::record::{Finding, Record, Row, Sheet, Unit, Verdict};
 use crate::scenario::Scenario;
 use crate::text;
 use crate::theory::filter as theory;
@@ -21,10 +20,14 @@ const FILTERS: [&str; 9] = [
     "leveldb",
     "redisbloom",
 ];
-const SHOWN: [&str; 7] =
-    ["capacity", "bits", "memory", "bits_per_key", "k", "false_positive_rate", "hash_bits_needed"];
-static CAPACITY: Metric =
-    Metric::new("capacity", Unit::Keys, Harm::Neither, "The keys that it is sized for");
+const SHOWN: [(&str, Unit); 6] = [
+    ("bits", Unit::Bits),
+    ("memory", Unit::Bytes),
+    ("bits_per_key", Unit::Bits),
+    ("k", Unit::Count),
+    ("false_positive_rate", Unit::Rate),
+    ("hash_bits_needed", Unit::Bits),
+];
 
 #[derive(Clone, Copy)]
 pub(crate) struct FilterQuestion {
@@ -33,7 +36,7 @@ pub(crate) struct FilterQuestion {
     pub bits: Option<u64>,
 }
 
-pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Record> {
+pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Sheet> {
     let (n, size) = match question {
         FilterQuestion { n: Some(n), p: Some(p), bits: None } => (n, ("p", p.to_string())),
         FilterQuestion { n: Some(n), p: None, bits: Some(bits) } => (n, ("bits", bits.to_string())),
@@ -50,7 +53,7 @@ pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Record> {
         }
         _ => return Err(Error::input("give exactly two of --n, --p and --bits (or --size)")),
     };
-    let mut toml = "experiment = 'bloom'\ntitle = 'Filters compared, in theory'\n".to_owned();
+    let mut toml = "experiment = 'bloom'\n".to_owned();
     for filter in FILTERS {
         let _ = writeln!(toml, "[[case]]\nname = '{filter}'\nfilter = '{filter}'");
     }
@@ -64,20 +67,19 @@ pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Record> {
     let mut scenario = Scenario::parse("plan-bloom", &toml)?;
     scenario.set("n", &n.to_string())?;
     scenario.set(size.0, &size.1)?;
-    let mut record = lab.predict(&scenario)?;
+    let record = lab.predict(&scenario)?;
 
-    record.findings = findings(&record, n);
-    let capacity = |case: &str| crate::record::Row {
-        case: case.into(),
-        ..CAPACITY.reading(None).theory(n as f64).into_row()
+    let values = |rows: &[Row]| {
+        let theory = |(metric, _)| rows.iter().find(|row| row.metric == metric)?.theory;
+        [Some(n as f64)].into_iter().chain(SHOWN.map(theory)).collect()
     };
-    record.rows = record
-        .by_case()
-        .flat_map(|(case, rows)| [&[capacity(&case.case)], rows].concat())
-        .collect();
-    record.metrics.insert(CAPACITY.name.into(), Meaning::of(&CAPACITY));
-    keep_only(&mut record, &SHOWN);
-    Ok(record)
+    Ok(Sheet {
+        title: "Filters compared, in theory".into(),
+        subject: "filter",
+        columns: [("n", Unit::Keys)].into_iter().chain(SHOWN).collect(),
+        lines: record.by_case().map(|(case, rows)| (case.case.clone(), values(rows))).collect(),
+        findings: findings(&record, n),
+    })
 }
 
 fn findings(record: &Record, n: u64) -> Vec<Finding> {

@@ -76,10 +76,7 @@ impl Results<'_> {
 
     fn add_sizes(&self, report: &mut Report) {
         let Bloom { design, full, target, .. } = self.study;
-        let size = |metric: &Metric, value: f64| match self.samples {
-            [] => metric.reading(None).theory(value),
-            _ => metric.reading(value),
-        };
+        let size = |metric: &Metric, value| metric.size(value, !self.samples.is_empty());
         let bits = mean_of(&self.counts(self.last()), |count| count.census.bits as f64)
             .unwrap_or(design.bits);
         report.add(size(&BITS, bits));

@@ -1,178 +1,178 @@
-//! The servers, their scheme, and the changes to try on them.
+//! The servers and their scheme, as a case describes them.
 
-use std::collections::HashSet;
-
-use super::{ADD, LABEL, REMOVE, SCHEME, SERVER, SERVERS, SERVERS_FILE, SchemeKind, VNODES};
+use super::params::{
+    EPSILON, HASH, HASH_TAG, LABEL, POINTS, POSITIONS, PointsKind, REPLICAS, RING_PROBES, SCHEME,
+    SERVER, SERVERS, SERVERS_FILE, SchemeKind, TABLE_SIZE, UPSTREAM, VNODES,
+};
 use crate::error::Result;
+use crate::experiment::Context;
 use crate::hash::Hash;
-use crate::keys::Draw;
-use crate::placement::{Labels, Modulo, Placement, Ring, Roster, Server};
-use crate::scenario::{Case, Value};
+use crate::keys::{Draw, Template};
+use crate::placement::{Circle, Points, Scheme, Server, ServerFile, profiles};
+use crate::scenario::{Case, Param, Value};
 use crate::text;
 
-pub(super) enum Scheme {
-    Ring(Labels),
-    Modulo,
-}
+pub(super) static LISTS: &[&Param] = &[&SERVER, &SERVERS_FILE, &SERVERS];
 
 pub(super) struct Cluster {
+    pub kind: SchemeKind,
     pub scheme: Scheme,
-    /// The servers at the start, and then those that will be added.
-    all: Vec<Server>,
-    pub size: usize,
+    pub hash: Hash,
+    pub servers: Vec<Server>,
+    pub copies: usize,
+    pub warnings: Vec<String>,
     has_generated_names: bool,
 }
 
-/// Servers join or leave at the list's end, so the others keep their numbers.
-#[derive(Clone, Copy)]
-pub(super) struct Change {
-    pub before: usize,
-    pub after: usize,
-}
-
 impl Cluster {
-    pub fn of(case: &Case) -> Result<Self> {
-        let list = [&SERVER, &SERVERS_FILE, &SERVERS];
-        let generated = |number| Server { name: format!("server-{number}"), weight: 1.0 };
-        let mut all = match (case.value(&SERVER), case.input(&SERVERS_FILE)) {
-            (Some(Value::Servers(servers)), _) => servers.clone(),
-            (_, Some(input)) => Roster::read(&input).map_err(|error| case.blame(&list, error))?,
-            _ => (1..=case.get(&SERVERS, Case::count)).map(generated).collect(),
+    pub fn of(case: &mut Case, context: &Context<'_>) -> Result<Self> {
+        let (listed, warnings) = match (case.value(&SERVER), case.input(&SERVERS_FILE)) {
+            (Some(Value::Servers(servers)), _) => (Some(servers.clone()), Vec::new()),
+            (_, Some(input)) => {
+                let lines = context.server_lines(&input);
+                let file = lines
+                    .and_then(|lines| ServerFile::parse(&lines, case.text(&UPSTREAM), &input))
+                    .map_err(|error| case.blame(LISTS, error))?;
+                follow_upstream(case, &file)?;
+                (Some(file.servers), file.warnings)
+            }
+            _ => (None, Vec::new()),
         };
-        let size = all.len();
-        if size < 2 {
-            return Err(case
-                .reject(&list, "one server has no balance to measure")
-                .help("give at least two"));
-        }
-        let scheme = match case.get(&SCHEME, Case::choice) {
-            SchemeKind::Ring => Scheme::Ring(Labels::new(
-                case.get(&LABEL, Case::text),
-                case.get(&VNODES, Case::count),
-            )),
-            SchemeKind::Modulo => Scheme::Modulo,
+        let kind = case.get(&SCHEME, Case::choice);
+        let (scheme, hash) = (scheme(kind, case), hash(kind, case)?);
+        let generated = || (0..case.get(&SERVERS, Case::count)).map(|at| generated(kind, at));
+        let mut cluster = Self {
+            has_generated_names: listed.is_none(),
+            servers: listed.unwrap_or_else(|| generated().collect()),
+            copies: case.get(&REPLICAS, Case::count) as usize,
+            kind,
+            scheme,
+            hash,
+            warnings,
         };
-        let taken: HashSet<String> = all.iter().map(|server| server.name.clone()).collect();
-        let fresh =
-            (size as u64 + 1..).map(generated).filter(|server| !taken.contains(&server.name));
-        all.extend(fresh.take(case.get(&ADD, Case::count) as usize));
-        let cluster = Self { scheme, all, size, has_generated_names: case.has(&SERVERS) };
-        cluster.check(case).map(|()| cluster)
-    }
-
-    fn check(&self, case: &Case) -> Result<()> {
-        let servers = self.servers();
-        let Scheme::Ring(labels) = &self.scheme else {
-            return match servers.iter().find(|server| server.weight != servers[0].weight) {
-                Some(odd) => Err(case
-                    .reject(
-                        &[&SCHEME],
-                        format!(
-                            "this scheme has no weights, but `{}` has weight {}",
-                            text::excerpt(&odd.name),
-                            odd.weight
-                        ),
-                    )
-                    .help("use `scheme = \"ring\"`, or equal weights")),
-                None => Ok(()),
-            };
-        };
-        let reject =
-            |params, message: &str, help: &str| Err(case.reject(params, message).help(help));
-        let (label, weights) = (&[&LABEL][..], &[&VNODES, &SERVER, &SERVERS_FILE, &SERVERS][..]);
-        let points = || servers.iter().map(|server| labels.points_of(server));
-        if !labels.has_server() {
-            reject(
-                label,
-                "the label has no `{server}`, so all servers would get the same points",
-                "try \"{server}#{i}\"",
-            )
-        } else if !labels.has_counter() && points().any(|points| points > 1) {
-            reject(
-                label,
-                "the label has no `{i}`, so a server's points would all be the same",
-                "add `{i}`, or set `vnodes = 1`",
-            )
-        } else if points().filter(|&points| points > 0).count() < 2 {
-            reject(
-                weights,
-                "these weights leave fewer than two servers with a point",
-                "raise `vnodes` or the weights",
-            )
-        } else if self.points(self.all.len()) > Ring::MOST_POINTS {
-            let message =
-                format!("the ring would have more than {} points", text::count(Ring::MOST_POINTS));
-            reject(weights, &message, "lower `vnodes` or the weights")
-        } else {
-            Ok(())
+        cluster.check(&cluster.servers, case, LISTS)?;
+        if !cluster.scheme.has_weights() {
+            cluster.servers.iter_mut().for_each(|server| server.weight = 1.0);
         }
+        Ok(cluster)
     }
 
-    pub fn changes(&self, case: &Case) -> Result<Vec<Change>> {
-        let left = self.size.saturating_sub(case.get(&REMOVE, Case::count) as usize);
-        if left == 0 || (self.is_ring() && self.points(left) == 0) {
-            let message =
-                format!("`remove` would leave none of the {} servers to take a key", self.size);
-            return Err(case.reject(&[&REMOVE], message).help("remove fewer"));
-        }
-        let sizes = [self.all.len(), left].into_iter().filter(|&after| after != self.size);
-        Ok(sizes.map(|after| Change { before: self.size, after }).collect())
-    }
-
-    pub fn servers(&self) -> &[Server] {
-        &self.all[..self.size]
-    }
-
-    pub fn is_ring(&self) -> bool {
-        matches!(self.scheme, Scheme::Ring(_))
+    pub fn size(&self) -> usize {
+        self.servers.len()
     }
 
     pub fn varies_with_seed(&self) -> bool {
-        self.has_generated_names && self.is_ring()
+        self.has_generated_names && self.scheme.uses_names()
     }
 
-    pub fn fair_shares(&self) -> Vec<f64> {
-        let total = self.weight(self.size);
-        self.servers().iter().map(|server| server.weight / total).collect()
-    }
-
-    /// The weight of the first `servers`.
-    pub fn weight(&self, servers: usize) -> f64 {
-        match self.scheme {
-            Scheme::Ring(_) => self.all[..servers].iter().map(|server| server.weight).sum(),
-            Scheme::Modulo => servers as f64 * self.all[0].weight,
-        }
-    }
-
-    pub fn points_of(&self, server: &Server) -> u64 {
-        match &self.scheme {
-            Scheme::Ring(labels) => labels.points_of(server),
-            Scheme::Modulo => 0,
-        }
-    }
-
-    /// The points of the first `servers`.
-    pub fn points(&self, servers: usize) -> u64 {
-        self.all[..servers].iter().fold(0, |sum, server| self.points_of(server).saturating_add(sum))
-    }
-
-    /// The first `servers`, under the names that they have in this draw.
-    pub fn drawn(&self, servers: usize, draw: Draw) -> Vec<Server> {
-        let mut servers = self.all[..servers].to_vec();
+    /// The servers, under the names that they have in this draw.
+    pub fn drawn(&self, draw: Draw) -> Vec<Server> {
+        let mut servers = self.servers.clone();
         if self.varies_with_seed() && draw != Draw::default() {
             servers.iter_mut().for_each(|server| server.name += &format!(".{:08x}", draw.0 >> 32));
         }
         servers
     }
 
-    pub fn build(&self, servers: usize, hash: Hash, draw: Draw) -> Result<Box<dyn Placement>> {
-        Ok(match &self.scheme {
-            Scheme::Ring(labels) => Box::new(Ring::new(
-                labels.points(&self.drawn(servers, draw), hash),
-                servers,
-                hash.width,
-            )?),
-            Scheme::Modulo => Box::new(Modulo::new(servers)),
-        })
+    /// How many of `servers` can be given a key.
+    pub fn takers(&self, servers: &[Server]) -> usize {
+        match self.scheme.circle() {
+            Some(circle) => {
+                circle.points.counts(servers).iter().filter(|&&count| count > 0).count()
+            }
+            None => servers.len(),
+        }
     }
+}
+
+/// The server at this place of a generated list. Kafka numbers its partitions from 0.
+pub(super) fn generated(kind: SchemeKind, place: u64) -> Server {
+    let name = match kind {
+        SchemeKind::Kafka => place.to_string(),
+        _ => format!("server-{}", place + 1),
+    };
+    Server { name, weight: 1.0 }
+}
+
+pub(super) fn fair_shares(servers: &[Server]) -> Vec<f64> {
+    let total: f64 = servers.iter().map(|server| server.weight).sum();
+    servers.iter().map(|server| server.weight / total).collect()
+}
+
+/// Takes the scheme from an nginx block, so that the wrong ring is never modelled in silence.
+fn follow_upstream(case: &mut Case, file: &ServerFile) -> Result<()> {
+    let Some(upstream) = file.upstream.as_ref().filter(|_| !case.is_given(&SCHEME)) else {
+        return Ok(());
+    };
+    if !upstream.is_consistent {
+        let name = text::excerpt(&upstream.name);
+        let block = if name.is_empty() { "the file".into() } else { format!("the block `{name}`") };
+        return Err(case
+            .reject(LISTS, format!("{block} has no `hash … consistent`, so it names no ring"))
+            .help(
+                "say which `scheme` to model: --set scheme=nginx shows what that line would do",
+            ));
+    }
+    case.resolve(&SCHEME, Value::Text(SchemeKind::Nginx.to_string()));
+    match case.drop_unused() {
+        None => Ok(()),
+        Some(error) => Err(error.help(
+            "the block's `hash … consistent` selects nginx, whose ring is fixed; \
+             --set scheme=ring models a generic ring of these servers",
+        )),
+    }
+}
+
+fn scheme(kind: SchemeKind, case: &Case) -> Scheme {
+    let fixed = |points| Scheme::Ring(Circle { points, positions: None });
+    let own = || {
+        let vnodes = case.get(&VNODES, Case::count);
+        let points = match case.get(&POINTS, Case::choice) {
+            PointsKind::Hashes => Points::Hashes { vnodes },
+            PointsKind::Suffix => {
+                let template = Template::parse(case.get(&LABEL, Case::text), &["server", "i"]);
+                Points::Labels { template, vnodes }
+            }
+        };
+        Circle { points, positions: case.count(&POSITIONS) }
+    };
+    match kind {
+        SchemeKind::Ring => Scheme::Ring(own()),
+        SchemeKind::Modulo | SchemeKind::Kafka => Scheme::Modulo,
+        SchemeKind::Jump => Scheme::Jump,
+        SchemeKind::Rendezvous => Scheme::Rendezvous,
+        SchemeKind::Maglev => Scheme::Maglev { table_size: case.get(&TABLE_SIZE, Case::count) },
+        SchemeKind::MultiProbe => Scheme::multi_probe(case.get(&RING_PROBES, Case::count) as u32),
+        SchemeKind::Bounded => {
+            Scheme::Bounded { circle: own(), epsilon: case.get(&EPSILON, Case::number) }
+        }
+        SchemeKind::Nginx => fixed(Points::Nginx),
+        SchemeKind::Ketama => fixed(Points::Ketama),
+        SchemeKind::Twemproxy => fixed(Points::Twemproxy),
+        SchemeKind::RedisCluster => Scheme::RedisCluster,
+    }
+}
+
+fn hash(kind: SchemeKind, case: &Case) -> Result<Hash> {
+    let named = |name| Hash::named(name).expect("one of the list");
+    let tag = match case.text(&HASH_TAG).map(|tag| tag.as_bytes().try_into()) {
+        None => None,
+        Some(Ok(tag)) => Some(tag),
+        Some(Err(_)) => {
+            return Err(
+                case.reject(&[&HASH_TAG], "`hash_tag` must be two characters, as in \"{}\"")
+            );
+        }
+    };
+    Ok(match kind {
+        SchemeKind::Nginx => named("crc32"),
+        SchemeKind::Ketama => profiles::KETAMA_HASH,
+        SchemeKind::Twemproxy if case.text(&HASH) == Some("md5") => {
+            profiles::KETAMA_HASH.tagged(tag)
+        }
+        SchemeKind::Twemproxy => profiles::TWEMPROXY_HASH.tagged(tag),
+        SchemeKind::RedisCluster => profiles::REDIS_HASH,
+        SchemeKind::Kafka => profiles::KAFKA_HASH,
+        _ => named(case.get(&HASH, Case::text)),
+    })
 }

@@ -33,19 +33,19 @@ pub(super) static IMBALANCE: Metric = Metric::new(
     "imbalance",
     Unit::Ratio,
     Harm::High,
-    "How far all shares stray, scaled so that chance averages 1. Judged at any points and weights. Mean of trials",
+    "How far a ring's arcs stray, or else the loads, scaled so that chance averages 1. Judged at any points and weights. Mean of trials",
 );
 pub(super) static SHARE: Metric = Metric::new(
     "share",
     Unit::Share,
     Harm::Both,
-    "[server] Its part of all digests: exact on a ring, and from routed keys otherwise. First trial",
+    "[server] Its part of all digests: exact where there are arcs or slots, and from routed keys otherwise. First trial",
 );
 pub(super) static LOAD: Metric = Metric::new(
     "load",
     Unit::Keys,
     Harm::Both,
-    "[server] Distinct keys routed to it, against its exact share. First trial",
+    "[server] Distinct keys routed to it, copies included, against its exact share. First trial",
 );
 pub(super) static LOAD_PEAK_TO_MEAN: Metric = Metric::new(
     "load_peak_to_mean",
@@ -57,28 +57,84 @@ pub(super) static MOVED_ON_ADD: Metric = Metric::new(
     "moved_on_add",
     Unit::Share,
     Harm::High,
-    "The keys that change server when `add` join. Mean of trials",
+    "The keys that change server when servers join. Mean of trials",
 )
 .plotted("Keys moved when a server joins");
 pub(super) static MOVED_ON_REMOVE: Metric = Metric::new(
     "moved_on_remove",
     Unit::Share,
     Harm::High,
-    "The keys that change server when `remove` leave. Mean of trials",
+    "The keys that change server when servers leave. Mean of trials",
 )
 .plotted("Keys moved when a server leaves");
 pub(super) static MOVED_NEEDLESSLY: Metric = Metric::new(
     "moved_needlessly",
     Unit::Share,
     Harm::High,
-    "The keys that move between servers that both stay, in the worse of the two changes. Must be 0 on a ring",
+    "The keys that move between servers that both stay, in the worse of the two changes. Must be 0 for ring, nginx, rendezvous, multi-probe, and jump at its list's end",
 );
 pub(super) static REQUESTS: Metric = Metric::new(
     "requests",
     Unit::Requests,
     Harm::Neither,
-    "[server] Under skew: the requests that it gets. First trial",
+    "[server] Under skew: the requests that it gets, beside its fair share. First trial",
 );
+pub(super) static LEAST_MOVED_ON_ADD: Metric = Metric::new(
+    "least_moved_on_add",
+    Unit::Share,
+    Harm::Neither,
+    "The keys that the newcomers take, which any scheme must move",
+);
+pub(super) static LEAST_MOVED_ON_REMOVE: Metric = Metric::new(
+    "least_moved_on_remove",
+    Unit::Share,
+    Harm::Neither,
+    "The keys that the leavers held, which any scheme must move",
+);
+pub(super) static REQUESTS_AFTER_REMOVE: Metric = Metric::new(
+    "requests_after_remove",
+    Unit::Requests,
+    Harm::Neither,
+    "[server] Its requests after the removal, beside its fair share. Without skew, each key counts as one. First trial",
+);
+pub(super) static PEAK_TO_MEAN_AFTER_REMOVE: Metric = Metric::new(
+    "peak_to_mean_after_remove",
+    Unit::Ratio,
+    Harm::High,
+    "The most of those requests over a fair share; with `each`, for the worst server to lose. Mean of trials. Not judged",
+);
+pub(super) static PEAK_WITHOUT: Metric = Metric::new(
+    "peak_without",
+    Unit::Ratio,
+    Harm::High,
+    "[server] With `each`: the same if this server is lost. First trial",
+);
+pub(super) static LOST_POINTS: Metric = Metric::new(
+    "lost_points",
+    Unit::Count,
+    Harm::High,
+    "Points that fall on another's position. Mean of trials",
+);
+pub(super) static COLLIDING_LABELS: Metric = Metric::new(
+    "colliding_labels",
+    Unit::Count,
+    Harm::High,
+    "Those among them whose label is the same text as another's. Must be 0",
+);
+pub(super) static LOOKUP_TIME: Metric = Metric::new(
+    "lookup_time",
+    Unit::Ns,
+    Harm::High,
+    "To hash and route a key, in batches, in hashlab's own implementation",
+)
+.plotted("Time for a lookup");
+pub(super) static MEMORY: Metric = Metric::new(
+    "memory",
+    Unit::Bytes,
+    Harm::High,
+    "The lookup structure, as hashlab builds it: 20.5 bytes a point with its index, or 4 a slot",
+)
+.plotted("Memory of the lookup structure");
 
 pub(super) static ALL: &[&Metric] = &[
     &PEAK_TO_MEAN,
@@ -89,10 +145,19 @@ pub(super) static ALL: &[&Metric] = &[
     &SHARE,
     &LOAD,
     &LOAD_PEAK_TO_MEAN,
-    &MOVED_ON_ADD,
-    &MOVED_ON_REMOVE,
-    &MOVED_NEEDLESSLY,
+    &COLLIDING_LABELS,
+    &LOST_POINTS,
     &REQUESTS,
     &REQUEST_PEAK_TO_MEAN,
     &HOT_KEY,
+    &MOVED_ON_ADD,
+    &LEAST_MOVED_ON_ADD,
+    &MOVED_ON_REMOVE,
+    &LEAST_MOVED_ON_REMOVE,
+    &MOVED_NEEDLESSLY,
+    &PEAK_TO_MEAN_AFTER_REMOVE,
+    &REQUESTS_AFTER_REMOVE,
+    &PEAK_WITHOUT,
+    &LOOKUP_TIME,
+    &MEMORY,
 ];

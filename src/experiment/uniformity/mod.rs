@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use strum::VariantNames;
 
 use super::spread::Spread;
-use super::stream::{Stream, new_tally, pieces, tally_memory};
+use super::stream::{Counter, Stream, new_tally, pieces, tally_memory};
 use super::study::{Study, Trial};
 use super::subject::Subject;
 use super::traffic::{Traffic, TrafficSample};
@@ -137,10 +137,10 @@ impl Study for Uniformity {
         let totals = new_tally(self.buckets);
         // Each step ends by joining the threads' counts, which must stay cheap beside the step.
         for step in pieces(0..self.subject.n, (self.buckets * 100).max(1 << 22)) {
-            stream.tally(step, &totals, |digester, batch| {
+            stream.tally(step, &totals, |digester, batch, count| {
                 let digests = digester.digests(Indices::Run(batch));
                 self.reducer.apply(digests);
-                digests
+                count(digests);
             })?;
             trial.show(|| self.sample(&totals, true));
         }
@@ -148,12 +148,15 @@ impl Study for Uniformity {
         drop(totals);
         if let Some(traffic) = &self.traffic {
             let fair_shares = std::iter::repeat_n(1.0 / self.buckets as f64, self.buckets as usize);
-            let place = |digests: &mut [u64]| self.reducer.apply(digests);
+            let place = |digests: &mut [u64], _: Indices<'_>, count: Counter<'_>| {
+                self.reducer.apply(digests);
+                count(digests);
+            };
             let measured = sample.traffic.insert(traffic.measure(
                 &self.subject,
                 stream,
                 trial.draw,
-                fair_shares,
+                (self.buckets as usize, fair_shares),
                 place,
             )?);
             if !trial.is_first || self.buckets > MOST_LOAD_ROWS {

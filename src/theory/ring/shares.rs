@@ -1,11 +1,11 @@
-//! How unevenly a ring of randomly placed points shares its keys, and how many of them move.
+//! How unevenly a ring of randomly placed points shares its keys.
 
 use std::collections::BTreeMap;
 
 use statrs::function::gamma::digamma;
 
-use super::law::{Beta, Binomial, Gamma, Law, Tails, first_real};
-use super::{Band, Risk};
+use crate::theory::law::{Beta, Gamma, Law, Tails, first_real, first_whole};
+use crate::theory::{Band, Risk};
 
 /// With fewer points a server, the squared CV is not chi-square.
 const FEWEST_POINTS_FOR_CV_BAND: f64 = 100.0;
@@ -29,16 +29,16 @@ pub(crate) struct Shares {
 
 impl Shares {
     /// From each server's points and fair share. At least two servers must have points.
-    pub fn new(servers: impl IntoIterator<Item = (u64, f64)>) -> Self {
+    pub fn new(servers: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let mut counts = BTreeMap::<(u64, u64), f64>::new();
         for (points, fair_share) in servers {
-            *counts.entry((points, fair_share.to_bits())).or_default() += 1.0;
+            *counts.entry((points.to_bits(), fair_share.to_bits())).or_default() += 1.0;
         }
         let groups: Vec<Group> = counts
             .into_iter()
             .map(|((points, share), servers)| Group {
                 servers,
-                points: points as f64,
+                points: f64::from_bits(points),
                 fair_share: f64::from_bits(share),
             })
             .collect();
@@ -50,16 +50,20 @@ impl Shares {
     }
 
     /// The law of the shares of `keys` routed keys: that of a ring with fewer points.
-    pub fn sampled(&self, keys: u64) -> Self {
-        let per_key = 1.0 / keys.max(2) as f64;
-        let points = 1.0 / (per_key + (1.0 - per_key) / (self.points + 1.0)) - 1.0;
-        let thin = |group: &Group| Group { points: group.points * points / self.points, ..*group };
-        Self { groups: self.groups.iter().map(thin).collect(), servers: self.servers, points }
+    pub fn sampled(&self, keys: f64) -> Self {
+        let per_key = 1.0 / keys.max(2.0);
+        self.with_points(1.0 / (per_key + (1.0 - per_key) / (self.points + 1.0)) - 1.0)
     }
 
-    /// The share of a server with this many points.
-    pub fn share(&self, points: f64) -> Beta {
-        Beta(points, self.points - points)
+    fn with_points(&self, points: f64) -> Self {
+        let scaled =
+            |group: &Group| Group { points: group.points * points / self.points, ..*group };
+        Self { groups: self.groups.iter().map(scaled).collect(), servers: self.servers, points }
+    }
+
+    /// The share of a server that has this part of the points.
+    pub fn share(&self, part: f64) -> Beta {
+        Beta(part * self.points, (1.0 - part) * self.points)
     }
 
     fn sum(&self, term: impl Fn(&Group) -> f64) -> f64 {
@@ -68,7 +72,9 @@ impl Shares {
 
     /// Adds up `term` of each server's chance to be below and above `ratio` times its fair share.
     fn sum_at(&self, ratio: f64, term: impl Fn(Tails) -> f64) -> f64 {
-        self.sum(|group| term(self.share(group.points).tails(ratio * group.fair_share)))
+        self.sum(|group| {
+            term(self.share(group.points / self.points).tails(ratio * group.fair_share))
+        })
     }
 
     /// The root mean square of the CV of shares over weights.
@@ -163,24 +169,30 @@ impl Shares {
     }
 }
 
+/// A limit on the largest share over its fair share, and the chance with which it must hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal {
+    pub peak: f64,
+    pub confidence: f64,
+}
+
+impl Goal {
+    /// The fewest points for each unit of weight, unless that makes an absurd ring.
+    pub fn fewest_vnodes(self, weights: impl Iterator<Item = f64> + Clone) -> Option<u64> {
+        const MOST_POINTS: f64 = 1e15;
+        let total: f64 = weights.clone().sum();
+        let fewest = (0.5 / weights.clone().fold(f64::INFINITY, f64::min)).ceil() as u64;
+        let law = Shares::new(weights.map(|weight| (weight, weight / total)));
+        let holds = |vnodes: u64| {
+            let misses =
+                || law.with_points(vnodes as f64 * total).sum_at(self.peak, |tails| tails.above);
+            vnodes >= fewest && misses() <= 1.0 - self.confidence
+        };
+        Some(first_whole((MOST_POINTS / total) as u64, holds)).filter(|&vnodes| holds(vnodes))
+    }
+}
+
 /// `ψ(x) − ln x`, by its series where the subtraction would cancel.
 fn digamma_excess(x: f64) -> f64 {
     if x > 1e3 { -0.5 / x - 1.0 / (12.0 * x * x) } else { digamma(x) - x.ln() }
-}
-
-/// The share of keys that `hash mod N` moves when N changes.
-pub(crate) fn moved_by_modulo(before: u64, after: u64) -> f64 {
-    let (mut divisor, mut rest) = (before, after);
-    while rest != 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
-    1.0 - divisor as f64 / before.max(after) as f64
-}
-
-/// The band of the share of `keys` that fall on `points` among `total`, pooled over `rings`.
-pub(crate) fn arc_keys_band(points: u64, total: u64, rings: u64, keys: u64, risk: Risk) -> Band {
-    let pooled = |count: u64| count as f64 * rings as f64;
-    let arc = Beta(pooled(points), pooled(total - points)).band(risk);
-    let on = |chance| Binomial { draws: keys, chance }.band(risk).per(keys as f64);
-    Band { low: on(arc.low).low, high: on(arc.high).high }
 }

@@ -1,0 +1,63 @@
+//! The fewest points that keep a ring's busiest server within a limit.
+
+use crate::error::{Error, Result};
+use crate::placement::{NGINX_POINTS, Ring};
+use crate::record::{Finding, Sheet, Unit};
+use crate::text;
+use crate::theory::ring::Goal;
+
+pub(crate) fn ring(weights: &[f64], goal: Goal) -> Result<Sheet> {
+    if weights.len() < 2 {
+        return Err(Error::input("one server has no balance to plan").help("give at least two"));
+    }
+    let vnodes = goal.fewest_vnodes(weights.iter().copied()).ok_or_else(|| {
+        Error::input(format!("no ring of a usable size holds a peak of {}", goal.peak))
+            .help("raise --peak, or choose a scheme with no points, such as rendezvous or jump")
+    })?;
+    let points_at =
+        |vnodes: u64| weights.iter().map(|weight| (weight * vnodes as f64).round()).sum();
+    let points: f64 = points_at(vnodes);
+    let memory = Ring::memory(points as u64);
+    let is_whole = weights.iter().all(|weight| weight.fract() == 0.0);
+    let factor = is_whole.then_some(vnodes.div_ceil(NGINX_POINTS));
+
+    let answer = format!(
+        "With {} for each unit of weight, there is a {}% chance that none of the {} servers holds \
+         over {}× its fair share. The ring has {} points, in {}.",
+        text::counted(vnodes, "virtual node"),
+        text::significant(goal.confidence * 100.0, 9),
+        text::count(weights.len() as u64),
+        goal.peak,
+        text::number(points),
+        text::bytes(memory),
+    );
+    let formula =
+        "the first v at which Σ P(Beta(v·w, V − v·w) > peak × fair share) ≤ 1 − confidence";
+    let nginx = factor.map(|factor| match factor {
+        1 => format!("nginx has {NGINX_POINTS} for each unit, so its weights can stay as they are."),
+        _ => format!(
+            "nginx has {NGINX_POINTS} for each unit and no such setting: multiply every weight by {}, \
+             for {} points.",
+            text::count(factor),
+            text::number(points_at(factor * NGINX_POINTS))
+        ),
+    });
+    let mut findings = vec![Finding::new(None, answer, formula.into())];
+    findings.extend(nginx.map(|sentence| Finding::new(None, sentence, String::new())));
+    let cells = [
+        ("servers", Unit::Count, Some(weights.len() as f64)),
+        ("peak", Unit::Ratio, Some(goal.peak)),
+        ("confidence", Unit::Share, Some(goal.confidence)),
+        ("vnodes", Unit::Count, Some(vnodes as f64)),
+        ("points", Unit::Count, Some(points)),
+        ("memory", Unit::Bytes, Some(memory as f64)),
+        ("nginx_weight_factor", Unit::Count, factor.map(|factor| factor as f64)),
+    ];
+    Ok(Sheet {
+        title: "Virtual nodes for a ring, in theory".into(),
+        subject: "scheme",
+        columns: cells.iter().map(|&(name, unit, _)| (name, unit)).collect(),
+        lines: vec![("ring".into(), cells.iter().map(|cell| cell.2).collect())],
+        findings,
+    })
+}

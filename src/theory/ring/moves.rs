@@ -1,0 +1,49 @@
+//! The keys that move between a cluster of `many` servers and a smaller one.
+//!
+//! `stayers` gives, for each server of the smaller cluster, its place in the larger.
+
+use crate::theory::law::{Beta, Binomial, Law};
+use crate::theory::{Band, Risk};
+
+/// A digest's two remainders agree modulo the sizes' common divisor, and are otherwise independent.
+pub(crate) fn moved_by_modulo(many: u64, stayers: &[u32]) -> f64 {
+    let few = stayers.len() as u64;
+    let (mut divisor, mut rest) = (many, few);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    let can_stay = |&(now, &was): &(u64, &u32)| now % divisor == u64::from(was) % divisor;
+    let pairs = (0..).zip(stayers).filter(can_stay).count();
+    1.0 - pairs as f64 * divisor as f64 / (many * few) as f64
+}
+
+/// A key keeps its number if the smaller cluster has it, and otherwise takes any of them.
+pub(crate) fn moved_by_jump(many: u64, stayers: &[u32]) -> f64 {
+    let few = stayers.len() as u32;
+    let stays =
+        |(now, &was): (u32, &u32)| f64::from(now == was) + f64::from(was >= few) / f64::from(few);
+    1.0 - (0..).zip(stayers).map(stays).sum::<f64>() / many as f64
+}
+
+/// The band of the share of `keys` that fall on `points` among `total`, pooled over `rings`.
+pub(crate) fn arc_keys_band(points: u64, total: u64, rings: u64, keys: u64, risk: Risk) -> Band {
+    let pooled = |count: u64| count as f64 * rings as f64;
+    let arc = Beta(pooled(points), pooled(total - points)).band(risk);
+    let on = |chance| Binomial { draws: keys, chance }.band(risk).per(keys as f64);
+    Band { low: on(arc.low).low, high: on(arc.high).high }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn modulo_agrees_with_a_count_over_a_whole_period() {
+        for (many, stayers) in [(6u32, &[0, 2, 3, 5][..]), (5, &[1, 2, 3, 4]), (12, &[0, 1, 2])] {
+            let few = stayers.len() as u32;
+            let moved = (0..many * few).filter(|key| stayers[(key % few) as usize] != key % many);
+            let counted = moved.count() as f64 / f64::from(many * few);
+            assert!((moved_by_modulo(many.into(), stayers) - counted).abs() < 1e-12);
+        }
+    }
+}

@@ -18,6 +18,21 @@ pub(crate) fn tuned<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// The same with AVX-512, for work that multiplies 64-bit lanes, which AVX2 cannot.
+#[inline(always)]
+pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if has_avx512() {
+        #[target_feature(enable = "avx512f,avx512dq,popcnt")]
+        fn with_features<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the CPU has just said that it has these instructions.
+        return unsafe { with_features(work) };
+    }
+    work()
+}
+
 /// Whether functions that enable `avx512f,avx512dq,popcnt` may be called.
 #[cfg(target_arch = "x86_64")]
 pub(crate) fn has_avx512() -> bool {

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 use std::hint::black_box;
 
+use pingora_ketama::{Bucket, Continuum, Version};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::urls;
@@ -63,6 +64,17 @@ pub fn ring(servers: u32, vnodes: u32, n: u64) -> u64 {
     urls::digests(0..n, xxh3_64, |digest| {
         loads[(ring.get(&digest).unwrap() / vnodes) as usize] += 1
     });
+    loads.into_iter().max().unwrap()
+}
+
+/// The faster peer on a large ring. It names servers by address, and hashes keys itself.
+pub fn ketama(servers: u16, vnodes: u32, n: u64) -> u64 {
+    let bucket = |port| Bucket::new(([192, 0, 2, 1], port).into(), 1);
+    let buckets: Vec<Bucket> = (0..servers).map(bucket).collect();
+    let ring = Continuum::new_with_version(&buckets, Version::V2 { point_multiple: vnodes });
+    let mut loads = vec![0; servers.into()];
+    let server = |url: &[u8]| ring.node(url).unwrap().port().into();
+    urls::digests(0..n, server, |server| loads[server as usize] += 1);
     loads.into_iter().max().unwrap()
 }
 

@@ -40,6 +40,13 @@ const RACES: &[Race] = &[
         theirs: || jobs::ring(100, 160, 50_000_000),
     },
     Race {
+        name: "ring-large",
+        ours: "ring --set servers=1000 --set vnodes=1000 --set n=3e7 --set add=0 --set remove=0 \
+               --threads 1",
+        peer: "pingora-ketama",
+        theirs: || jobs::ketama(1000, 1000, 30_000_000),
+    },
+    Race {
         name: "buckets",
         ours: "uniformity --set n=2e8 --set buckets=65536 --set collisions=false \
                --set avalanche=false --threads 2",

@@ -1,7 +1,10 @@
 //! Multi-probe consistent hashing: one point a server, and a key goes to the nearest of its probes.
 
+use std::hint::select_unpredictable;
+
 use super::Placement;
 use super::ring::Ring;
+use crate::cpu::tuned;
 use crate::hash::split_mix;
 use crate::keys::Indices;
 
@@ -15,14 +18,21 @@ pub(super) struct MultiProbe {
 impl Placement for MultiProbe {
     fn route(&self, digests: &[u64], _: Indices<'_>, owners: &mut [u32]) {
         let unused = 64 - self.width;
-        for (owner, &digest) in owners.iter_mut().zip(digests) {
-            let probe = |number: u32| {
-                let position = split_mix(digest, number.into()) >> unused;
-                let point = self.ring.points()[self.ring.successor(position)];
-                (point.position.wrapping_sub(position) << unused, point.owner)
-            };
-            *owner = (0..self.probes).map(probe).min_by_key(|probe| probe.0).map_or(0, |at| at.1);
-        }
+        tuned(
+            #[inline(always)]
+            || {
+                for (owner, &digest) in owners.iter_mut().zip(digests) {
+                    let mut nearest = (u64::MAX, 0);
+                    for probe in 0..self.probes {
+                        let position = split_mix(digest, probe.into()) >> unused;
+                        let point = self.ring.points()[self.ring.successor(position)];
+                        let found = (point.position.wrapping_sub(position) << unused, point.owner);
+                        nearest = select_unpredictable(found.0 < nearest.0, found, nearest);
+                    }
+                    *owner = nearest.1;
+                }
+            },
+        );
     }
 
     /// The nearest probe is more than x from its point with chance `beyond^probes`, where `beyond` is

@@ -1,9 +1,11 @@
 //! Weighted rendezvous hashing: every server scores every key, and the highest scores win it.
 
+use std::hint::select_unpredictable;
+
 use indexmap::IndexMap;
 
 use super::{Placement, Server};
-use crate::cpu::tuned;
+use crate::cpu::widest;
 use crate::hash::{Hash, mix};
 use crate::keys::Indices;
 
@@ -57,9 +59,9 @@ impl Rendezvous {
             for bidder in bidders {
                 for lane in 0..LANES {
                     let draw = bidder.draw(lanes[lane]);
-                    let leader =
-                        if draw > draws[lane] { bidder.owner.into() } else { leaders[lane] };
-                    (draws[lane], leaders[lane]) = (draw.max(draws[lane]), leader);
+                    let leads = draw > draws[lane];
+                    leaders[lane] = select_unpredictable(leads, bidder.owner.into(), leaders[lane]);
+                    draws[lane] = draw.max(draws[lane]);
                 }
             }
             for (lane, owner) in owners.iter_mut().enumerate() {
@@ -103,7 +105,7 @@ impl Placement for Rendezvous {
         if self.copies > 1 {
             return self.rankings(digests, owners);
         }
-        tuned(
+        widest(
             #[inline(always)]
             || {
                 for (digests, owners) in digests.chunks(LANES).zip(owners.chunks_mut(LANES)) {

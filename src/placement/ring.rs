@@ -131,14 +131,33 @@ impl Ring {
         &self.points
     }
 
+    /// The line that a position is on, how many of its points come before, and the next one's entry.
+    /// `None` if the line overflowed, or the position is too near a point for its entry to tell.
+    #[inline(always)]
+    fn look_up(index: &[Line], grid: Grid, position: u64) -> Option<(usize, u32, u32)> {
+        let (line, place) = grid.locate(position);
+        let passed: u32 = index[line].iter().map(|&entry| u32::from(entry < place)).sum();
+        let entry = *index[line].get(passed as usize)?;
+        (entry & !grid.owner_mask != place).then_some((line, passed, entry))
+    }
+
     /// The number of the point that owns a digest.
-    #[inline]
+    #[inline(always)]
     pub(super) fn successor(&self, digest: u64) -> usize {
         let position = self.span.position(digest);
+        let at = match Self::look_up(&self.index, self.grid, position) {
+            Some((line, passed, _)) => (self.starts[line] + passed) as usize,
+            None => self.search(position),
+        };
+        if at == self.points.len() { 0 } else { at }
+    }
+
+    /// How many points come before a position.
+    #[cold]
+    fn search(&self, position: u64) -> usize {
         let line = self.grid.locate(position).0;
         let near: Range<usize> = self.starts[line] as usize..self.starts[line + 1] as usize;
-        let at = near.start + self.points[near].partition_point(|point| point.position < position);
-        if at == self.points.len() { 0 } else { at }
+        near.start + self.points[near].partition_point(|point| point.position < position)
     }
 
     /// Each server's share, if every point's arc goes in full to each of its `holders`.
@@ -171,13 +190,9 @@ impl Ring {
         digests.iter().take(KEYS_AHEAD).for_each(fetch);
         for (key, (owner, &digest)) in owners.iter_mut().zip(digests).enumerate() {
             digests.get(key + KEYS_AHEAD).into_iter().for_each(fetch);
-            let (line, place) = grid.locate(position(digest));
-            let line = &index[line];
-            let passed: u32 = line.iter().map(|&entry| u32::from(entry < place)).sum();
-            *owner = match line.get(passed as usize) {
-                Some(&entry) if entry & !grid.owner_mask != place => entry & grid.owner_mask,
-                // The line overflowed, or the key is too near a point for its entry to tell.
-                _ => self.points[self.successor(digest)].owner,
+            *owner = match Self::look_up(index, grid, position(digest)) {
+                Some((_, _, entry)) => entry & grid.owner_mask,
+                None => self.points[self.search(position(digest)) % self.points.len()].owner,
             };
         }
     }
@@ -242,6 +257,7 @@ mod tests {
             let mut shares = [0.0; 7];
             for (digest, owner) in digests.iter().zip(owners(&ring, &digests)) {
                 assert_eq!(owner, scanned(&points, digest % positions.unwrap_or(1 << 16)));
+                assert_eq!(owner, ring.points[ring.successor(*digest)].owner);
                 shares[owner as usize] += 1.0 / 65536.0;
             }
             assert_eq!(ring.arcs(), shares);

@@ -29,7 +29,7 @@ pub(crate) enum Cause {
     Overfull,
     /// The filter's index cannot reach all of its bits evenly.
     NarrowIndex,
-    /// Double hashing repeats positions too often for so small a filter.
+    /// Double hashing repeats positions too often: the filter is small, or it is LevelDB's.
     DoubleHashing,
     /// The filter's bits and k cannot meet the target.
     Undersized,

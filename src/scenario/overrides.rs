@@ -54,6 +54,8 @@ fn scalar(text: &str, place: &Place) -> Node {
 fn typed(text: &str, place: &Place) -> Node {
     if text.starts_with(['"', '\'', '[', '{'])
         && let Ok(value) = DeValue::parse(text)
+        // As a table `{}` would set nothing, and as text it is the usual `hash_tag`.
+        && !value.get_ref().as_table().is_some_and(|table| table.is_empty())
     {
         return Node::new(&value, &|_| place.clone());
     }

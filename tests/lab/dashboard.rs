@@ -98,7 +98,7 @@ fn a_newcomer_picks_the_first_scenario_watches_it_and_exports_it() {
         .sees("theory")
         .sees("as expected")
         .sees("●");
-    session.types("\t").sees("full_scale_rate").types("e").sees("Exported").types("q");
+    session.types("\t").sees("bits_set").types("e").sees("Exported").types("q");
     assert!(session.ends_with(0).contains("10-billion-urls: as expected"));
 
     assert_eq!(bench.read("results/10-billion-urls.csv"), "an earlier export");

@@ -57,7 +57,10 @@ fn redisbloom_grows_its_layers_as_the_module_does() {
 #[test]
 fn every_filter_and_index_follows_its_own_theory() {
     let bench = Bench::new();
-    for sweep in [ALL, "index=[mixed,double,enhanced,independent] --set address_bits=[18,20,64]"] {
+    let judged = ALL.replace("leveldb,", "");
+    for sweep in
+        [&judged, "index=[mixed,double,enhanced,independent] --set address_bits=[18,20,64]"]
+    {
         let rows = bench.rows(
             &format!("bloom --set keys.kind=uuids --set n=5e4 --set bits_per_key=10 --set trials=3 --set {sweep}"),
             0,
@@ -69,7 +72,7 @@ fn every_filter_and_index_follows_its_own_theory() {
     }
     let dedup = format!(
         "bloom --set keys.kind=uuids --set n=5e4 --set workload=dedup --set {}",
-        ALL.replace("fuse,", "")
+        judged.replace("fuse,", "")
     );
     assert!(
         bench
@@ -78,12 +81,6 @@ fn every_filter_and_index_follows_its_own_theory() {
             .iter()
             .all(|row| row.text("verdict") == "pass")
     );
-}
-
-#[test]
-fn leveldbs_own_hash_is_caught_on_urls() {
-    let rows = Bench::new().rows("bloom --set filter=leveldb --set n=5e4", 1);
-    assert_eq!(rows.one("false_positive_rate").judgement(), ("fail", "poor-hash"));
 }
 
 #[test]
@@ -209,18 +206,28 @@ fn a_file_can_stand_for_more_keys_and_is_warned_of_if_it_does_not_say_so() {
 #[test]
 fn plan_gives_the_third_of_keys_rate_and_bits() {
     let bench = Bench::new();
-    let standard = |flags: &str, metric| {
-        Rows::parse(&bench.run(&format!("plan bloom {flags} --format csv")).exits(0).stdout)
-            .all(metric)[0]
-            .number("theory")
+    let standard = |flags: &str, column| {
+        let csv = bench.run(&format!("plan bloom {flags} --format csv")).exits(0).stdout;
+        Rows::parse(&csv).0[0].number(column)
     };
     assert_eq!(
         ["bits", "k", "hash_bits_needed"].map(|metric| standard("--n 10B --p 0.01%", metric)),
         [191_701_167_548.0, 13.0, 50.0]
     );
-    assert_eq!(standard("--bits 191701167548 --p 1e-4", "capacity"), 1e10);
+    assert_eq!(standard("--bits 191701167548 --p 1e-4", "n"), 1e10);
     assert!((standard("--n 1e8 --size 128MiB", "false_positive_rate") - 0.0058).abs() < 5e-5);
     assert!(bench.run("plan bloom --n 1e10 --p 1e-4").stdout.contains("parquet misses the rate"));
     bench.run("plan bloom --n 5").refuses(&["exactly two"]);
     bench.run("plan bloom --n 5 --p 2").refuses(&["below 1"]);
+}
+
+#[test]
+fn leveldb_misses_its_textbook_rate_through_its_index_and_not_its_hash() {
+    let flags = "--set filter=leveldb --set keys.kind=random --set n=1e5 --set probes=1e6";
+    let rows = Bench::new().rows(&format!("bloom {flags}"), 1);
+    assert_eq!(rows.one("target_rate").judgement(), ("fail", "double-hashing"));
+    // The textbook gives 451,188 bits and 0.84%. The third position sets fewer, and nearly always hits.
+    let over_theory = |metric| rows.measured(metric) / rows.one(metric).number("theory");
+    assert!((over_theory("bits_set") - 1.0).abs() < 0.01);
+    assert!((1.0..1.5).contains(&over_theory("false_positive_rate")));
 }

@@ -8,4 +8,8 @@ mod experiments;
 mod filters;
 mod harness;
 mod key_files;
+#[cfg(unix)]
+mod real_nginx;
+mod rings;
+mod routes;
 mod scenarios;

@@ -108,7 +108,7 @@ fn findings(record: &Record, n: u64) -> Vec<Finding> {
         ..Finding::new(None, format!("{} misses the rate: {}.", row.case, row.note), String::new())
     });
     findings.extend(misses);
-    let limits = "Each filter rounds its size in its own way. A fuse filter is built once, from all its keys. A bitmap holds only 32-bit integers.";
+    let limits = "Each filter rounds its size in its own way. LevelDB's rate can be half again as high as shown. A fuse filter is built once, from all its keys. A bitmap holds only 32-bit integers.";
     findings.push(Finding::new(None, limits.into(), String::new()));
     findings
 }

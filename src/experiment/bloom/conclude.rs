@@ -57,7 +57,8 @@ pub(super) fn findings(results: &Results<'_>, report: &Report) -> Vec<Finding> {
 }
 
 fn on_rate(results: &Results<'_>, report: &Report, rate: &Row) -> Finding {
-    let predicted = text::rate(results.outlook().rate());
+    let or_more = if results.outlook().is_rough { " or somewhat more" } else { "" };
+    let predicted = text::rate(results.outlook().rate()) + or_more;
     let result = match rate.measured.map(text::rate) {
         None => format!("Theory predicts a false-positive rate of {predicted}"),
         Some(bound) if rate.is_upper_bound() => {

@@ -178,7 +178,7 @@ impl Request {
                 );
                 // Its positions are sums in 32 bits, which matters once the filter nears that size.
                 let range = (size.0 > digests / 1000.0).then_some(digests);
-                scattered(Scheme::LevelDb, size, range, Stepping::Wrapping)
+                scattered(Scheme::LevelDb, size, range, Stepping::Rotated)
             }
             FilterKind::Blocked => {
                 let lines = (bits_or(&|rate| 512.0 * Block::lines_for(capacity, rate, self.k))

@@ -13,7 +13,10 @@ pub(super) const TOLERANCE: f64 = 1.25;
 /// The cause for which `design` is above `target`, or was measured to be.
 pub(super) fn missed_target(design: &Design, target: f64) -> (Cause, String) {
     let rate = design.outlook().rate();
-    if rate <= target * 1.05 {
+    if rate <= target * 1.05 && design.outlook().is_rough {
+        let flaw = double_hashing(design).expect("only LevelDB's model is rough");
+        return (flaw.cause, flaw.note);
+    } else if rate <= target * 1.05 {
         let (hash, ideal) = (design.request.hash.name, text::rate(rate));
         return (
             Cause::PoorHash,
@@ -114,16 +117,21 @@ fn double_hashing(design: &Design) -> Option<Flaw> {
         FilterKind::Standard => "`index = \"mixed\"`",
         _ => "a filter that mixes each position afresh",
     };
-    (scatter.stepping != Stepping::None).then(|| Flaw {
-        cause: Cause::DoubleHashing,
-        rate_without,
-        note: format!(
-            "double hashing adds {} in a filter of only {} bits; {fix} gives {}",
+    let harm = match scatter.stepping {
+        Stepping::None => return None,
+        Stepping::Rotated => {
+            "LevelDB steps by a rotation of its one hash, which ties its positions \
+                              together and leaves the third under 200,000 values"
+                .into()
+        }
+        _ => format!(
+            "double hashing adds {} in a filter of only {} bits",
             text::rate(design.outlook().rate() - rate_without),
-            text::number(design.bits),
-            text::rate(rate_without)
+            text::number(design.bits)
         ),
-    })
+    };
+    let note = format!("{harm}; {fix} gives {}", text::rate(rate_without));
+    Some(Flaw { cause: Cause::DoubleHashing, rate_without, note })
 }
 
 fn overfull(design: &Design, target: f64) -> Option<Flaw> {

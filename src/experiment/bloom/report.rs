@@ -16,6 +16,9 @@ use crate::text;
 use crate::theory::Risk;
 use crate::theory::filter::{self as theory, Hashes, Outlook, Scatter};
 
+const ROUGH: &str =
+    "not judged: LevelDB's positions are correlated, which adds up to half again to theory";
+
 pub(super) struct Results<'a> {
     pub study: &'a Bloom,
     pub samples: &'a [Sample],
@@ -169,6 +172,7 @@ impl Results<'_> {
             Some(band) => reading
                 .band(band.per((probes * self.trials) as f64))
                 .fault(Cause::PoorHash, self.poor_hash()),
+            None if outlook.is_rough => reading.note(ROUGH),
             None => reading.note("filters this small vary too much for a band"),
         }
     }

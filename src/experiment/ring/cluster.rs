@@ -65,9 +65,9 @@ impl Cluster {
         self.has_generated_names && self.scheme.uses_names()
     }
 
-    /// The servers, under the names that they have in this draw.
-    pub fn drawn(&self, draw: Draw) -> Vec<Server> {
-        let mut servers = self.servers.clone();
+    /// Its servers, or those after a change, under the names that they have in this draw.
+    pub fn drawn(&self, servers: &[Server], draw: Draw) -> Vec<Server> {
+        let mut servers = servers.to_vec();
         if self.varies_with_seed() && draw != Draw::default() {
             servers.iter_mut().for_each(|server| server.name += &format!(".{:08x}", draw.0 >> 32));
         }

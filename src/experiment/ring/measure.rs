@@ -118,8 +118,9 @@ pub(super) fn cost(study: &RingStudy, threads: u64) -> Cost {
 
 pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample> {
     let RingStudy { subject, cluster, changes, .. } = study;
-    let (keys, servers) = (subject.keys.drawn(trial.draw), cluster.drawn(trial.draw));
-    let (hash, control, copies) = (subject.hash, trial.control, cluster.copies);
+    let (keys, servers) =
+        (subject.keys.drawn(trial.draw), cluster.drawn(&cluster.servers, trial.draw));
+    let (hash, control, copies, draw) = (subject.hash, trial.control, cluster.copies, trial.draw);
     let stream = |placements: usize| {
         let work_per_key = HASH_WORK + placements as u64 * study.lookup_work();
         Stream { keys: &keys, hash, control, work_per_key }
@@ -139,7 +140,8 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
     let (mut loss, mut peaks_without) = (None::<Loss>, Vec::new());
     for group in groups {
         let after = |&change: &&'_ Change| {
-            let placement = build(&change.applied(&servers), Some(&servers[..]))?;
+            let changed = cluster.drawn(&change.applied(&cluster.servers), draw);
+            let placement = build(&changed, Some(&servers[..]))?;
             Ok((placement, change.places(servers.len())))
         };
         let built = group.par_iter().map(after).collect::<Result<Vec<_>>>()?;

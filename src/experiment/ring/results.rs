@@ -28,7 +28,7 @@ pub(super) type Fault = (Cause, String);
 
 impl<'a> Results<'a> {
     pub fn new(study: &'a RingStudy, samples: &'a [Sample], risk: Risk) -> Self {
-        let servers = study.cluster.drawn(Draw::new(study.subject.seed, 0));
+        let servers = study.cluster.drawn(&study.cluster.servers, Draw::new(study.subject.seed, 0));
         let of_keys = key_fault(study);
         Self {
             names: servers.into_iter().map(|server| server.name).collect(),

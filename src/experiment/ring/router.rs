@@ -52,7 +52,7 @@ impl Router {
             let message = format!("the scheme needs {bytes}, and the memory budget is {budget}");
             return Err(case.reject(LISTS, message).help("raise --memory, or lower the weights"));
         }
-        let servers = cluster.drawn(Draw::new(case.get(&SEED, Case::count), 0));
+        let servers = cluster.drawn(&cluster.servers, Draw::new(case.get(&SEED, Case::count), 0));
         Ok(Self { listing: Listing::as_written(case, context)?, cluster, servers })
     }
 

@@ -19,6 +19,8 @@ pub(crate) struct Outlook {
     pub(super) bits_set: Option<BitsSet>,
     /// Where the rate is a power of the bits set: that power, and the bits that make it 1.
     pub(super) by_fill: Option<(u32, f64)>,
+    /// Whether the model leaves out a flaw, so that its rate is a low estimate with no band.
+    pub is_rough: bool,
 }
 
 /// What an index's flaw adds to the rate: an estimate, and the range in which it surely lies.
@@ -39,7 +41,8 @@ pub(super) struct BitsSet {
 impl Outlook {
     /// A filter whose rate is the same whatever its keys are.
     pub fn steady(own_rate: f64, hashes: Hashes) -> Self {
-        Self { hashes, own_rate, cv: 0.0, excess: Excess::default(), bits_set: None, by_fill: None }
+        let excess = Excess::default();
+        Self { hashes, own_rate, cv: 0.0, excess, bits_set: None, by_fill: None, is_rough: false }
     }
 
     /// A bit for each possible key.
@@ -74,7 +77,8 @@ impl Outlook {
 
     /// The band of the mean number of set bits over `trials` filters.
     pub fn bits_set_band(&self, trials: u64, risk: Risk) -> Option<Band> {
-        let (BitsSet { mean, variance, of }, trials) = (self.bits_set?, trials as f64);
+        let BitsSet { mean, variance, of } = self.bits_set.filter(|_| !self.is_rough)?;
+        let trials = trials as f64;
         Some(
             Band::padded(mean * trials, variance * trials, risk)
                 .per(trials)
@@ -91,7 +95,11 @@ impl Outlook {
     /// The band of the false positives among `probes` queries of each of `trials` filters.
     pub fn positives_band(&self, probes: u64, trials: u64, risk: Risk) -> Option<Band> {
         let rate = self.rate();
-        if self.cv <= LARGEST_CV_FOR_NEGATIVE_BINOMIAL && (rate < 0.5 || self.by_fill.is_none()) {
+        if self.is_rough {
+            return None;
+        } else if self.cv <= LARGEST_CV_FOR_NEGATIVE_BINOMIAL
+            && (rate < 0.5 || self.by_fill.is_none())
+        {
             let variance = ((1.0 - self.hashes.floor()) * self.own_rate * self.cv).powi(2);
             return Some(self.band_around(rate, variance, probes, trials, risk));
         }
@@ -131,7 +139,7 @@ impl Outlook {
             let variance = (chance * self.cv).powi(2) / trials as f64;
             count_band(keys as u64 * trials, chance, variance, risk)
         };
-        (self.cv <= LARGEST_CV_FOR_NEGATIVE_BINOMIAL).then(|| Band {
+        (self.cv <= LARGEST_CV_FOR_NEGATIVE_BINOMIAL && !self.is_rough).then(|| Band {
             low: at(mean + spread(self.excess.least)).low,
             high: at(mean + spread(self.excess.most)).high,
         })

@@ -37,6 +37,32 @@ impl Scatter {
     }
 
     pub fn outlook(self, hashes: Hashes) -> Outlook {
+        match self.stepping {
+            Stepping::Rotated if self.k > 1 => self.rotated_outlook(hashes),
+            _ => self.even_outlook(hashes),
+        }
+    }
+
+    /// With h = 2¹⁷a + b the step is 2¹⁵b + a, so the third position is 65,537 × (2a + b), which
+    /// has few values. The others rise and fall together in ways that depend on the factors of m.
+    fn rotated_outlook(self, hashes: Hashes) -> Outlook {
+        /// As many equally likely values as collide as often as those of 2a + b.
+        const THIRD_POSITIONS: f64 = 157_286.0;
+        let rough = Outlook { by_fill: None, is_rough: true, ..self.even_outlook(hashes) };
+        if self.k < 3 || self.bits <= THIRD_POSITIONS {
+            return rough;
+        }
+        let of_others = hit_share(f64::from(self.k - 1) * hashes.distinct(), self.bits);
+        let of_third = (1.0 - of_others) * hit_share(hashes.distinct(), THIRD_POSITIONS);
+        let fill = of_others + of_third * THIRD_POSITIONS / self.bits;
+        Outlook {
+            own_rate: fill.powi(self.k as i32 - 1) * (of_others + of_third),
+            bits_set: rough.bits_set.map(|set| BitsSet { mean: fill * self.bits, ..set }),
+            ..rough
+        }
+    }
+
+    fn even_outlook(self, hashes: Hashes) -> Outlook {
         let (k, classes) = (f64::from(self.k), self.classes());
         let throws = k * hashes.distinct();
         let (mut set, mut hit) = (BitsSet { of: self.bits, ..BitsSet::default() }, 0.0);
@@ -68,6 +94,7 @@ impl Scatter {
             excess: self.stepping.excess(modulus, self.k, hashes.distinct(), hit),
             bits_set: Some(self.stepping.bits_set(set, modulus, self.k, hashes.distinct(), hit)),
             by_fill: (classes.len() == 1).then(|| (self.k, classes[0].bits)),
+            is_rough: false,
         }
     }
 }

@@ -13,6 +13,8 @@ pub(crate) enum Stepping {
     Plain,
     /// The same, summed in a word that wraps before it is taken mod m, which breaks most cycles.
     Wrapping,
+    /// LevelDB's: wrapping, with h1 rotated by 17 bits for h2. That ties the positions together.
+    Rotated,
     /// With a cubic term, which leaves only the members that have the very same h1 and h2.
     Enhanced,
 }
@@ -50,7 +52,7 @@ fn plain_excess(modulus: f64, k: u32, keys: f64, fill: f64) -> f64 {
 impl Stepping {
     fn is_plain(self, modulus: f64) -> bool {
         // A word's wrapping changes nothing mod a power of two.
-        self == Self::Plain || (self == Self::Wrapping && (modulus as u64).is_power_of_two())
+        self == Self::Plain || (modulus as u64).is_power_of_two()
     }
 
     /// `fill` is the chance that a position is set.

@@ -62,14 +62,18 @@ fn texts(cells: &Cells) -> [&str; 4] {
 
 /// Each column as wide as its text; if that leaves no room for the verdict, the widest gives way.
 fn widths<'a>(rows: impl Iterator<Item = &'a Cells>, room: usize) -> [usize; 4] {
-    let mut widths = [20, 12, 12, 12];
-    for cells in rows {
-        widths
-            .iter_mut()
-            .zip(texts(cells))
-            .for_each(|(width, text)| *width = text.width().max(*width));
+    let (mut widths, room) = ([19, 8, 8, 8], room.saturating_sub(13).max(4));
+    let widened = |widths: [usize; 4], cells: &Cells| -> [usize; 4] {
+        std::array::from_fn(|column| widths[column].max(texts(cells)[column].width()))
+    };
+    // A series' ranges are long, and get only the room that single rows leave.
+    let (series, single): (Vec<_>, Vec<_>) = rows.partition(|cells| cells.name.ends_with("[…]"));
+    widths = single.into_iter().fold(widths, widened);
+    let wanted = series.into_iter().fold(widths, widened);
+    if wanted.iter().sum::<usize>() <= room {
+        return wanted;
     }
-    while widths.iter().sum::<usize>() > room.saturating_sub(13).max(4) {
+    while widths.iter().sum::<usize>() > room {
         widths.iter_mut().max().into_iter().for_each(|widest| *widest -= 1);
     }
     widths

@@ -1,0 +1,78 @@
+//! Agreement with a running nginx, on keys that no recorded file holds.
+
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Command};
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::harness::Bench;
+
+struct Nginx(Child);
+
+impl Drop for Nginx {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+fn get(port: u16, path: &str) -> std::io::Result<String> {
+    let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port))?, String::new());
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n")?;
+    stream.read_to_string(&mut reply)?;
+    Ok(reply.rsplit("\r\n").next().unwrap_or_default().to_owned())
+}
+
+/// A proxy on the first port, and a backend on each other that answers with its own address.
+fn configuration(ports: &[u16]) -> String {
+    let each = |line: &dyn Fn(usize, u16) -> String| -> String {
+        ports.iter().enumerate().skip(1).map(|(weight, &port)| line(weight, port)).collect()
+    };
+    let servers = each(&|weight, port| format!("server 127.0.0.1:{port} weight={weight};\n"));
+    let listens = each(&|_, port| format!("listen 127.0.0.1:{port};\n"));
+    let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+    let folders = folders.map(|kind| format!("{kind}_temp_path {kind};\n")).concat();
+    format!(
+        "daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+            access_log off; {folders}
+            upstream backends {{
+                hash $request_uri consistent;
+                server 127.0.0.1:{front} weight=2 down;
+                {servers}
+            }}
+            server {{ {listens} return 200 127.0.0.1:$server_port; }}
+            server {{ listen 127.0.0.1:{front}; location / {{ proxy_pass http://backends; }} }}
+        }}",
+        front = ports[0]
+    )
+}
+
+#[test]
+fn route_agrees_with_a_running_nginx() {
+    let is_there = |program: &&str| Command::new(program).arg("-v").output().is_ok();
+    let Some(program) = ["nginx", "/usr/sbin/nginx"].into_iter().find(is_there) else {
+        // Written past the test runner, which hides what a passing test prints.
+        return writeln!(std::io::stderr(), "skipped the nginx test: nginx is not installed")
+            .unwrap();
+    };
+    let free = [(); 6].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let ports = free.map(|listener| listener.local_addr().unwrap().port());
+    let bench = Bench::new();
+    bench.write("nginx.conf", configuration(&ports));
+    let mut command = Command::new(program);
+    command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(bench.path(""));
+    let _nginx = Nginx(command.spawn().unwrap());
+    let deadline = Instant::now() + Duration::from_secs(20);
+    while get(ports[0], "/").is_err() {
+        assert!(Instant::now() < deadline, "nginx did not start");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_nanos();
+    let keys: String = (0..500).map(|key| format!("/{now}/{key}\n")).collect();
+    let routes = bench.pipe(keys, "route --set servers_file=nginx.conf").exits(0).stdout;
+    assert_eq!(routes.lines().count(), 500);
+    for (key, server) in routes.lines().map(|line| line.split_once('\t').unwrap()) {
+        assert_eq!(get(ports[0], key).unwrap(), server, "{key} on {ports:?}");
+    }
+}

@@ -18,7 +18,7 @@ pub(crate) fn tuned<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// The same with AVX-512, for work that multiplies 64-bit lanes, which AVX2 cannot.
+/// The same with AVX-512, where the CPU has that too.
 #[inline(always)]
 pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
@@ -30,7 +30,7 @@ pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
         // SAFETY: the CPU has just said that it has these instructions.
         return unsafe { with_features(work) };
     }
-    work()
+    tuned(work)
 }
 
 /// Whether functions that enable `avx512f,avx512dq,popcnt` may be called.

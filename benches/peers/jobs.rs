@@ -35,7 +35,11 @@ pub fn bloom_on_two_threads(n: u64, probes: u64) -> u64 {
         let (a, b) = rayon::join(|| half(first..middle), || half(middle..first + count));
         a + b
     }
-    count_in_halves(0, n, &|digest| filter.insert_hash(digest));
+    // To use the answer would turn each atomic OR into a slower compare-and-swap.
+    count_in_halves(0, n, &|digest| {
+        filter.insert_hash(digest);
+        false
+    });
     count_in_halves(n, probes, &|digest| filter.contains_hash(digest))
 }
 

@@ -38,5 +38,6 @@ mod tui;
 pub use cli::main;
 pub use engine::{Lab, Monitor};
 pub use error::{Error, ErrorKind};
+pub use hash::register_hash;
 pub use record::{Finding, Record, Row, Verdict};
 pub use scenario::Scenario;

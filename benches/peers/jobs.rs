@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 use std::hint::black_box;
 
 use pingora_ketama::{Bucket, Continuum, Version};
+use rayon::slice::ParallelSliceMut;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::urls;
@@ -90,4 +91,11 @@ pub fn buckets(n: u64, buckets: usize) -> u64 {
         loads[xxh3_64(black_box(&url[..])) as usize & (buckets - 1)] += 1;
     }
     loads.into_iter().max().unwrap()
+}
+
+pub fn collisions(n: u64) -> u64 {
+    let mut digests = Vec::with_capacity(n as usize);
+    urls::digests(0..n, xxh3_64, |digest| digests.push(digest));
+    digests.par_sort_unstable();
+    digests.array_windows().filter(|[a, b]| a >> 32 == b >> 32).count() as u64
 }

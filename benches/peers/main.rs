@@ -4,6 +4,7 @@
 //! speed drifts, and the figure is the median of the rounds' ratios.
 
 mod jobs;
+mod pauses;
 mod urls;
 
 use std::hint::black_box;
@@ -47,6 +48,12 @@ const RACES: &[Race] = &[
         theirs: || jobs::ketama(1000, 1000, 30_000_000),
     },
     Race {
+        name: "collisions",
+        ours: "uniformity --set n=1e8 --set avalanche=false --threads 2",
+        peer: "a parallel sort, for the high bits alone,",
+        theirs: || jobs::collisions(100_000_000),
+    },
+    Race {
         name: "buckets",
         ours: "uniformity --set n=2e8 --set buckets=65536 --set collisions=false \
                --set avalanche=false --threads 2",
@@ -86,5 +93,8 @@ fn main() {
             median(rounds.iter().map(|round| round.0)),
             median(rounds.iter().map(|round| round.1)),
         );
+    }
+    if wanted.is_empty() || wanted.iter().any(|name| name == "pauses") {
+        pauses::race();
     }
 }

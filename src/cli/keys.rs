@@ -11,12 +11,15 @@ use crate::scenario::{Case, Scenario, choose};
 pub(super) fn print_keys(params: &ParamArgs) -> Result<()> {
     let listing = listing(Scenario::blank(Listing::schema()), params, Listing::as_run)?;
     print_lines(|out| {
-        listing.for_each_key(|key| out.line(|out| out.write_all(&listing.encoding().encode(key))))
+        listing.for_each_key(|key| out.line(|out| out.write_all(&listing.written(key))))
     })
 }
 
 pub(super) fn print_digests(typed: &str, params: &ParamArgs) -> Result<()> {
     let hash = Hash::named(choose("hash", typed, &Hash::names())?).expect("one of these");
+    if hash.is_given() {
+        return Err(Error::input("`given` reads digests, and computes none"));
+    }
     let mut scenario = Scenario::blank(Listing::schema());
     scenario.set_literal("keys.file", "-")?;
     let digits = hash.width as usize / 4;
@@ -34,7 +37,7 @@ pub(super) fn print_routes(params: &ParamArgs) -> Result<()> {
     print_lines(|out| {
         router.for_each_key(&mut |key, servers| {
             out.line(|out| {
-                out.write_all(&router.listing.encoding().encode(key))?;
+                out.write_all(&router.listing.written(key))?;
                 servers.iter().enumerate().try_for_each(|(copy, server)| {
                     out.write_all(if copy == 0 { b"\t" } else { b"," })?;
                     out.write_all(server.as_bytes())

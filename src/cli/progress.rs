@@ -36,8 +36,10 @@ pub(super) fn follow<T: Send + 'static>(
         }
         let status = job.monitor.status();
         if !bar.is_hidden() {
-            bar.set_position((status.fraction * STEPS as f64) as u64);
-            bar.set_message(status.to_string());
+            job.monitor.between_timings(|| {
+                bar.set_position((status.fraction * STEPS as f64) as u64);
+                bar.set_message(status.to_string());
+            });
         } else if logged.elapsed() >= BETWEEN_LOG_LINES {
             remark(format!("{name}: {status}"));
             logged = Instant::now();

@@ -51,7 +51,9 @@ fn own_figures(cases: &Shown<'_>) -> Vec<Figure> {
         }
     }
     let can_overlay = |figures: &[Figure]| {
-        figures[0].mark == Mark::Curve && (2..=MOST_SERIES).contains(&figures.len())
+        figures[0].mark == Mark::Curve
+            && figures[0].series.len() == 1
+            && (2..=MOST_SERIES).contains(&figures.len())
     };
     by_title
         .into_values()

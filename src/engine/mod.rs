@@ -78,6 +78,11 @@ impl Lab {
     }
 
     pub(crate) fn context<'a>(&'a self, control: &'a Control) -> Context<'a> {
-        Context { files: &self.key_files, budget: self.memory, control }
+        Context {
+            files: &self.key_files,
+            budget: self.memory,
+            threads: self.threads.get() as u64,
+            control,
+        }
     }
 }

@@ -69,6 +69,10 @@ impl Monitor {
         Self { is_live: true, ..Self::default() }
     }
 
+    pub(crate) fn between_timings<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        self.control.between_timings(work)
+    }
+
     pub(crate) fn status(&self) -> Status {
         let shared = self.shared();
         let fraction = self.control.done().min(shared.work_by_end_of_case) as f64

@@ -1,6 +1,7 @@
 //! What a running experiment shares with whoever watches it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
@@ -10,6 +11,9 @@ use crate::error::{Error, Result};
 pub(crate) struct Control {
     cancelled: AtomicBool,
     done: AtomicU64,
+    /// Held while operations are timed, and while a front end draws.
+    floor: Mutex<()>,
+    is_floor_wanted: AtomicBool,
 }
 
 impl Control {
@@ -25,6 +29,26 @@ impl Control {
     pub fn advance(&self, work: u64) -> Result<()> {
         self.done.fetch_add(work, Relaxed);
         self.check()
+    }
+
+    /// Keeps front ends from drawing for as long as it is held. Hold it briefly.
+    pub fn alone(&self) -> MutexGuard<'_, ()> {
+        while self.is_floor_wanted.load(Relaxed) {
+            std::thread::yield_now();
+        }
+        self.floor.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does `work` while nothing is timed, unless a long operation is under way.
+    pub fn between_timings<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        const PATIENCE: Duration = Duration::from_millis(2);
+        self.is_floor_wanted.store(true, Relaxed);
+        let floor = self.floor.try_lock().or_else(|_| {
+            std::thread::sleep(PATIENCE);
+            self.floor.try_lock()
+        });
+        self.is_floor_wanted.store(false, Relaxed);
+        floor.ok().map(|_held| work())
     }
 
     pub fn done(&self) -> u64 {

@@ -6,9 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use strum::VariantNames;
 
 use super::Control;
+use super::hash_params::{RADIX, WIDTH, has_given_hash};
 use super::traffic::LOAD_COLUMN;
 use crate::error::{Error, Result};
-use crate::keys::{self, Encoding, FileSpec, Generator, Input, KeyFile, Keys, Pattern, Template};
+use crate::keys::{
+    self, DigestSpec, Encoding, FileSpec, Generator, Input, KeyFile, Keys, Pattern, Template,
+};
 use crate::placement::ServerFile;
 use crate::scenario::{Case, Kind, Param, Value};
 
@@ -45,6 +48,15 @@ static COLUMN: Param = Param::optional(
 )
 .only("a `keys.file`", |case| case.has(&FILE));
 pub(super) static COLUMN_NEEDED: &str = "a `keys.file` and a `keys.column`";
+static DIGEST_COLUMN: Param = Param::optional(
+    "keys.digest_column",
+    Kind::Text,
+    "digest",
+    "The CSV column that holds each key's digest, so that repeats of one key are no collisions",
+)
+.only("`hash` = given, a `keys.file` and a `keys.column`", |case| {
+    has_given_hash(case) && has_columns(case)
+});
 static START: Param = Param::optional(
     "keys.start",
     Kind::Count { min: 0, max: u64::MAX },
@@ -65,7 +77,7 @@ static ENCODING: Param = Param::optional(
 .by_default("text; u64 for integers; hex for random");
 
 pub(crate) static PARAMS: &[&Param] =
-    &[&KIND, &TEMPLATE, &FILE, &COLUMN, &START, &STRIDE, &ENCODING];
+    &[&KIND, &TEMPLATE, &FILE, &COLUMN, &DIGEST_COLUMN, &START, &STRIDE, &ENCODING];
 
 fn is_counted(case: &Case) -> bool {
     case.has(&TEMPLATE) || case.choice(&KIND).is_some_and(keys::Kind::is_counted)
@@ -79,6 +91,7 @@ pub(super) fn has_columns(case: &Case) -> bool {
 pub(crate) struct Context<'a> {
     pub files: &'a KeyFiles,
     pub budget: u64,
+    pub threads: u64,
     pub control: &'a Control,
 }
 
@@ -145,6 +158,11 @@ pub(crate) fn file_spec(case: &Case) -> Option<FileSpec> {
         column: case.text(&COLUMN).map(String::from),
         load_column: case.text(&LOAD_COLUMN).map(String::from),
         encoding: case.choice(&ENCODING).unwrap_or(Encoding::Text),
+        digests: has_given_hash(case).then(|| DigestSpec {
+            column: case.text(&DIGEST_COLUMN).map(String::from),
+            radix: case.get(&RADIX, Case::choice),
+            width: case.count(&WIDTH).map(|width| width as u32),
+        }),
     })
 }
 

@@ -1,12 +1,15 @@
 //! Keys one by one, for the commands that print something for each.
 
+use std::borrow::Cow;
+
+use super::hash_params::HASH;
 use super::stream::pieces;
 use super::subject::{self, Subject};
 use super::traffic::{self, Traffic};
 use super::{Context, key_params};
 use crate::error::Result;
 use crate::hash::HASHES;
-use crate::keys::{BATCH, BatchBuffer, Draw, Encoding, FileSpec, Indices, Zipf};
+use crate::keys::{BATCH, BatchBuffer, DIGEST_BYTES, Draw, FileSpec, Indices, Zipf};
 use crate::scenario::{Case, Schema};
 
 pub(crate) enum Listing {
@@ -25,7 +28,8 @@ impl Listing {
 
     pub fn as_run(case: &mut Case, context: &Context<'_>) -> Result<Self> {
         // Some schemes have no `hash` parameter, and no listing hashes anything.
-        let subject = Subject::new(case, context, Some(HASHES[0]))?.cut_to_n_keys(case)?;
+        let subject = Subject::new(case, context, (!case.has(&HASH)).then_some(HASHES[0]))?
+            .cut_to_n_keys(case)?;
         let zipf = match Traffic::of(case, &subject) {
             Some(Traffic::Zipf(zipf)) => Some(zipf),
             _ => None,
@@ -40,16 +44,18 @@ impl Listing {
         }
     }
 
-    pub fn encoding(&self) -> Encoding {
-        match self {
-            Self::Lines(spec) => spec.encoding,
-            Self::Drawn(subject, _) => subject.encoding,
-        }
+    /// A key as a file would have it.
+    pub fn written<'k>(&self, key: &'k [u8]) -> Cow<'k, [u8]> {
+        let (encoding, has_digest) = match self {
+            Self::Lines(spec) => (spec.encoding, spec.digests.is_some()),
+            Self::Drawn(subject, _) => (subject.encoding, subject.hash.is_given()),
+        };
+        encoding.encode(&key[if has_digest { DIGEST_BYTES.min(key.len()) } else { 0 }..])
     }
 
     pub fn for_each_key(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let (subject, zipf) = match self {
-            Self::Lines(spec) => return spec.for_each_key(|key, _| visit(key)),
+            Self::Lines(spec) => return spec.for_each_key(|key, _| visit(key)).map(drop),
             Self::Drawn(subject, zipf) => (subject, zipf),
         };
         let draw = Draw::new(subject.seed, 0);

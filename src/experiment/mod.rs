@@ -2,6 +2,7 @@
 
 mod bloom;
 mod control;
+mod hash_params;
 pub(crate) mod key_params;
 mod listing;
 mod report;

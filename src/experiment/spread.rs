@@ -4,18 +4,29 @@ use std::collections::BTreeMap;
 
 use super::Report;
 use super::report::{mean_of, trials_note};
+use crate::hash::Reducer;
 use crate::record::{Cause, Harm, Metric};
+use crate::theory::Risk;
 use crate::theory::law::{Binomial, Law};
 use crate::theory::occupancy::Occupancy;
-use crate::theory::{Band, Risk};
 
 const MOST_BARS: u64 = 32;
 
 #[derive(Clone)]
 pub(super) struct Spread {
     pub occupancy: Occupancy,
+    /// Of each class of buckets about its own mean.
+    pub chi_square: f64,
+    pub favoured_keys: u64,
     /// How many buckets have each load.
     buckets_by_load: BTreeMap<u64, u64>,
+}
+
+fn sum_of_powers(buckets_by_load: &BTreeMap<u64, u64>, power: u32) -> u128 {
+    buckets_by_load
+        .iter()
+        .map(|(&load, &count)| u128::from(load).pow(power) * u128::from(count))
+        .sum()
 }
 
 impl Spread {
@@ -29,19 +40,41 @@ impl Spread {
             }
         }
         buckets_by_load.extend((0..).zip(small).filter(|&(_, count)| count > 0));
-        let keys = buckets_by_load.iter().map(|(load, count)| load * count).sum();
+        let sum = |power| sum_of_powers(&buckets_by_load, power);
+        let occupancy = Occupancy::new(sum(1) as u64, sum(0) as u64);
+        let chi_square = if occupancy.keys > 0 { occupancy.chi_square_of(sum(2)) } else { 0.0 };
+        Self { occupancy, chi_square, favoured_keys: 0, buckets_by_load }
+    }
+
+    /// The same for buckets of which `planned` may know some to be favoured.
+    pub fn against(
+        planned: Occupancy,
+        reducer: Reducer,
+        loads: impl Iterator<Item = u64> + Clone,
+    ) -> Self {
+        let Some(digests) = planned.digests else { return Self::of(loads) };
+        let of_class = |is_favoured: bool| {
+            let own = (0..)
+                .zip(loads.clone())
+                .filter(|&(bucket, _)| reducer.favours(bucket, digests) == is_favoured);
+            Self::of(own.map(|(_, load)| load))
+        };
+        let (mut all, favoured) = (of_class(false), of_class(true));
+        favoured
+            .buckets_by_load
+            .iter()
+            .for_each(|(&load, count)| *all.buckets_by_load.entry(load).or_default() += count);
         Self {
-            occupancy: Occupancy { keys, buckets: buckets_by_load.values().sum() },
-            buckets_by_load,
+            occupancy: Occupancy { keys: all.occupancy.keys + favoured.occupancy.keys, ..planned },
+            chi_square: all.chi_square + favoured.chi_square,
+            favoured_keys: favoured.occupancy.keys,
+            ..all
         }
     }
 
-    pub fn chi_square(&self) -> f64 {
-        let squares = self
-            .buckets_by_load
-            .iter()
-            .map(|(&load, &count)| u128::from(load).pow(2) * u128::from(count));
-        self.occupancy.chi_square_of(squares.sum())
+    /// With all buckets about one mean, favoured or not.
+    pub fn plain_chi_square(&self) -> f64 {
+        self.occupancy.chi_square_of(sum_of_powers(&self.buckets_by_load, 2))
     }
 
     pub fn max_load(&self) -> f64 {
@@ -65,20 +98,22 @@ pub(super) fn add_histogram(
     (spreads, trials): (&[&Spread], u64),
     risk: Risk,
 ) {
-    let load = occupancy.load();
-    let Band { low, high } = load.band(Risk(0.05).split(occupancy.buckets.max(50)));
-    let (low, high) = (low as u64, high as u64 + 1);
+    let all = occupancy.buckets as f64;
+    let (above, rare) =
+        (|load| occupancy.sum_at(load, |tails| tails.above) / all, 0.025 / all.max(50.0));
+    let low = occupancy.first_load(|load| occupancy.sum_at(load, |tails| tails.below) / all >= rare)
+        as u64;
+    let high = occupancy.first_load(|load| above(load) <= rare) as u64 + 1;
     let width = (high - low + 1).div_ceil(MOST_BARS);
     let bars = (high - low) / width + 1;
     // A hash that is more even than chance also misses this shape, and does no harm by it.
-    let chi_square = mean_of(spreads, |spread| spread.chi_square());
+    let chi_square = mean_of(spreads, |spread| spread.chi_square);
     let is_even = chi_square.is_some_and(|chi_square| chi_square < occupancy.chi_square_mean());
     for bar in 0..bars {
         let start = low + bar * width;
         let least = if bar == 0 { 0 } else { start };
         let most = if bar == bars - 1 { u64::MAX } else { start + width - 1 };
-        let chance =
-            (load.tails(least as f64 - 1.0).above - load.tails(most as f64).above).max(0.0);
+        let chance = (above(least as f64 - 1.0) - above(most as f64)).clamp(0.0, 1.0);
         let band = Binomial { draws: occupancy.buckets * trials, chance }.band(risk.split(bars));
         let range = match (least, most) {
             (_, u64::MAX) => format!("{least} keys or more"),

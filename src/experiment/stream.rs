@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use rayon::prelude::*;
 
@@ -78,6 +79,21 @@ impl<'a> Stream<'a> {
         };
         let chunks = (range.end - range.start).div_ceil(CHUNK).max(1);
         (0..chunks.min(rayon::current_num_threads() as u64)).into_par_iter().map(work).collect()
+    }
+
+    /// The time that `work` takes for each key, in the median of the first batches.
+    pub fn median_ns(self, keys: u64, mut work: impl FnMut(Batch<'_>, Indices<'_>)) -> f64 {
+        const TIMED_KEYS: u64 = 64 * BATCH as u64;
+        let mut buffer = BatchBuffer::default();
+        let time = |run| {
+            let numbers = Indices::Run(run);
+            let (batch, start) = (self.keys.read(numbers.clone(), &mut buffer), Instant::now());
+            work(batch, numbers);
+            start.elapsed().as_nanos() as f64 / batch.len() as f64
+        };
+        let mut times: Vec<f64> = pieces(0..keys.min(TIMED_KEYS), BATCH as u64).map(time).collect();
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
     }
 
     /// Counts how often `bins` names each bin, over the batches of `range`.

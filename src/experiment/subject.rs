@@ -1,9 +1,10 @@
 //! What every experiment is about: a hash, some keys, and how often to try them.
 
+use super::hash_params::{self, HASH, RADIX, WIDTH};
 use super::key_params::{self, Context, FILE};
 use crate::error::Result;
 use crate::hash::Hash;
-use crate::keys::{Encoding, Keys};
+use crate::keys::{DIGEST_BYTES, Encoding, Keys};
 use crate::scenario::{Bounds, Case, Kind, Param, Value};
 use crate::text;
 
@@ -19,11 +20,6 @@ pub(super) static N: Param = Param::optional(
     "Distinct keys; for a filter, the keys that it is sized for",
 )
 .by_default("1e6, or a key file's distinct keys");
-/// An experiment in which some cases bring their own hash declares this again, with a condition.
-pub(super) const fn hash_param() -> Param {
-    Param::new("hash", Kind::Choice(Hash::names), "xxh3", "The hash under test")
-}
-pub(super) static HASH: Param = hash_param();
 pub(crate) static SCALE: Param = Param::new(
     "scale",
     Kind::NumberOr(Bounds::Above(0.0, 1.0), "sample"),
@@ -49,7 +45,7 @@ pub(crate) static ALPHA: Param = Param::new(
     "The chance that the whole scenario fails under an ideal hash",
 );
 
-pub(crate) static PARAMS: &[&Param] = &[&N, &HASH, &SCALE, &TRIALS, &SEED, &ALPHA];
+pub(crate) static PARAMS: &[&Param] = &[&N, &HASH, &WIDTH, &RADIX, &SCALE, &TRIALS, &SEED, &ALPHA];
 
 pub(crate) struct Subject {
     pub hash: Hash,
@@ -125,14 +121,14 @@ impl Subject {
             ));
         }
         case.resolve(&N, Value::Count(full_n));
-        let hash = fixed_hash
-            .unwrap_or_else(|| case.get(&HASH, |case, param| Hash::named(case.text(param)?)));
+        let mut warnings = Vec::new();
+        let hash = hash_params::settle(case, fixed_hash, &keys, &mut warnings)?;
         case.resolve(&HASH, Value::Text(hash.name.into()));
         Ok(Self {
             hash,
             seed: case.get(&SEED, Case::count),
             trials: case.get(&TRIALS, Case::count),
-            warnings: Vec::new(),
+            warnings,
             keys,
             encoding,
             n,
@@ -154,6 +150,16 @@ impl Subject {
         Ok(())
     }
 
+    /// Fails if the hash is known only by the digests in a file. `why` says what else needs one.
+    pub(super) fn require_callable_hash(&self, case: &Case, why: &str) -> Result<()> {
+        match self.hash.is_given() {
+            true => Err(case
+                .reject(&[&HASH], format!("`hash = given` cannot be used here: {why}"))
+                .help("it works for uniformity, for most tables, and for modulo and jump")),
+            false => Ok(()),
+        }
+    }
+
     /// A size that shrinks with `n`.
     pub(super) fn scaled(&self, size: u64) -> u64 {
         ((size as f64 * self.scale).round() as u64).max(1)
@@ -170,6 +176,7 @@ impl Subject {
     }
 
     pub(super) fn shown(&self, key: &[u8]) -> String {
-        text::from_bytes(&self.encoding.encode(key))
+        let own = if self.hash.is_given() { DIGEST_BYTES } else { 0 };
+        text::from_bytes(&self.encoding.encode(&key[own..]))
     }
 }

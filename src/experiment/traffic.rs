@@ -12,6 +12,8 @@ use crate::keys::{BATCH, Draw, Indices, Zipf};
 use crate::record::{Cause, Finding, Harm, Metric, Unit};
 use crate::scenario::{Bounds, Case, Kind, Param, Value};
 use crate::text;
+use crate::theory::Risk;
+use crate::theory::law::{Binomial, Law};
 
 const SKEW: &str = "source of skew";
 const HOT_KEYS: usize = 5;
@@ -69,6 +71,7 @@ pub(crate) enum Traffic {
 pub(super) struct TrafficSample {
     pub by_bin: Vec<f64>,
     pub peak_to_mean: f64,
+    pub busiest: u64,
     hot_keys: Vec<HotKey>,
 }
 
@@ -111,6 +114,13 @@ impl Traffic {
             Self::Zipf(zipf) => zipf.requests as f64,
             Self::Recorded { total, .. } => *total,
         }
+    }
+
+    /// How far the luck of drawing requests can lift the busiest of equal bins, over its fair share.
+    pub(super) fn noise(&self, bins: u64, risk: Risk) -> f64 {
+        let Self::Zipf(zipf) = self else { return 0.0 };
+        let load = Binomial { draws: zipf.requests, chance: 1.0 / bins as f64 };
+        load.band(risk.split(bins)).high / load.mean() - 1.0
     }
 
     /// The hottest keys' numbers, and the requests that each expects.
@@ -178,10 +188,12 @@ impl Traffic {
         };
         let over_fair =
             by_bin.iter().zip(fair_shares).map(|(requests, fair)| requests / (fair * self.total()));
-        let peak_to_mean = over_fair.fold(0.0, f64::max);
+        let (busiest, peak_to_mean) =
+            (0..).zip(over_fair).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         Ok(TrafficSample {
             by_bin,
             peak_to_mean,
+            busiest,
             hot_keys: hottest.into_iter().map(hot_key).collect(),
         })
     }

@@ -2,6 +2,7 @@
 
 mod mix;
 mod reduce;
+mod registry;
 mod simple;
 mod xxh3;
 
@@ -11,6 +12,7 @@ use md5::Digest;
 
 pub(crate) use mix::{GOLDEN, mix, scale, split_mix};
 pub(crate) use reduce::{Reduce, Reducer};
+pub use registry::register_hash;
 
 use crate::keys::Batch;
 
@@ -22,28 +24,59 @@ pub(crate) struct Hash {
     /// Whether every machine and every version of the crate behind it gives the same digests.
     pub portable: bool,
     pub about: &'static str,
-    batch: fn(Batch<'_>, &mut [u64]),
+    batch: Batcher,
+    /// Whether `batch` gives more than `width` bits.
+    is_cut: bool,
     /// If a key has something between these two bytes, only that is hashed.
     pub tag: Option<[u8; 2]>,
 }
 
+#[derive(Clone, Copy)]
+enum Batcher {
+    BuiltIn(fn(Batch<'_>, &mut [u64])),
+    Registered(&'static (dyn Fn(Batch<'_>, &mut [u64]) + Sync)),
+}
+
+/// The hash whose digests stand in the key file.
+pub(crate) const GIVEN: &str = "given";
+
 impl Hash {
+    fn all() -> impl Iterator<Item = Self> {
+        HASHES.iter().copied().chain(registry::registered())
+    }
+
     pub fn named(name: &str) -> Option<Self> {
-        HASHES.iter().find(|hash| hash.name == name).copied()
+        Self::all().find(|hash| hash.name == name)
     }
 
     pub fn names() -> Vec<&'static str> {
-        HASHES.iter().map(|hash| hash.name).collect()
+        Self::all().map(|hash| hash.name).collect()
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.name == GIVEN
+    }
+
+    /// Its low bits.
+    pub fn cut_to(self, width: u32) -> Self {
+        Self { width, is_cut: self.is_cut || width < self.width, ..self }
     }
 
     /// Writes one digest for each key, and returns that part of `digests`.
     pub fn batch<'a>(&self, keys: Batch<'_>, digests: &'a mut [u64]) -> &'a mut [u64] {
         let digests = &mut digests[..keys.len()];
+        let batch: &dyn Fn(Batch<'_>, &mut [u64]) = match &self.batch {
+            Batcher::BuiltIn(batch) => batch,
+            Batcher::Registered(batch) => batch,
+        };
         match self.tag {
-            None => (self.batch)(keys, digests),
+            None => batch(keys, digests),
             Some(tag) => keys.iter().zip(digests.chunks_mut(1)).for_each(|(key, digest)| {
-                (self.batch)(Batch::of_one(tag_of(key, tag).unwrap_or(key)), digest);
+                batch(Batch::of_one(tag_of(key, tag).unwrap_or(key)), digest);
             }),
+        }
+        if self.is_cut {
+            digests.iter_mut().for_each(|digest| *digest &= u64::MAX >> (64 - self.width));
         }
         digests
     }
@@ -62,7 +95,15 @@ impl Hash {
         width: u32,
         batch: fn(Batch<'_>, &mut [u64]),
     ) -> Self {
-        Self { name, width, portable: true, about: "", batch, tag: None }
+        Self {
+            name,
+            width,
+            portable: true,
+            about: "",
+            batch: Batcher::BuiltIn(batch),
+            is_cut: false,
+            tag: None,
+        }
     }
 
     pub const fn tagged(self, tag: Option<[u8; 2]>) -> Self {
@@ -119,6 +160,7 @@ pub(crate) const HASHES: &[Hash] = &[
     .not_portable(),
     hash!("rapidhash", 64, "rapidhash V3", rapidhash::v3::rapidhash_v3),
     hash!("identity", 64, "The key's first 8 bytes, little-endian", simple::identity),
+    hash!("given", 64, "Any other: the key file holds its digests", simple::identity),
 ];
 
 /// What stands between the first `open` and the next `close`, unless that is nothing.

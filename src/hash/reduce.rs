@@ -45,6 +45,20 @@ impl Reducer {
         }
     }
 
+    /// Whether a bucket has one more of all `digests` than the others.
+    pub fn favours(self, bucket: u64, digests: u64) -> bool {
+        match self {
+            Self::Mask(mask) => bucket < digests % (mask + 1),
+            Self::Modulo(buckets) => bucket < digests % buckets,
+            Self::HighBits { buckets, .. } => {
+                let first = |bucket: u64| {
+                    (u128::from(bucket) * u128::from(digests)).div_ceil(buckets.into())
+                };
+                (first(bucket + 1) - first(bucket)) as u64 > digests / buckets
+            }
+        }
+    }
+
     /// Replaces each digest with its bucket.
     pub fn apply(self, digests: &mut [u64]) {
         // The compiler lifts the choice of reduction out of this loop.

@@ -50,6 +50,14 @@ impl<'a> Batch<'a> {
         Self { bytes: key, layout: Layout::Even { key_len: key.len(), keys: 1 } }
     }
 
+    /// Keys that lie end to end in `bytes`.
+    pub fn of_spans(bytes: &'a [u8], spans: &'a [Range<usize>]) -> Self {
+        let key_len = spans.first().map_or(0, Range::len);
+        let is_even = spans.iter().all(|span| span.len() == key_len);
+        let even = Layout::Even { key_len, keys: spans.len() };
+        Self { bytes, layout: if is_even { even } else { Layout::Ragged(spans) } }
+    }
+
     pub fn len(self) -> usize {
         match self.layout {
             Layout::Even { keys, .. } => keys,

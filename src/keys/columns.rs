@@ -21,7 +21,7 @@ struct Header {
     line: u64,
     cells: usize,
     key: usize,
-    load: Option<usize>,
+    others: [Option<usize>; 2],
 }
 
 fn reader<R: Read>(separator: u8, bytes: R) -> csv::Reader<R> {
@@ -29,7 +29,7 @@ fn reader<R: Read>(separator: u8, bytes: R) -> csv::Reader<R> {
 }
 
 /// Tries each separator on each of the first lines, until one names the columns.
-fn find_header(input: &Input, head: &[u8], key: &str, load: Option<&str>) -> Result<Header> {
+fn find_header(input: &Input, head: &[u8], key: &str, others: [Option<&str>; 2]) -> Result<Header> {
     let mut candidates = Vec::new();
     for separator in SEPARATORS {
         let mut rows = reader(separator, head);
@@ -66,7 +66,7 @@ fn find_header(input: &Input, head: &[u8], key: &str, load: Option<&str>) -> Res
         line: after.line() - 1,
         cells: names.len(),
         key: column(key)?,
-        load: load.map(column).transpose()?,
+        others: [others[0].map(column).transpose()?, others[1].map(column).transpose()?],
     })
 }
 
@@ -79,16 +79,16 @@ fn read_row(
     rows.read_byte_record(row)
 }
 
-/// Calls `visit` with each row's line number, key, and load as written.
+/// Calls `visit` with each row's line number, key, and cells in the `others` columns.
 pub(super) fn for_each_row(
     input: &Input,
     key: &str,
-    load: Option<&str>,
-    mut visit: impl FnMut(u64, &[u8], Option<&[u8]>) -> Result<()>,
+    others: [Option<&str>; 2],
+    mut visit: impl FnMut(u64, &[u8], [Option<&[u8]>; 2]) -> Result<()>,
 ) -> Result<()> {
     let (mut rest, mut head) = (input.open()?, Vec::new());
     (&mut rest).take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| input.unreadable(cause))?;
-    let header = find_header(input, &head, key, load)?;
+    let header = find_header(input, &head, key, others)?;
     // The reader counts LFs, and stops before that of a CRLF. The last row is ended like the rest.
     let is_after_line_feed = head[..header.end].ends_with(b"\n");
     let line_end: &[u8] = if is_after_line_feed { b"\n" } else { b"\r" };
@@ -102,14 +102,14 @@ pub(super) fn for_each_row(
         if row.iter().all(|cell| cell.trim_ascii().is_empty()) {
             continue;
         }
-        let needed = header.key.max(header.load.unwrap_or(0));
+        let needed = header.others.into_iter().flatten().fold(header.key, usize::max);
         if row.len() <= needed || row.iter().skip(header.cells).any(|cell| !cell.is_empty()) {
             let message = format!("the row has {} cells, the header {}", row.len(), header.cells);
             return Err(input
                 .error_at(line, message)
                 .help("quote any cell that holds the separator"));
         }
-        visit(line, &row[header.key], header.load.map(|column| &row[column]))?;
+        visit(line, &row[header.key], header.others.map(|other| Some(&row[other?])))?;
     }
     Ok(())
 }

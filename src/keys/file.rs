@@ -2,12 +2,16 @@
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;
+use std::io::Write;
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
 use hashbrown::{HashTable, hash_table::Entry};
 
-use super::{BATCH, Batch, BatchBuffer, Encoding, Indices, Input, Keys, columns};
+use super::{
+    BATCH, Batch, BatchBuffer, DIGEST_BYTES, DigestShape, DigestSpec, Encoding, Indices, Input,
+    Keys, columns,
+};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -20,11 +24,15 @@ pub(crate) struct FileSpec {
     pub column: Option<String>,
     pub load_column: Option<String>,
     pub encoding: Encoding,
+    pub digests: Option<DigestSpec>,
 }
 
 impl FileSpec {
     /// Calls `visit` with each key and its load, in order, repeats and empty keys included.
-    pub fn for_each_key(&self, mut visit: impl FnMut(&[u8], f64) -> Result<()>) -> Result<()> {
+    pub fn for_each_key(
+        &self,
+        mut visit: impl FnMut(&[u8], f64) -> Result<()>,
+    ) -> Result<DigestShape> {
         let input = &self.input;
         let not = |line, written: &[u8], expected: &str| {
             input.error_at(
@@ -34,12 +42,25 @@ impl FileSpec {
         };
         // `1.234` is a decimal if any other load shows the point to be a decimal point.
         let (mut doubtful, mut has_decimals) = (None, false);
-        let mut entry = |line: u64, written: &[u8], load: Option<&[u8]>| {
+        let (mut shape, mut joined) = (DigestShape::default(), Vec::new());
+        let mut entry = |line: u64, written: &[u8], [load, digest]: [Option<&[u8]>; 2]| {
             if written.is_empty() {
                 return visit(written, 0.0);
             }
-            let key =
+            let mut key =
                 self.encoding.decode(written).map_err(|expected| not(line, written, expected))?;
+            if let Some(digests) = &self.digests {
+                let parsed = digests.parse(digest.unwrap_or(written), &mut shape);
+                let parsed =
+                    parsed.map_err(|expected| not(line, digest.unwrap_or(written), &expected))?;
+                joined.clear();
+                joined.extend(parsed.to_le_bytes());
+                match digest {
+                    Some(_) => joined.extend_from_slice(&key),
+                    None => _ = write!(joined, "line {line}"),
+                }
+                key = joined[..].into();
+            }
             let Some(load) = load else { return visit(&key, 1.0) };
             if columns::is_ambiguous_load(load) {
                 doubtful.get_or_insert_with(|| (line, text::from_bytes(load)));
@@ -54,16 +75,17 @@ impl FileSpec {
             )
         };
         match &self.column {
-            None => input.for_each_line(|line, written| entry(line, written, None))?,
+            None => input.for_each_line(|line, written| entry(line, written, [None; 2]))?,
             Some(column) => {
-                columns::for_each_row(input, column, self.load_column.as_deref(), entry)?
+                let digests = self.digests.as_ref().and_then(|digests| digests.column.as_deref());
+                columns::for_each_row(input, column, [self.load_column.as_deref(), digests], entry)?
             }
         }
         match doubtful {
             Some((line, load)) if !has_decimals => Err(input
                 .error_at(line, format!("the point in the load `{load}` may mark thousands or decimals"))
                 .help("save the loads without thousands separators, or with other than three decimals")),
-            _ => Ok(()),
+            _ => Ok(shape),
         }
     }
 }
@@ -74,6 +96,7 @@ pub(crate) struct KeyFile {
     offsets: Vec<usize>,
     loads: Vec<f64>,
     has_skew: bool,
+    pub digest_shape: DigestShape,
 }
 
 impl KeyFile {
@@ -85,7 +108,8 @@ impl KeyFile {
         let mut seen = HashTable::<(u32, u32)>::new();
         let spread = |tag: u32| u64::from(tag).wrapping_mul(crate::hash::GOLDEN);
         let mut lines = 0u64;
-        spec.for_each_key(|key, load| {
+        let own = if spec.digests.is_some() { DIGEST_BYTES } else { 0 };
+        file.digest_shape = spec.for_each_key(|key, load| {
             lines += 1;
             if lines.is_multiple_of(1 << 16) {
                 check()?;
@@ -93,9 +117,18 @@ impl KeyFile {
             if key.is_empty() {
                 return Ok(());
             }
-            let tag = hasher.hash_one(key) as u32;
-            let same = |&(other, index): &(u32, u32)| other == tag && file.key(index.into()) == key;
+            let tag = hasher.hash_one(&key[own..]) as u32;
+            let same = |&(other, index): &(u32, u32)| {
+                other == tag && file.key(index.into())[own..] == key[own..]
+            };
             match seen.entry(spread(tag), same, |entry| spread(entry.0)) {
+                Entry::Occupied(entry) if file.key(entry.get().1.into())[..own] != key[..own] => {
+                    let key = text::excerpt(&text::from_bytes(&spec.encoding.encode(&key[own..])));
+                    return Err(Error::input(format!(
+                        "{} gives the key `{key}` two digests",
+                        spec.input
+                    )));
+                }
                 Entry::Occupied(entry) => {
                     file.loads[entry.get().1 as usize] += load;
                     file.has_skew = true;
@@ -185,7 +218,13 @@ impl KeyFile {
     }
 
     fn empty() -> Self {
-        Self { bytes: Vec::new(), offsets: vec![0], loads: Vec::new(), has_skew: false }
+        Self {
+            bytes: Vec::new(),
+            offsets: vec![0],
+            loads: Vec::new(),
+            has_skew: false,
+            digest_shape: DigestShape::default(),
+        }
     }
 
     fn push(&mut self, key: &[u8], load: f64) {

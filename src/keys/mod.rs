@@ -2,6 +2,7 @@
 
 mod batch;
 mod columns;
+mod digests;
 mod encoding;
 mod file;
 mod generate;
@@ -12,6 +13,7 @@ mod template;
 use std::sync::Arc;
 
 pub(crate) use batch::{BATCH, Batch, BatchBuffer, Indices};
+pub(crate) use digests::{DIGEST_BYTES, DigestShape, DigestSpec, Radix};
 pub(crate) use encoding::Encoding;
 pub(crate) use file::{FileSpec, KeyFile};
 pub(crate) use generate::{Generator, Kind, Pattern};

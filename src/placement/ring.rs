@@ -137,7 +137,8 @@ impl Ring {
     fn look_up(index: &[Line], grid: Grid, position: u64) -> Option<(usize, u32, u32)> {
         let (line, place) = grid.locate(position);
         let is_passed = |(slot, &entry): (u16, &u32)| u16::from(entry < place) << slot;
-        let passed = (0..).zip(&index[line]).map(is_passed).fold(0, |all, one| all | one).count_ones();
+        let passed =
+            (0..).zip(&index[line]).map(is_passed).fold(0, |all, one| all | one).count_ones();
         let entry = *index[line].get(passed as usize)?;
         (entry & !grid.owner_mask != place).then_some((line, passed, entry))
     }

@@ -4,7 +4,7 @@ mod ruler;
 
 pub(crate) use ruler::{Ruler, Tick};
 
-use crate::record::{Figure, Mark, Point, Scale};
+use crate::record::{Figure, Mark, Matrix, Point, Scale};
 
 pub(crate) struct Frame {
     pub x: Ruler,
@@ -13,6 +13,11 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub fn of(figure: &Figure) -> Self {
+        if let Mark::Matrix(Matrix { columns, .. }) = &figure.mark {
+            let cells = |axis, count: usize| Ruler::new(axis, &[-0.5, count as f64 - 0.5]);
+            let rows = columns.first().map_or(0, Vec::len);
+            return Self { x: cells(&figure.x, columns.len()), y: cells(&figure.y, rows) };
+        }
         let points = || figure.series.iter().flat_map(|series| &series.points);
         let xs: Vec<f64> = points().map(|point| point.x).collect();
         let x = match figure.mark {
@@ -21,7 +26,7 @@ impl Frame {
                 let edges = xs.iter().flat_map(|x| [x - half_a_bar, x + half_a_bar]);
                 Ruler::new(&figure.x, &edges.collect::<Vec<_>>())
             }
-            Mark::Curve | Mark::Points => Ruler::new(&figure.x, &xs),
+            _ => Ruler::new(&figure.x, &xs),
         };
 
         let central = |point: &Point| [point.measured, point.theory];
@@ -42,6 +47,19 @@ impl Frame {
         ys.extend((figure.mark == Mark::Histogram).then_some(0.0));
         Self { x, y: Ruler::new(&figure.y, &ys).padded() }
     }
+}
+
+/// The grades of a heat map's cells. The lowest is within chance.
+pub(crate) const GRADES: usize = 5;
+
+/// The most that a cell of each grade holds.
+pub(crate) fn grade_tops(matrix: &Matrix) -> [f64; GRADES] {
+    let limit = matrix.limit.min(1.0);
+    std::array::from_fn(|grade| limit + (1.0 - limit) * grade as f64 / (GRADES - 1) as f64)
+}
+
+pub(crate) fn grade(matrix: &Matrix, value: f64) -> usize {
+    grade_tops(matrix)[..GRADES - 1].partition_point(|&top| top < value)
 }
 
 /// The distance from one of a histogram's bars to the next.

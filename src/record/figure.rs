@@ -17,7 +17,7 @@ pub(crate) struct Figure {
     pub guides: Vec<Guide>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mark {
     /// Points along a curve. Cases that share the figure can be laid over each other.
@@ -25,6 +25,18 @@ pub(crate) enum Mark {
     /// Points that stand alone, each with its own theory and band.
     Points,
     Histogram,
+    /// A heat map, in place of any series.
+    Matrix(Matrix),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Matrix {
+    pub label: String,
+    pub unit: Unit,
+    /// The most that chance gives a cell.
+    pub limit: f64,
+    /// Values from 0 to 1, by x and then by y.
+    pub columns: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -41,12 +41,14 @@ pub(crate) enum Cause {
     SharedTags,
     /// The scheme moves keys between servers that both stay.
     NeedlessMoves,
-    /// The hash piles keys into so few chains that the run was stopped.
+    /// The hash piles keys into so few places that the run was stopped.
     CollapsedTable,
     /// Something that must always hold does not.
     BrokenInvariant,
     /// There are too few samples to catch a defect.
     TooFewSamples,
+    /// The hash is too wide for so few keys to collide. Its truncations are judged instead.
+    TooWide,
     /// No event was seen, so `measured` is a 95% upper bound on the rate.
     UpperBound,
     /// The value is outside the `min` or `max` of an `[[expect]]`.
@@ -126,6 +128,8 @@ enum Judge {
     Invariant,
     /// The prediction itself is held to a limit.
     Theory,
+    /// It could not be measured, and that is the failure.
+    Abandoned,
 }
 
 /// A row that is being put together.
@@ -134,7 +138,7 @@ pub(crate) struct Reading {
     harm: Harm,
     judge: Judge,
     fault: Option<(Cause, String)>,
-    doubt: Option<String>,
+    doubt: Option<(Cause, String)>,
     bound: Option<f64>,
 }
 
@@ -195,9 +199,17 @@ impl Reading {
         Self { fault: Some((cause, note.into())), ..self }
     }
 
+    pub fn failed(self, cause: Cause, note: impl Into<String>) -> Self {
+        Self { judge: Judge::Abandoned, ..self.fault(cause, note) }
+    }
+
     /// Makes a pass inconclusive, if there is a note on the samples that it would take.
     pub fn doubt(self, doubt: Option<String>) -> Self {
-        Self { doubt, ..self }
+        self.doubt_of(Cause::TooFewSamples, doubt)
+    }
+
+    pub fn doubt_of(self, cause: Cause, doubt: Option<String>) -> Self {
+        Self { doubt: doubt.map(|note| (cause, note)), ..self }
     }
 
     /// Shows a rate of zero among `samples` as its 95% upper bound.
@@ -221,13 +233,15 @@ impl Reading {
         let mut cause = None;
         let judged = match judge {
             Judge::Nobody => None,
+            Judge::Abandoned => Some(f64::NAN),
             Judge::Theory => row.theory,
             Judge::Chance | Judge::Invariant => row.measured,
         };
         if let Some(value) = judged {
             let is_high = row.high.is_some_and(|high| value > high);
             let is_low = row.low.is_some_and(|low| value < low);
-            let harms = (is_high && matches!(harm, Harm::High | Harm::Both))
+            let harms = judge == Judge::Abandoned
+                || (is_high && matches!(harm, Harm::High | Harm::Both))
                 || (is_low && matches!(harm, Harm::Low | Harm::Both));
             let (verdict, reason) = if harms {
                 (
@@ -240,7 +254,7 @@ impl Reading {
                     Some((Cause::TooEven, "outside the band, on the harmless side".into())),
                 )
             } else if let Some(doubt) = doubt {
-                (Verdict::Inconclusive, Some((Cause::TooFewSamples, doubt)))
+                (Verdict::Inconclusive, Some(doubt))
             } else {
                 (Verdict::Pass, None)
             };

@@ -8,7 +8,7 @@ mod sheet;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use figure::{Axis, Figure, Mark, Point, Scale, Series};
+pub(crate) use figure::{Axis, Figure, Mark, Matrix, Point, Scale, Series};
 pub(crate) use judge::{Cause, Harm, Metric, Reading};
 pub(crate) use row::Unit;
 pub use row::{Row, Verdict};

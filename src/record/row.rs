@@ -30,7 +30,10 @@ impl Verdict {
         [Self::Fail, Self::Xfail, Self::Inconclusive, Self::Better, Self::Pass, Self::Info];
 
     pub(crate) fn worst_of<'a>(rows: impl IntoIterator<Item = &'a Row> + Clone) -> Self {
-        let occurs = |&verdict: &Self| rows.clone().into_iter().any(|row| row.verdict == verdict);
+        // No run has the keys to make 64 bits collide, so that doubt says nothing of a case.
+        let telling =
+            || rows.clone().into_iter().filter(|row| row.cause != Cause::TooWide.as_ref());
+        let occurs = |&verdict: &Self| telling().any(|row| row.verdict == verdict);
         Self::WORST_FIRST.into_iter().find(occurs).unwrap_or(Self::Info)
     }
 
@@ -63,6 +66,7 @@ impl Unit {
         match self {
             Self::Ns => text::nanoseconds(value),
             Self::Bytes => text::bytes(value as u64),
+            Self::Share if value.abs() < 1e-5 => format!("{}%", text::number(value * 100.0)),
             Self::Share => format!("{}%", text::significant(value * 100.0, 4)),
             _ => text::number(value),
         }
@@ -112,6 +116,7 @@ impl Row {
     pub(crate) fn name(&self) -> String {
         match self.x {
             Some(x) if x > 0.999 && x < 1.0 => format!("{}[{x}]", self.metric),
+            Some(x) if !self.label.is_empty() => format!("{}[{} {x}]", self.metric, self.label),
             Some(x) => format!("{}[{}]", self.metric, text::number(x)),
             None if self.label.is_empty() => self.metric.clone(),
             None => format!("{}[{}]", self.metric, self.label),

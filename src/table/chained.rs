@@ -1,42 +1,58 @@
 //! Chaining with a stop-the-world resize: one insert moves every entry, as in Java's `HashMap`.
 
-use super::{Chains, Policy, Table, Work};
+use super::chains::Buckets;
+use super::{Chains, Key, Layout, Policy, Table, Work};
 use crate::error::Result;
 
-pub(crate) struct Chained(Chains);
+pub(crate) struct Chained {
+    policy: Policy,
+    chains: Chains,
+    work: Work,
+}
+
+impl Chained {
+    pub fn new(policy: Policy) -> Result<Self> {
+        Ok(Self { chains: policy.chains(policy.capacity)?, policy, work: Work::default() })
+    }
+}
 
 impl Table for Chained {
-    fn new(policy: Policy, most_entries: u64) -> Result<Self> {
-        Chains::new(policy, most_entries).map(Self)
-    }
-
-    #[inline]
-    fn insert(&mut self, digest: u64, key: u32, value: u8) -> Result<()> {
-        let chains = &mut self.0;
-        let link = match chains.find(chains.buckets.head(digest), digest, key) {
+    fn insert(&mut self, key: Key<'_>, value: u8) -> Result<()> {
+        let Self { policy, chains, work } = self;
+        let link = match chains.find(None, key, work) {
             Some(link) => link,
             None => {
-                while chains.room() == 0 {
-                    let old = chains.grow()?;
-                    chains.relink(&old, 0..old.len());
+                while let Some(capacity) = policy.grows(chains.buckets.len(), chains.len) {
+                    let old = std::mem::replace(&mut chains.buckets, Buckets::new(capacity)?);
+                    chains.relink(&old, 0..old.len(), work);
+                    work.resizes += 1;
+                    *work = work.holding(chains.bytes(old.len()));
                 }
-                chains.add(digest, key)
+                chains.add(key)
             }
         };
-        chains.value(link).fill(value);
+        chains.value_mut(link).fill(value);
         Ok(())
     }
 
-    fn get(&mut self, digest: u64, key: u32) -> Option<&[u8]> {
-        let link = self.0.find(self.0.buckets.head(digest), digest, key)?;
-        Some(self.0.value(link))
+    fn get(&mut self, key: Key<'_>) -> Option<&[u8]> {
+        self.chains.find(None, key, &mut self.work).map(|link| self.chains.value(link))
     }
 
-    fn settle(&mut self) -> &Chains {
-        &self.0
+    fn update(&mut self, key: Key<'_>, value: u8) -> bool {
+        let link = self.chains.find(None, key, &mut self.work);
+        link.inspect(|&link| self.chains.value_mut(link).fill(value)).is_some()
+    }
+
+    fn remove(&mut self, key: Key<'_>) -> bool {
+        self.chains.remove(None, key, &mut self.work)
+    }
+
+    fn settle(&mut self) -> Layout<'_> {
+        Layout::Chains(&self.chains)
     }
 
     fn work(&self) -> Work {
-        self.0.work
+        self.work.holding(self.chains.bytes(0))
     }
 }

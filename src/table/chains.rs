@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use super::{Policy, Work};
+use super::{Key, Work};
 use crate::error::Result;
 use crate::hash::Reducer;
 use crate::memory::Zeroed;
 
-pub(crate) const MOST_ENTRIES: u64 = u32::MAX as u64 - 1;
-
 /// An entry's number, from 1, so that zeroed memory is an array of empty buckets.
-type Link = u32;
+pub(super) type Link = u32;
 const END: Link = 0;
+/// The key of an entry that has been removed.
+const NO_KEY: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 struct Entry {
     digest: u64,
     key: u32,
@@ -26,7 +27,7 @@ pub(super) struct Buckets {
 }
 
 impl Buckets {
-    fn new(capacity: u64) -> Result<Self> {
+    pub fn new(capacity: u64) -> Result<Self> {
         Ok(Self { heads: Zeroed::new(capacity)?, reducer: Reducer::modulo(capacity) })
     }
 
@@ -39,35 +40,33 @@ impl Buckets {
         self.reducer.bucket(digest) as usize
     }
 
-    #[inline]
-    pub fn head(&self, digest: u64) -> Link {
-        self.heads[self.index(digest)]
-    }
-
     pub fn release(&mut self, buckets: Range<usize>) {
         self.heads.release(buckets);
     }
 }
 
 pub(crate) struct Chains {
-    policy: Policy,
     pub(super) buckets: Buckets,
     /// Reserved whole, because entries that are allocated one by one never move either.
-    entries: Vec<Entry>,
+    entries: Zeroed<Entry>,
     values: Zeroed<u8>,
-    threshold: u64,
-    pub(super) work: Work,
+    value_size: usize,
+    /// The entries that have ever been in use, and a list of those that are free again.
+    pub(super) used: Link,
+    free: Link,
+    pub(super) len: u64,
 }
 
 impl Chains {
-    pub(super) fn new(policy: Policy, most_entries: u64) -> Result<Self> {
+    pub(super) fn new(capacity: u64, value_size: u64, most_entries: u64) -> Result<Self> {
         Ok(Self {
-            policy,
-            buckets: Buckets::new(policy.capacity)?,
-            entries: Vec::with_capacity(most_entries as usize),
-            values: Zeroed::new(most_entries * policy.value_size)?,
-            threshold: policy.threshold(policy.capacity),
-            work: Work::default(),
+            buckets: Buckets::new(capacity)?,
+            entries: Zeroed::new(most_entries)?,
+            values: Zeroed::new(most_entries * value_size)?,
+            value_size: value_size as usize,
+            used: 0,
+            free: END,
+            len: 0,
         })
     }
 
@@ -79,23 +78,18 @@ impl Chains {
             .saturating_add(buckets.saturating_mul(size_of::<Link>() as u64))
     }
 
-    /// How many more entries fit before the table must grow.
-    #[inline]
-    pub(super) fn room(&self) -> u64 {
-        self.threshold - self.entries.len() as u64
-    }
-
-    /// Starts an empty, larger bucket array, and returns the old one with its chains.
-    pub(super) fn grow(&mut self) -> Result<Buckets> {
-        let capacity = self.policy.grown(self.buckets.len() as u64);
-        self.threshold = self.policy.threshold(capacity);
-        self.work.resizes += 1;
-        Ok(std::mem::replace(&mut self.buckets, Buckets::new(capacity)?))
+    /// Its own bytes, and those of this many buckets of an older array.
+    pub(super) fn bytes(&self, old_buckets: usize) -> u64 {
+        Self::memory(
+            self.used.into(),
+            (self.buckets.len() + old_buckets) as u64,
+            self.value_size as u64,
+        )
     }
 
     /// Moves the chains of these `old` buckets into the current array.
     #[inline]
-    pub(super) fn relink(&mut self, old: &Buckets, buckets: Range<usize>) {
+    pub(super) fn relink(&mut self, old: &Buckets, buckets: Range<usize>, work: &mut Work) {
         for &head in &old.heads[buckets] {
             let mut link = head;
             while link != END {
@@ -103,40 +97,100 @@ impl Chains {
                 let bucket = self.buckets.index(entry.digest);
                 let rest = std::mem::replace(&mut self.buckets.heads[bucket], link);
                 link = std::mem::replace(&mut entry.next, rest);
-                self.work.entries_moved += 1;
+                work.entries_moved += 1;
             }
         }
     }
 
+    /// The key's entry, and the one before it in its chain.
     #[inline]
-    pub(super) fn find(&mut self, mut link: Link, digest: u64, key: u32) -> Option<Link> {
+    fn search(&self, buckets: &Buckets, key: Key<'_>, work: &mut Work) -> Option<(Link, Link)> {
+        let (mut link, mut before) = (buckets.heads[buckets.index(key.digest)], END);
         while link != END {
             let entry = self.entries[link as usize - 1];
-            self.work.comparisons += 1;
-            if entry.digest == digest && entry.key == key {
-                return Some(link);
+            work.comparisons += 1;
+            if entry.digest == key.digest && entry.key == key.number {
+                return Some((link, before));
             }
-            link = entry.next;
+            (link, before) = (entry.next, link);
         }
         None
     }
 
+    /// Looks in the current array, unless it is given an `old` one.
     #[inline]
-    pub(super) fn add(&mut self, digest: u64, key: u32) -> Link {
-        let (link, bucket) = (self.entries.len() as Link + 1, self.buckets.index(digest));
+    pub(super) fn find(
+        &self,
+        old: Option<&Buckets>,
+        key: Key<'_>,
+        work: &mut Work,
+    ) -> Option<Link> {
+        self.search(old.unwrap_or(&self.buckets), key, work).map(|found| found.0)
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, key: Key<'_>) -> Link {
+        let link = if self.free == END {
+            self.used += 1;
+            self.used
+        } else {
+            let next = self.entries[self.free as usize - 1].next;
+            std::mem::replace(&mut self.free, next)
+        };
+        let bucket = self.buckets.index(key.digest);
         let next = std::mem::replace(&mut self.buckets.heads[bucket], link);
-        self.entries.push(Entry { digest, key, next });
+        self.entries[link as usize - 1] = Entry { digest: key.digest, key: key.number, next };
+        self.len += 1;
         link
     }
 
     #[inline]
-    pub(super) fn value(&mut self, link: Link) -> &mut [u8] {
-        let size = self.policy.value_size as usize;
-        &mut self.values[(link as usize - 1) * size..][..size]
+    pub(super) fn find_or_add(&mut self, key: Key<'_>, work: &mut Work) -> Link {
+        self.find(None, key, work).unwrap_or_else(|| self.add(key))
+    }
+
+    /// Returns whether the key was there.
+    #[inline]
+    pub(super) fn remove(
+        &mut self,
+        old: Option<&mut Buckets>,
+        key: Key<'_>,
+        work: &mut Work,
+    ) -> bool {
+        let Some((link, before)) = self.search(old.as_deref().unwrap_or(&self.buckets), key, work)
+        else {
+            return false;
+        };
+        let freed = Entry { digest: 0, key: NO_KEY, next: std::mem::replace(&mut self.free, link) };
+        let next = std::mem::replace(&mut self.entries[link as usize - 1], freed).next;
+        let buckets = old.unwrap_or(&mut self.buckets);
+        let bucket = buckets.index(key.digest);
+        *match before {
+            END => &mut buckets.heads[bucket],
+            _ => &mut self.entries[before as usize - 1].next,
+        } = next;
+        self.len -= 1;
+        true
+    }
+
+    /// The key of an entry that is in use.
+    pub(super) fn key(&self, link: Link) -> Option<Key<'static>> {
+        let Entry { digest, key, .. } = self.entries[link as usize - 1];
+        (key != NO_KEY).then_some(Key { digest, number: key, bytes: &[] })
+    }
+
+    #[inline]
+    pub(super) fn value(&self, link: Link) -> &[u8] {
+        &self.values[(link as usize - 1) * self.value_size..][..self.value_size]
+    }
+
+    #[inline]
+    pub(super) fn value_mut(&mut self, link: Link) -> &mut [u8] {
+        &mut self.values[(link as usize - 1) * self.value_size..][..self.value_size]
     }
 
     /// The length of each bucket's chain.
-    pub fn lengths(&self) -> impl Iterator<Item = u64> {
+    pub fn lengths(&self) -> impl Iterator<Item = u64> + Clone {
         let live = |link: Link| (link != END).then_some(link);
         self.buckets.heads.iter().map(move |&head| {
             std::iter::successors(live(head), |&link| live(self.entries[link as usize - 1].next))

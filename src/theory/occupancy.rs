@@ -1,9 +1,12 @@
-//! Distinct keys thrown into equally likely buckets.
+//! Distinct keys thrown into buckets.
+
+use std::f64::consts::SQRT_2;
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use statrs::function::erf::erfc;
 
 use super::band::Simulation;
-use super::law::{Binomial, Gamma, Law, NegativeBinomial};
+use super::law::{Binomial, Gamma, Law, NegativeBinomial, Tails, first_whole};
 use super::{Band, Risk};
 
 /// With fewer keys, chi-square is too coarse for its gamma approximation.
@@ -13,6 +16,48 @@ const FEWEST_KEYS_FOR_GAMMA: u64 = 256;
 pub(crate) struct Occupancy {
     pub keys: u64,
     pub buckets: u64,
+    /// The hash's range, if it is so near the number of buckets that some are visibly favoured.
+    pub digests: Option<u64>,
+}
+
+/// Buckets that are equally likely.
+#[derive(Clone, Copy)]
+pub(crate) struct Class {
+    pub buckets: u64,
+    /// The law of each one's load.
+    pub load: Binomial,
+}
+
+impl Class {
+    /// Of all keys.
+    pub fn share(self) -> f64 {
+        self.buckets as f64 * self.load.chance
+    }
+}
+
+/// Fair coins, each tossed this often.
+#[derive(Clone, Copy)]
+pub(crate) struct Coins {
+    pub tosses: u64,
+}
+
+impl Coins {
+    /// From 0 for half heads, to 1 for all or none.
+    pub fn bias(self, heads: u64) -> f64 {
+        (2 * heads).abs_diff(self.tosses) as f64 / self.tosses as f64
+    }
+
+    pub fn bias_limit(self, risk: Risk) -> f64 {
+        self.bias(Binomial { draws: self.tosses, chance: 0.5 }.band(risk).high as u64)
+    }
+
+    /// Of the most biased among `coins`, in the normal approximation.
+    pub fn bias_mean(self, coins: u64) -> f64 {
+        const STEP: f64 = 0.02;
+        let exceeded = |z: f64| -(coins as f64 * (-erfc(z / SQRT_2)).ln_1p()).exp_m1();
+        let mean: f64 = (0..400).map(|step| STEP * exceeded((f64::from(step) + 0.5) * STEP)).sum();
+        (mean / (self.tosses as f64).sqrt()).min(1.0)
+    }
 }
 
 /// Mean and variance of the buckets left empty by `throws`, which need not be whole.
@@ -58,6 +103,12 @@ impl Collisions {
         terms.sum::<f64>().max(0.0)
     }
 
+    /// The draws that it takes to catch, nine times in ten, twice the collisions that chance gives.
+    pub fn draws_to_catch_double(values: f64, trials: u64, risk: Risk) -> f64 {
+        let needed = (risk.z() + 1.28 * SQRT_2).powi(2) / trials as f64;
+        (2.0 * values * needed).sqrt().ceil()
+    }
+
     /// The band of the mean over `trials`.
     pub fn band(self, trials: u64, risk: Risk) -> Band {
         let (trials, mean) = (trials as f64, self.mean());
@@ -73,9 +124,50 @@ impl Collisions {
 }
 
 impl Occupancy {
-    /// The law of one bucket's load.
-    pub fn load(self) -> Binomial {
-        Binomial { draws: self.keys, chance: 1.0 / self.buckets as f64 }
+    pub fn new(keys: u64, buckets: u64) -> Self {
+        Self { keys, buckets, digests: None }
+    }
+
+    /// The same under a hash of this width.
+    pub fn of_width(self, width: u32) -> Self {
+        let shows = self.modulo_bias(width) > 0.02 * (2.0 * self.buckets as f64).sqrt();
+        let digests = 1u64.checked_shl(width);
+        Self { digests: digests.filter(|&digests| shows || digests < self.buckets), ..self }
+    }
+
+    /// The plain buckets, and those that have one more digest each. Only the second can be empty.
+    pub fn classes(self) -> [Class; 2] {
+        let digests = self.digests.unwrap_or(self.buckets);
+        let (each, favoured) = (digests / self.buckets, digests % self.buckets);
+        [(self.buckets - favoured, each), (favoured, each + 1)].map(|(buckets, own)| Class {
+            buckets,
+            load: Binomial { draws: self.keys, chance: own as f64 / digests as f64 },
+        })
+    }
+
+    /// Adds up a term of each bucket's chance to hold at most `load`, and more.
+    pub fn sum_at(self, load: f64, term: impl Fn(Tails) -> f64) -> f64 {
+        let classes = self.classes().into_iter().filter(|class| class.buckets > 0);
+        classes.map(|class| class.buckets as f64 * term(class.load.tails(load))).sum()
+    }
+
+    /// The least load that satisfies `reached`, which must stay true from there on.
+    pub fn first_load(self, reached: impl Fn(f64) -> bool) -> f64 {
+        let [plain, favoured] = self.classes();
+        let most = if favoured.buckets > 0 { favoured } else { plain }.load.mean();
+        first_whole(self.keys.min((2.0 * most + 200.0) as u64), |load| reached(load as f64)) as f64
+    }
+
+    /// The equal buckets whose chi-square has the law of these. Each class is taken about its own
+    /// mean, which costs a degree of freedom, and the emptier one sets the skew.
+    fn as_even(self) -> Self {
+        match self.classes() {
+            [_, Class { buckets: 0, .. }] => self,
+            [plain, favoured] if plain.load.chance == 0.0 => Self::new(self.keys, favoured.buckets),
+            [plain, _] => {
+                Self::new((plain.load.mean() * self.buckets as f64) as u64, self.buckets - 1)
+            }
+        }
     }
 
     /// Chi-square from the sum of the squared loads. Integers keep it free of cancellation.
@@ -89,12 +181,16 @@ impl Occupancy {
     }
 
     pub fn chi_square_mean(self) -> f64 {
-        self.buckets as f64 - 1.0
+        self.as_even().buckets as f64 - 1.0
     }
 
     /// The band of the mean chi-square of `trials` runs, unless it is too costly to simulate.
     pub fn chi_square_band(self, trials: u64, risk: Risk) -> Option<Band> {
-        if self.keys < FEWEST_KEYS_FOR_GAMMA {
+        if self.classes()[1].buckets > 0 {
+            let even = Some(self.as_even())
+                .filter(|even| even.buckets > 1 && even.keys >= FEWEST_KEYS_FOR_GAMMA);
+            return even?.chi_square_band(trials, risk);
+        } else if self.keys < FEWEST_KEYS_FOR_GAMMA {
             return self.simulated_chi_square_band(trials, risk);
         }
         let (n, buckets, trials) = (self.keys as f64, self.buckets as f64, trials as f64);
@@ -132,9 +228,8 @@ impl Occupancy {
 
     /// The expected load of the fullest bucket over all `trials`.
     pub fn max_load_mean(self, trials: u64) -> f64 {
-        let (load, buckets) = (self.load(), (self.buckets * trials) as f64);
         let Band { low, high } = self.max_load_band(trials, Risk(1e-10));
-        let exceeded = |t: f64| -(buckets * load.tails(t).ln_below()).exp_m1();
+        let exceeded = |t: f64| -(trials as f64 * self.sum_at(t, Tails::ln_below)).exp_m1();
         // A wide law is smooth, so a few hundred of its terms stand for the rest.
         let step = ((high - low) / 400.0).ceil().max(1.0);
         let middle = ((step - 1.0) / 2.0).floor();
@@ -143,21 +238,32 @@ impl Occupancy {
     }
 
     pub fn max_load_band(self, trials: u64, risk: Risk) -> Band {
-        let buckets = (self.buckets * trials) as f64;
+        let each = risk.tail() / trials as f64;
         Band {
-            low: self.load().first(|tails| buckets * tails.ln_below() >= risk.tail().ln()),
-            high: self.load().first(|tails| buckets * tails.above <= risk.tail()),
+            low: self.first_load(|load| {
+                trials as f64 * self.sum_at(load, Tails::ln_below) >= risk.tail().ln()
+            }),
+            high: self.first_load(|load| self.sum_at(load, |tails| tails.above) <= each),
         }
     }
 
+    fn empty_moments(self) -> (f64, f64) {
+        let (keys, classes) = (self.keys as f64, self.classes());
+        let of = |class: Class| empty_moments(keys * class.share(), class.buckets as f64);
+        let [plain, favoured] = classes.map(of);
+        // Which class a key falls in is chance too, and it fills a bucket more often in the emptier.
+        let [emptier, fuller] = classes.map(|class| (-class.load.mean()).exp());
+        let between = keys * classes[0].share() * classes[1].share() * (emptier - fuller).powi(2);
+        (plain.0 + favoured.0, plain.1 + favoured.1 + between)
+    }
+
     pub fn empty_mean(self) -> f64 {
-        empty_moments(self.keys as f64, self.buckets as f64).0
+        self.empty_moments().0
     }
 
     /// The band of the mean number of empty buckets over `trials`.
     pub fn empty_band(self, trials: u64, risk: Risk) -> Band {
-        let (mean, variance) = empty_moments(self.keys as f64, self.buckets as f64);
-        let trials = trials as f64;
+        let ((mean, variance), trials) = (self.empty_moments(), trials as f64);
         Band::padded(mean * trials, variance * trials, risk).per(trials)
     }
 
@@ -191,15 +297,14 @@ mod tests {
     fn chi_square_follows_its_definition() {
         let loads: [u128; 4] = [7, 0, 2, 2];
         let direct: f64 = loads.iter().map(|&load| (load as f64 - 2.75).powi(2) / 2.75).sum();
-        let got =
-            Occupancy { keys: 11, buckets: 4 }.chi_square_of(loads.iter().map(|l| l * l).sum());
+        let got = Occupancy::new(11, 4).chi_square_of(loads.iter().map(|l| l * l).sum());
         assert!((got - direct).abs() < 1e-12, "{got} for {direct}");
     }
 
     #[test]
     fn a_simulated_band_matches_the_exact_law_of_two_buckets() {
         // 100 coin tosses stay within 50 ± 13 heads with probability 0.993, and ± 12 with 0.988.
-        let band = Occupancy { keys: 100, buckets: 2 }.chi_square_band(1, Risk(0.02)).unwrap();
+        let band = Occupancy::new(100, 2).chi_square_band(1, Risk(0.02)).unwrap();
         let heads_off = (band.high * 25.0).sqrt();
         assert!((12.0..=14.0).contains(&heads_off), "{band:?}");
     }

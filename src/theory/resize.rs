@@ -2,6 +2,7 @@
 
 /// The number of entries held, and so moved, at each resize on the way to `inserts` entries.
 pub(crate) struct Schedule {
+    pub inserts: u64,
     pub moved: Vec<u64>,
     pub final_capacity: u64,
     pub previous_capacity: u64,
@@ -17,7 +18,7 @@ impl Schedule {
         most_resizes: usize,
     ) -> Option<Self> {
         let mut schedule =
-            Self { moved: Vec::new(), final_capacity: capacity, previous_capacity: 0 };
+            Self { inserts, moved: Vec::new(), final_capacity: capacity, previous_capacity: 0 };
         loop {
             let capacity = schedule.final_capacity;
             let threshold = (max_load * capacity as f64).floor() as u64;
@@ -31,6 +32,11 @@ impl Schedule {
             schedule.previous_capacity = capacity;
             schedule.final_capacity = (growth * capacity as f64).ceil() as u64;
         }
+    }
+
+    /// For a table that starts at this one's last size.
+    pub fn presized(self) -> Self {
+        Self { moved: Vec::new(), previous_capacity: 0, ..self }
     }
 
     pub fn entries_moved(&self) -> u64 {

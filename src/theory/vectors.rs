@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::Risk;
 use super::filter::{self as bloom, Block, Hashes, Outlook, Scatter};
 use super::law::Law;
-use super::occupancy::{Collisions, Occupancy, empty_moments};
+use super::occupancy::{Coins, Collisions, Occupancy, empty_moments};
+use super::probing::Probing;
 use super::resize::Schedule;
 use super::ring::{self, Goal, Shares};
 
@@ -13,7 +14,8 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
     let get = |name: &str| given[name];
     let risk = || Risk(get("a"));
     let k = || get("k") as u32;
-    let occupancy = || Occupancy { keys: get("n") as u64, buckets: get("B") as u64 };
+    let occupancy = || Occupancy::new(get("n") as u64, get("B") as u64);
+    let probing = || Probing { keys: get("n") as u64, slots: get("B") as u64 };
     let hashes = |width| Hashes { keys: get("n"), width };
     let filter = |width| Scatter::ideal(get("m"), k()).outlook(hashes(width));
     let ring = |servers: f64| Shares::new((0..servers as u64).map(|_| (get("v"), 1.0 / servers)));
@@ -43,6 +45,13 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "bloom_fpr_split_block" => Block::SPLIT.outlook(get("blocks"), hashes(None)).rate(),
         "cuckoo_fpr" => Outlook::of_cuckoo(get("buckets"), get("f") as u32, hashes(None)).rate(),
         "probes_needed" => bloom::probes_for(get("p"), get("rel_err"), risk()),
+        "avalanche_bias_limit" => {
+            Coins { tosses: get("T") as u64 }.bias_limit(risk().split(get("cells") as u64))
+        }
+        "linear_hit_mean" => probing().hit().mean,
+        "linear_miss_mean" => probing().miss().mean,
+        "linear_hit_sd" => probing().hit().sd,
+        "linear_miss_sd" => probing().miss().sd,
         "resize_count" => schedule().moved.len() as f64,
         "resize_moved" => schedule().entries_moved() as f64,
         "ring_cv_rms" => ring(get("N")).cv(),

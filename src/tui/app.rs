@@ -82,6 +82,10 @@ impl App {
         self.entries[self.chosen].run.as_mut().filter(|_| self.is_on_run)
     }
 
+    pub fn monitor(&self) -> Option<std::sync::Arc<crate::engine::Monitor>> {
+        if let State::Running(job) = &self.run()?.state { Some(job.monitor.clone()) } else { None }
+    }
+
     pub fn screen(&self) -> Screen {
         match self.run().map(|run| &run.state) {
             None => Screen::List,

@@ -55,9 +55,16 @@ fn show(app: &mut App) -> Result<()> {
     let mut has_changed = true;
     while !app.is_done {
         interrupt::check()?;
-        has_changed |= app.follow_run()?;
-        if std::mem::take(&mut has_changed) {
-            terminal.draw(|frame| view::draw(app, frame)).map_err(failed)?;
+        // An answer to a key cannot wait. Anything else is drawn while no operation is being timed.
+        let is_urgent = std::mem::take(&mut has_changed);
+        let monitor = app.monitor().filter(|_| !is_urgent);
+        let mut refresh = || match app.follow_run()? || is_urgent {
+            true => terminal.draw(|frame| view::draw(app, frame)).map(drop).map_err(failed),
+            false => Ok(()),
+        };
+        match monitor {
+            Some(monitor) => monitor.between_timings(refresh).unwrap_or(Ok(()))?,
+            None => refresh()?,
         }
         let mut patience = TICK;
         while !app.is_done && event::poll(std::mem::take(&mut patience)).map_err(failed)? {

@@ -27,6 +27,10 @@ impl Theme {
         self.colour(SERIES[number % SERIES.len()])
     }
 
+    pub fn heat(self, grade: usize) -> Style {
+        self.colour([GREY, 136, 166, 166, RED][grade])
+    }
+
     pub fn accent(self) -> Style {
         self.series(0).add_modifier(Modifier::BOLD)
     }

@@ -9,8 +9,8 @@ const KINDS: &str =
 #[test]
 fn good_hashes_pass_every_experiment_on_every_kind_of_key() {
     for experiment in ["uniformity", "bloom", "resize --set repeats=1", "ring"] {
-        let rows = Bench::new()
-            .rows(&format!("{experiment} --set n=2e4 --set {GOOD} --set {KINDS} --strict"), 0);
+        let rows =
+            Bench::new().rows(&format!("{experiment} --set n=2e4 --set {GOOD} --set {KINDS}"), 0);
         assert!(rows.0.iter().filter(|row| row.text("verdict") == "pass").count() > 63 * 5);
     }
 }
@@ -22,7 +22,8 @@ fn identity_on_strided_integers_fails_where_the_low_bits_count() {
     let rows = bench.rows(&format!("uniformity {keys}"), 1);
     assert_eq!(rows.one("chi_square").judgement(), ("fail", "poor-hash"));
     assert_eq!((rows.measured("max_load"), rows.measured("empty_buckets")), (1e5, 1023.0));
-    let rows = bench.rows(&format!("uniformity {keys} --set buckets=1021"), 0);
+    let rows =
+        bench.rows(&format!("uniformity {keys} --set buckets=1021 --set gate=chi_square"), 0);
     assert_eq!(rows.one("chi_square").judgement(), ("better", "too-even"));
     bench.rows(&format!("resize {keys}"), 1);
     bench.rows(&format!("ring {keys}"), 1);

@@ -7,9 +7,11 @@ mod dashboard;
 mod experiments;
 mod filters;
 mod harness;
+mod hashes;
 mod key_files;
 #[cfg(unix)]
 mod real_nginx;
 mod rings;
 mod routes;
 mod scenarios;
+mod tables;

@@ -51,6 +51,8 @@ struct Bloom {
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
     let kind: FilterKind = case.get(&FILTER, Case::choice);
     let mut subject = Subject::new(case, context, kind.fixed_hash())?;
+    subject
+        .require_callable_hash(case, "a filter is probed with keys that the file does not hold")?;
     subject.require_varying_keys(case)?;
     let (n, full_n) = (subject.n as f64, subject.full_n as f64);
     let inserted = match subject.keys.file() {

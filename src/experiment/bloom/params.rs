@@ -2,8 +2,9 @@
 
 use strum::VariantNames;
 
+use crate::experiment::hash_params::hash_param;
 use crate::experiment::key_params::FILE;
-use crate::experiment::subject::{MOST_KEYS, hash_param};
+use crate::experiment::subject::MOST_KEYS;
 use crate::filter::MOST_POSITIONS;
 use crate::scenario::{Bounds, Case, Kind, Param};
 

@@ -58,7 +58,13 @@ impl Probes {
                 .help("use `probes`, or lower `trials` or `scale`"));
         }
         let column = case.text(&PROBE_COLUMN).map(String::from);
-        let spec = FileSpec { input, column, load_column: None, encoding: subject.encoding };
+        let spec = FileSpec {
+            input,
+            column,
+            load_column: None,
+            encoding: subject.encoding,
+            digests: None,
+        };
         let all = context.load(spec).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
         let drawn = subject.keys.drawn(Draw::new(subject.seed, 0));
         let absent = all.without(&drawn, members, || context.control.check())?;

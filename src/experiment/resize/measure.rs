@@ -1,21 +1,28 @@
-//! Times every insert, on one thread, and then checks the table that they built.
+//! Times every operation, on one thread, and then checks the table that they built.
 
-use hdrhistogram::Histogram;
+use std::hint::black_box;
+use std::ops::Range;
 
-use super::Resize;
+use quanta::Clock;
+
+use super::times::{Timed, Times};
+use super::{Resize, TableKind};
 use crate::error::{Error, Result};
 use crate::experiment::Cost;
 use crate::experiment::spread::Spread;
 use crate::experiment::stream::{Stream, pieces};
 use crate::experiment::study::Trial;
-use crate::keys::{BATCH, Indices};
-use crate::memory::Zeroed;
-use crate::table::{Chains, MOST_ENTRIES, Table, Work};
+use crate::hash::{Reducer, scale, split_mix};
+use crate::keys::{BATCH, BatchBuffer, Indices};
+use crate::table::{Key, Layout, Linear, MOST_ENTRIES, Policy, Probes, Table, Work};
 use crate::text;
+use crate::theory::occupancy::Occupancy;
 
-const WORK_PER_KEY: u64 = 60;
-/// A table has collapsed once it has made this many comparisons, and 20 times what it should.
-const COMPARISONS_ALLOWED: f64 = 2e7;
+const WORK_AN_OPERATION: u64 = 60;
+/// A table has collapsed once it has made this many comparisons, and this many times what it should.
+pub(super) const COMPARISONS_ALLOWED: f64 = 2e7;
+pub(super) const TIMES_EXPECTED: f64 = 20.0;
+const MOST_EMPTY_OPERATIONS: u64 = 1_000_000;
 
 pub(super) struct Sample {
     /// The worst insert from each resize until the next, as far as the run has come.
@@ -24,149 +31,239 @@ pub(super) struct Sample {
 }
 
 pub(super) struct Outcome {
-    pub checked: Checked,
-    pub latency: Histogram<u64>,
-    pub slowest: f64,
-    pub slowest_raw: f64,
-}
-
-pub(super) struct Checked {
     pub work: Work,
-    pub spread: Spread,
+    pub held: u64,
     /// `None` if the table collapsed, and the run was stopped.
     pub lost_keys: Option<u64>,
+    pub chains: Option<Spread>,
+    /// At each of the study's loads, and last in the timed table.
+    pub probes: Vec<Probes>,
+    /// Inserts; and in a mixed workload gets, updates and removes.
+    pub operations: Vec<Timed>,
+    /// The same loop with no table in it.
+    pub empty: Timed,
 }
 
 pub(super) fn cost(study: &Resize) -> Cost {
-    let (n, schedule) = (study.subject.n, &study.schedule);
-    let table = Chains::memory(
-        n,
-        schedule.final_capacity + schedule.previous_capacity,
-        study.policy.value_size,
-    );
-    let times = n * size_of::<f32>() as u64;
+    let (n, kinds) = (study.subject.n, study.workload.operations() as u64);
+    let peak = study.peak_memory(&study.schedule);
+    // A journal can grow to the size of its table.
+    let table = peak.saturating_add(if study.kind == TableKind::Background { peak / 2 } else { 0 });
+    let passes = study.repeats * kinds + 1 + u64::from(study.kind == TableKind::Linear);
     Cost {
-        memory: table.saturating_add(times),
-        work: n * (study.repeats + 1) * WORK_PER_KEY,
+        memory: table
+            .saturating_add((n * kinds + n.min(MOST_EMPTY_OPERATIONS)) * Times::BYTES_AN_OPERATION),
+        work: (n * passes).saturating_mul(WORK_AN_OPERATION),
         is_timed: true,
     }
 }
 
-/// Each insert's shortest time so far, in nanoseconds.
-struct Times {
-    shortest: Zeroed<f32>,
-    timed: usize,
-    slowest_raw: f32,
-    nanoseconds_per_tick: f32,
+/// Room for a batch of keys, with their digests.
+#[derive(Default)]
+struct Lane {
+    buffer: BatchBuffer,
+    numbers: Vec<u64>,
 }
 
-impl Times {
-    /// Takes the clock's readings before, between and after the inserts from number `first` on.
-    fn record(&mut self, first: usize, readings: &[u64]) {
-        let is_new = first >= self.timed;
-        for (shortest, pair) in self.shortest[first..].iter_mut().zip(readings.windows(2)) {
-            let time = pair[1].saturating_sub(pair[0]) as f32 * self.nanoseconds_per_tick;
-            *shortest = if is_new { time } else { shortest.min(time) };
-            self.slowest_raw = self.slowest_raw.max(time);
-        }
-        self.timed = self.timed.max(first + readings.len() - 1);
-    }
-
-    fn slowest(&self, from: usize, to: usize) -> f64 {
-        self.shortest[from..to.min(self.timed)].iter().copied().fold(0.0, f32::max).round().into()
-    }
-
-    fn pauses(&self, points: &[u64]) -> Vec<f64> {
-        let starts = points.iter().map(|&point| point as usize);
-        let spans = starts.clone().zip(starts.skip(1).chain([usize::MAX]));
-        spans
-            .filter(|&(from, _)| from < self.timed)
-            .map(|(from, to)| self.slowest(from, to))
+impl Lane {
+    fn keys<'a>(
+        &'a mut self,
+        stream: Stream<'a>,
+        numbers: impl Iterator<Item = u64>,
+    ) -> Vec<Key<'a>> {
+        self.numbers.clear();
+        self.numbers.extend(numbers);
+        let (batch, mut digests) =
+            (stream.keys.read(Indices::Listed(&self.numbers), &mut self.buffer), [0; BATCH]);
+        let each = batch.iter().zip(&self.numbers).zip(&*stream.hash.batch(batch, &mut digests));
+        each.map(|((bytes, &number), &digest)| Key { digest, number: number as u32, bytes })
             .collect()
     }
 }
 
-pub(super) fn run<T: Table>(study: &Resize, mut trial: Trial<'_, Sample>) -> Result<Sample> {
-    let (n, points) = (study.subject.n, study.pause_points());
-    if n > MOST_ENTRIES {
-        return Err(Error::input(format!(
-            "a table holds at most {} keys",
-            text::count(MOST_ENTRIES)
-        ))
-        .help("lower `scale`"));
-    }
-    let keys = study.subject.keys.drawn(trial.draw);
-    let stream = Stream {
-        keys: &keys,
-        hash: study.subject.hash,
-        control: trial.control,
-        work_per_key: WORK_PER_KEY,
-    };
-    let mut digester = stream.digester();
-    let clock = quanta::Clock::new();
-    let nanoseconds_per_tick = clock.delta_as_nanos(0, 1 << 30) as f32 / (1 << 30) as f32;
-    let mut times =
-        Times { shortest: Zeroed::new(n)?, timed: 0, slowest_raw: 0.0, nanoseconds_per_tick };
-
-    let mut repeat = 0;
-    let checked = loop {
-        repeat += 1;
-        let mut table = T::new(study.policy, n)?;
-        let mut has_collapsed = false;
-        for batch in pieces(0..n, BATCH as u64) {
-            let digests = digester.digests(Indices::Run(batch.clone()));
-            // One reading ends an insert and starts the next, which halves the clock's cost.
-            let mut readings = [0; BATCH + 1];
-            readings[0] = clock.raw();
-            for ((&digest, key), reading) in
-                digests.iter().zip(batch.clone()).zip(&mut readings[1..])
-            {
-                table.insert(digest, key as u32, key as u8)?;
-                *reading = clock.raw();
-            }
-            times.record(batch.start as usize, &readings[..=digests.len()]);
-            trial.control.advance(digests.len() as u64 * WORK_PER_KEY)?;
-            trial.show(|| Sample { pauses: times.pauses(&points), outcome: None });
-
-            let expected = (1.0 + study.policy.max_load) * batch.end as f64;
-            has_collapsed = table.work().comparisons as f64 > COMPARISONS_ALLOWED + 20.0 * expected;
-            if has_collapsed {
-                break;
-            }
-        }
-        if has_collapsed || repeat == study.repeats {
-            let lost_keys =
-                if has_collapsed { None } else { Some(count_lost(&mut table, study, stream)?) };
-            break Checked {
-                spread: Spread::of(table.settle().lengths()),
-                work: table.work(),
-                lost_keys,
-            };
-        }
-    };
-
-    let mut latency = Histogram::new(3).map_err(Error::system)?;
-    for &time in &times.shortest[..times.timed] {
-        latency.record(time.round() as u64).map_err(Error::system)?;
-    }
-    let outcome = Outcome {
-        checked,
-        latency,
-        slowest: times.slowest(0, usize::MAX),
-        slowest_raw: times.slowest_raw.round().into(),
-    };
-    Ok(Sample { pauses: times.pauses(&points), outcome: Some(outcome) })
+/// An insert writes the first, and an update the second.
+fn values(key: Key<'_>) -> [u8; 2] {
+    [key.number as u8, !key.number as u8]
 }
 
-fn count_lost(table: &mut impl Table, study: &Resize, stream: Stream<'_>) -> Result<u64> {
-    let (mut digester, mut lost) = (stream.digester(), 0);
-    for batch in pieces(0..study.subject.n, BATCH as u64) {
-        let digests = digester.digests(Indices::Run(batch.clone()));
-        for (&digest, key) in digests.iter().zip(batch) {
-            let is_whole = |value: &[u8]| value.iter().all(|&byte| byte == key as u8);
-            lost += u64::from(!table.get(digest, key as u32).is_some_and(is_whole));
+fn is_intact(value: Option<&[u8]>, key: Key<'_>) -> bool {
+    value.is_some_and(|value| {
+        values(key).iter().any(|written| value.iter().all(|byte| byte == written))
+    })
+}
+
+struct Timer<'a> {
+    study: &'a Resize,
+    stream: Stream<'a>,
+    clock: Clock,
+    lanes: [Lane; 4],
+    times: Vec<Times>,
+    /// Gets, updates and removes that did not find their key.
+    missed: u64,
+}
+
+/// One reading ends an operation and starts the next, which halves the clock's cost.
+#[inline(always)]
+fn lap(clock: &Clock, last: &mut u64) -> u64 {
+    let now = clock.raw();
+    now.saturating_sub(std::mem::replace(last, now))
+}
+
+impl Timer<'_> {
+    fn time(&mut self, table: &mut dyn Table, batch: Range<u64>) -> Result<()> {
+        let Self { stream, clock, lanes: [own, others @ ..], missed, .. } = self;
+        let news = own.keys(*stream, batch.clone());
+        let earlier = |(lane, pick)| {
+            Lane::keys(
+                lane,
+                *stream,
+                batch.clone().map(|step| scale(split_mix(step, pick), step + 1)),
+            )
+        };
+        let others: Vec<Vec<Key<'_>>> =
+            others.iter_mut().zip(1..self.times.len() as u64).map(earlier).collect();
+        let mut ticks = [[0; 4]; BATCH];
+        let alone = stream.control.alone();
+        let mut last = clock.raw();
+        for (step, (&key, ticks)) in news.iter().zip(&mut ticks).enumerate() {
+            table.insert(key, values(key)[0])?;
+            ticks[0] = lap(clock, &mut last);
+            if let [gets, updates, removes] = &others[..] {
+                let (wanted, changed, leaving) = (gets[step], updates[step], removes[step]);
+                *missed += u64::from(
+                    black_box(table.get(wanted).map(|value| value.first().copied())).is_none(),
+                );
+                ticks[1] = lap(clock, &mut last);
+                *missed += u64::from(!table.update(changed, values(changed)[1]));
+                ticks[2] = lap(clock, &mut last);
+                *missed += u64::from(!table.remove(leaving));
+                ticks[3] = lap(clock, &mut last);
+                // It comes straight back, so that the table grows as it would without removes.
+                table.insert(leaving, values(leaving)[0])?;
+                ticks[0] = ticks[0].max(lap(clock, &mut last));
+            }
         }
-        stream.control.advance(digests.len() as u64 * WORK_PER_KEY)?;
+        drop(alone);
+        for (kind, times) in self.times.iter_mut().enumerate() {
+            times.record(batch.start as usize, ticks[..news.len()].iter().map(|ticks| ticks[kind]));
+        }
+        stream.control.advance((news.len() * self.times.len()) as u64 * WORK_AN_OPERATION)
     }
-    Ok(lost)
+
+    fn has_collapsed(&self, table: &dyn Table, held: u64) -> bool {
+        let expected =
+            self.study.comparisons_an_operation() * (held * self.times.len() as u64) as f64;
+        table.work().comparisons as f64 > COMPARISONS_ALLOWED + TIMES_EXPECTED * expected
+    }
+
+    fn time_nothing(&self) -> Result<Timed> {
+        let count = self.study.subject.n.min(MOST_EMPTY_OPERATIONS);
+        let mut times = Times::new(count, &self.clock)?;
+        for batch in (0..self.study.repeats).flat_map(|_| pieces(0..count, BATCH as u64)) {
+            let (alone, mut last) = (self.stream.control.alone(), self.clock.raw());
+            let ticks = [(); BATCH].map(|()| lap(&self.clock, &mut last));
+            drop(alone);
+            times.record(
+                batch.start as usize,
+                ticks.into_iter().take((batch.end - batch.start) as usize),
+            );
+            self.stream.control.check()?;
+        }
+        times.summed_up()
+    }
+
+    /// Calls `visit` with each of these keys, untimed.
+    fn each_key(
+        &mut self,
+        keys: Range<u64>,
+        mut visit: impl FnMut(Key<'_>) -> Result<()>,
+    ) -> Result<()> {
+        pieces(keys, BATCH as u64).try_for_each(|batch| {
+            self.lanes[0].keys(self.stream, batch.clone()).into_iter().try_for_each(&mut visit)?;
+            self.stream.control.advance((batch.end - batch.start) * WORK_AN_OPERATION)
+        })
+    }
+
+    /// Fills a table of the final size from empty, and stops at each of the study's loads.
+    fn probes_by_load(&mut self) -> Result<Vec<Probes>> {
+        let (study, mut held) = (self.study, 0);
+        let mut table = Linear::new(Policy {
+            capacity: study.schedule.final_capacity,
+            value_size: 0,
+            ..study.policy
+        })?;
+        let stop = |keys: u64| {
+            self.each_key(std::mem::replace(&mut held, keys)..keys, |key| table.insert(key, 0))?;
+            Ok(table.probes())
+        };
+        study.load_stops().into_iter().map(stop).collect()
+    }
+}
+
+pub(super) fn run(study: &Resize, mut trial: Trial<'_, Sample>) -> Result<Sample> {
+    let (n, points) = (study.subject.n, Resize::pause_points(&study.schedule));
+    if n > MOST_ENTRIES {
+        let error =
+            Error::input(format!("a table holds at most {} keys", text::count(MOST_ENTRIES)));
+        return Err(error.help("lower `scale`"));
+    }
+    let (keys, clock) = (study.subject.keys.drawn(trial.draw), Clock::new());
+    let stream =
+        Stream { keys: &keys, hash: study.subject.hash, control: trial.control, work_per_key: 0 };
+    let times =
+        (0..study.workload.operations()).map(|_| Times::new(n, &clock)).collect::<Result<_>>()?;
+    let mut timer = Timer { study, stream, clock, lanes: Default::default(), times, missed: 0 };
+    let empty = timer.time_nothing()?;
+
+    let mut repeat = 0;
+    let (mut table, held, has_collapsed) = loop {
+        repeat += 1;
+        if !study.repeats_alike() {
+            timer.times.iter_mut().for_each(Times::forget);
+        }
+        let (mut table, mut held, mut has_collapsed) = (study.build()?, 0, false);
+        timer.missed = 0;
+        while held < n && !has_collapsed {
+            let batch = held..n.min(held + BATCH as u64);
+            held = batch.end;
+            timer.time(&mut *table, batch)?;
+            trial.show(|| Sample { pauses: timer.times[0].pauses(&points), outcome: None });
+            has_collapsed = timer.has_collapsed(&*table, held);
+        }
+        if has_collapsed || repeat == study.repeats {
+            break (table, held, has_collapsed);
+        }
+        // Or its thread would run on into the next repeat.
+        table.settle();
+    };
+
+    let mut lost = timer.missed;
+    timer.each_key(0..if has_collapsed { 0 } else { n }, |key| {
+        lost += u64::from(!is_intact(table.get(key), key));
+        Ok(())
+    })?;
+    let (chains, last_probes) = match table.settle() {
+        Layout::Chains(chains) => {
+            let buckets = chains.lengths().size_hint().0 as u64;
+            let planned = Occupancy::new(held, buckets).of_width(study.subject.hash.width);
+            (Some(Spread::against(planned, Reducer::modulo(buckets), chains.lengths())), None)
+        }
+        Layout::Slots(slots) => (None, Some(slots.probes())),
+        Layout::Hidden => (None, None),
+    };
+    let work = table.work();
+    drop(table);
+    let mut probes =
+        if last_probes.is_some() && !has_collapsed { timer.probes_by_load()? } else { Vec::new() };
+    probes.extend(last_probes);
+    let outcome = Outcome {
+        work,
+        lost_keys: (!has_collapsed).then_some(lost),
+        operations: timer.times.iter().map(Times::summed_up).collect::<Result<_>>()?,
+        held,
+        chains,
+        probes,
+        empty,
+    };
+    Ok(Sample { pauses: timer.times[0].pauses(&points), outcome: Some(outcome) })
 }

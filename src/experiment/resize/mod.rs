@@ -1,33 +1,55 @@
 //! When does a growing table stall, and for how long?
 
 mod measure;
+mod metrics;
+mod pauses;
 mod report;
+mod searches;
+mod tables;
+mod times;
 
 use strum::VariantNames;
 
+use self::tables::TableKind;
+use super::hash_params::HASH;
 use super::study::{Study, Trial};
 use super::subject::{N, Subject};
 use super::{Context, Cost, Experiment, Prepared, Report};
 use crate::error::Result;
-use crate::scenario::{Bounds, Case, Kind, Param};
-use crate::table::{Chained, Incremental, Policy};
+use crate::scenario::{Bounds, Case, Kind, Param, Value};
+use crate::table::{Policy, standard};
 use crate::theory::Risk;
 use crate::theory::resize::Schedule;
 
 const MOST_RESIZES: usize = 2000;
+const LOAD_STOPS: u64 = 10;
+const NOT_STD: &str = "a `table` other than std, which doubles at a load of 7/8";
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-enum TableKind {
-    Chained,
-    Incremental,
+enum Workload {
+    Insert,
+    Mixed,
+}
+
+impl Workload {
+    /// The kinds of operation that are timed.
+    fn operations(self) -> usize {
+        if self == Self::Mixed { 4 } else { 1 }
+    }
 }
 
 static TABLE: Param = Param::new(
     "table",
     Kind::Choice(|| TableKind::VARIANTS.to_vec()),
     "chained",
-    "The table under test: one insert moves every entry, or each insert moves a few",
+    "The table under test. `std` is Rust's `HashMap`, whose hash defaults to siphash13",
+);
+static WORKLOAD: Param = Param::new(
+    "workload",
+    Kind::Choice(|| Workload::VARIANTS.to_vec()),
+    "insert",
+    "With `mixed`, each insert is followed by a get, an update, and a remove that is put back",
 );
 static CAPACITY: Param = Param::new(
     "capacity",
@@ -40,13 +62,15 @@ static GROWTH: Param = Param::new(
     Kind::Number(Bounds::Above(1.0, 100.0)),
     "2",
     "What a resize multiplies the buckets by",
-);
+)
+.only(NOT_STD, sets_its_growth);
 static MAX_LOAD: Param = Param::new(
     "max_load",
     Kind::Number(Bounds::Within(0.01, 100.0)),
     "0.75",
     "Entries for each bucket at which the table grows",
-);
+)
+.only(NOT_STD, sets_its_growth);
 static VALUE_SIZE: Param =
     Param::new("value_size", Kind::Count { min: 0, max: 65_536 }, "8", "Bytes in each value");
 static REPEATS: Param = Param::new(
@@ -56,53 +80,112 @@ static REPEATS: Param = Param::new(
     "Identical runs; each insert keeps its shortest time, which removes the machine's noise",
 );
 
+fn sets_its_growth(case: &Case) -> bool {
+    case.choice(&TABLE) != Some(TableKind::Std)
+}
+
 pub(super) static EXPERIMENT: Experiment = Experiment {
     name: "resize",
     title: "Hash table resize pauses",
     about: "Times every insert into a growing table. \
             Look for each pause to be twice the last, and for no percentile to show any of them.",
-    params: &[&TABLE, &CAPACITY, &GROWTH, &MAX_LOAD, &VALUE_SIZE, &REPEATS],
+    params: &[&TABLE, &WORKLOAD, &CAPACITY, &GROWTH, &MAX_LOAD, &VALUE_SIZE, &REPEATS],
     has_traffic: false,
-    metrics: report::METRICS,
+    metrics: metrics::ALL,
     prepare,
 };
 
 struct Resize {
     subject: Subject,
-    table: TableKind,
+    kind: TableKind,
+    workload: Workload,
     policy: Policy,
     repeats: u64,
+    /// For the keys of the run, and for those before scaling.
     schedule: Schedule,
+    full: Schedule,
+    /// What the average key takes in a table that holds its bytes.
+    key_memory: u64,
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
-    let subject = Subject::of_n_keys(case, context)?;
+    let kind = case.get(&TABLE, Case::choice);
+    if kind == TableKind::Std && !case.is_given(&HASH) {
+        case.resolve(&HASH, Value::Text("siphash13".into()));
+    }
+    let mut subject = Subject::of_n_keys(case, context)?;
     subject.require_varying_keys(case)?;
-    let policy = Policy {
+    let mut policy = Policy {
         capacity: case.get(&CAPACITY, Case::count),
-        growth: case.get(&GROWTH, Case::number),
-        max_load: case.get(&MAX_LOAD, Case::number),
+        growth: case.number(&GROWTH).unwrap_or(2.0),
+        max_load: case.number(&MAX_LOAD).unwrap_or(standard::MAX_LOAD),
         value_size: case.get(&VALUE_SIZE, Case::count),
+        most_entries: subject.n,
     };
-    let schedule =
-        Schedule::of(subject.n, policy.capacity, policy.growth, policy.max_load, MOST_RESIZES)
-            .ok_or_else(|| {
-                case.reject(
-                    &[&GROWTH, &N],
-                    format!("the table would resize more than {MOST_RESIZES} times"),
-                )
-                .help("raise `growth`")
-            })?;
-    let (table, repeats) = (case.get(&TABLE, Case::choice), case.get(&REPEATS, Case::count));
-    Ok(Box::new(Resize { subject, table, policy, repeats, schedule }))
+    if kind == TableKind::Linear && policy.max_load >= 1.0 {
+        let message =
+            format!("`max_load` is {}, but open addressing needs an empty slot", policy.max_load);
+        return Err(case.reject(&[&MAX_LOAD], message).help("keep it below 1"));
+    } else if kind == TableKind::Std {
+        fit_to_std(&mut policy, case, &mut subject)?;
+    }
+    let schedule_of = |inserts| {
+        let schedule =
+            Schedule::of(inserts, policy.capacity, policy.growth, policy.max_load, MOST_RESIZES);
+        let message = format!("the table would resize more than {MOST_RESIZES} times");
+        let schedule =
+            schedule.ok_or_else(|| case.reject(&[&GROWTH, &N], message).help("raise `growth`"))?;
+        Ok(if kind == TableKind::Presized { schedule.presized() } else { schedule })
+    };
+    let (schedule, full): (Schedule, _) = (schedule_of(subject.n)?, schedule_of(subject.full_n)?);
+    if kind == TableKind::Presized {
+        policy.capacity = schedule.final_capacity;
+    }
+    let sample: Vec<u64> = (0..subject.n).step_by(subject.n.div_ceil(100) as usize).collect();
+    let sizes = sample.iter().map(|&key| standard::key_memory(&subject.keys.key(key)));
+    let key_memory = sizes.sum::<u64>() / sample.len() as u64;
+    let (workload, repeats) = (case.get(&WORKLOAD, Case::choice), case.get(&REPEATS, Case::count));
+    Ok(Box::new(Resize { subject, kind, workload, policy, repeats, schedule, full, key_memory }))
+}
+
+/// Rounds the sizes up to those that Rust's map can have here.
+fn fit_to_std(policy: &mut Policy, case: &mut Case, subject: &mut Subject) -> Result<()> {
+    subject.require_callable_hash(case, "Rust's map is timed as it hashes its keys")?;
+    let asked = policy.value_size;
+    policy.value_size =
+        standard::VALUE_SIZES.into_iter().find(|&size| size >= asked).ok_or_else(|| {
+            case.reject(&[&VALUE_SIZE], "the std table takes values of at most 1024 bytes")
+        })?;
+    if policy.value_size != asked {
+        subject
+            .warnings
+            .push(format!("the std table's values are {} bytes, not {asked}", policy.value_size));
+    }
+    policy.capacity = policy.capacity.next_power_of_two().max(standard::FEWEST_BUCKETS);
+    case.resolve(&VALUE_SIZE, Value::Count(policy.value_size));
+    case.resolve(&CAPACITY, Value::Count(policy.capacity));
+    Ok(())
 }
 
 impl Resize {
     /// The keys held as each resize starts. A table that grows twice in one insert pauses once.
-    fn pause_points(&self) -> Vec<u64> {
-        let mut points = self.schedule.moved.clone();
+    fn pause_points(schedule: &Schedule) -> Vec<u64> {
+        let mut points = schedule.moved.clone();
         points.dedup();
         points
+    }
+
+    /// The keys held at each point of the curve of probes.
+    fn load_stops(&self) -> Vec<u64> {
+        let mut stops: Vec<u64> =
+            (1..=LOAD_STOPS).map(|stop| (stop * self.subject.n).div_ceil(LOAD_STOPS)).collect();
+        stops.dedup();
+        stops
+    }
+
+    /// Whether each operation does the same work in every repeat.
+    fn repeats_alike(&self) -> bool {
+        self.kind != TableKind::Background
     }
 }
 
@@ -118,10 +201,7 @@ impl Study for Resize {
     }
 
     fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample> {
-        match self.table {
-            TableKind::Chained => measure::run::<Chained>(self, trial),
-            TableKind::Incremental => measure::run::<Incremental>(self, trial),
-        }
+        measure::run(self, trial)
     }
 
     fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report {

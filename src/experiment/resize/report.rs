@@ -1,285 +1,137 @@
-//! Resizes against their exact counts, chains against chance, and the pauses as they were timed.
+//! Resizes against their exact counts, and the whole run in words.
 
-use hdrhistogram::Histogram;
-
-use super::measure::{Outcome, Sample};
-use super::{Resize, TableKind};
-use crate::experiment::Report;
-use crate::experiment::report::{max_of, mean_of, trials_note};
-use crate::experiment::spread::{Spread, add_histogram};
-use crate::record::{
-    Axis, Cause, Figure, Finding, Harm, Mark, Metric, Point, Scale, Unit, Verdict,
+use super::measure::{COMPARISONS_ALLOWED, Outcome, Sample, TIMES_EXPECTED};
+use super::metrics::{
+    ENTRIES_MOVED, FULL_SCALE_MEMORY, FULL_SCALE_PAUSE, INSERT_MAX, INSERT_P50, INSERT_P9999,
+    LOST_KEYS, MOVES_PER_KEY, PEAK_MEMORY, RESIZES,
 };
+use super::{Resize, TableKind, Workload, pauses, searches};
+use crate::experiment::Report;
+use crate::experiment::report::{max_of, mean_of};
+use crate::record::{Cause, Finding, Metric, Verdict};
 use crate::text;
 use crate::theory::Risk;
-use crate::theory::occupancy::Occupancy;
-
-static RESIZES: Metric =
-    Metric::new("resizes", Unit::Count, Harm::Both, "Times that the table grew. Exact");
-static ENTRIES_MOVED: Metric =
-    Metric::new("entries_moved", Unit::Entries, Harm::Both, "Entries moved by all resizes. Exact")
-        .plotted("Entries moved");
-static LOST_KEYS: Metric = Metric::new(
-    "lost_keys",
-    Unit::Keys,
-    Harm::Both,
-    "Keys not found with their value at the end. Must be 0",
-);
-static PROBES_HIT: Metric = Metric::new(
-    "probes_hit",
-    Unit::Entries,
-    Harm::High,
-    "Entries visited to find the average key. Mean of trials",
-);
-static LONGEST_CHAIN: Metric = Metric::new(
-    "longest_chain",
-    Unit::Entries,
-    Harm::High,
-    "Entries in the fullest bucket. Largest of trials",
-);
-static CHAIN_HISTOGRAM: Metric = Metric::new(
-    "chain_histogram",
-    Unit::Buckets,
-    Harm::Both,
-    "[length] Buckets with each length of chain. Mean of trials",
-);
-static INSERT_P50: Metric = Metric::new(
-    "insert_p50",
-    Unit::Ns,
-    Harm::High,
-    "The median insert, noise removed, over all trials",
-);
-static INSERT_P99: Metric =
-    Metric::new("insert_p99", Unit::Ns, Harm::High, "The same at the 99th percentile");
-static INSERT_P9999: Metric =
-    Metric::new("insert_p9999", Unit::Ns, Harm::High, "The same at the 99.99th percentile");
-static INSERT_MAX: Metric =
-    Metric::new("insert_max", Unit::Ns, Harm::High, "The slowest insert, noise removed")
-        .plotted("Slowest insert");
-static INSERT_MAX_RAW: Metric = Metric::new(
-    "insert_max_raw",
-    Unit::Ns,
-    Harm::High,
-    "The slowest insert of any repeat, noise included",
-);
-static LATENCY: Metric = Metric::new(
-    "latency",
-    Unit::Ns,
-    Harm::High,
-    "[quantile] Insert times out to the maximum, noise removed",
-);
-static PAUSE: Metric = Metric::new(
-    "pause",
-    Unit::Ns,
-    Harm::High,
-    "[keys held] The slowest insert from each resize until the next. `theory` is fitted on the earlier ones. First trial",
-);
-
-pub(super) static METRICS: &[&Metric] = &[
-    &RESIZES,
-    &ENTRIES_MOVED,
-    &LOST_KEYS,
-    &PROBES_HIT,
-    &LONGEST_CHAIN,
-    &CHAIN_HISTOGRAM,
-    &INSERT_P50,
-    &INSERT_P99,
-    &INSERT_P9999,
-    &INSERT_MAX,
-    &INSERT_MAX_RAW,
-    &LATENCY,
-    &PAUSE,
-];
+use crate::theory::resize::Schedule;
 
 pub(super) fn build(study: &Resize, samples: &[Sample], risk: Risk) -> Report {
     let mut outcomes: Vec<&Outcome> =
         samples.iter().filter_map(|sample| sample.outcome.as_ref()).collect();
     // A table that was stopped early cannot be pooled with others, and is the news anyway.
-    let collapsed = outcomes.iter().copied().find(|outcome| outcome.checked.lost_keys.is_none());
+    let collapsed = outcomes.iter().copied().find(|outcome| outcome.lost_keys.is_none());
     if let Some(outcome) = collapsed {
         outcomes = vec![outcome];
     }
     let mut report = Report::default();
-    add_counts(&mut report, study, if collapsed.is_some() { &[] } else { &outcomes });
-    add_chains(&mut report, study, &outcomes, collapsed.is_some(), risk);
-    let tail = add_latency(&mut report, study, &outcomes);
-    add_pauses(&mut report, study, samples.first().map_or(&[], |sample| &sample.pauses));
-
-    let time_axis = |label| Axis::new(label, Unit::Ns, Scale::Log);
-    let (pauses, chains) = (report.points(&PAUSE), report.points(&CHAIN_HISTOGRAM));
-    let held = Axis::new("keys held", Unit::Keys, Scale::Log);
-    let rarity = Axis::new("one insert in this many", Unit::Count, Scale::Log);
-    let length = Axis::new("entries in a chain", Unit::Entries, Scale::Linear);
-    report.figures = vec![
-        Figure::new(
-            "Slowest insert after each resize starts",
-            Mark::Curve,
-            held,
-            time_axis("pause"),
-            pauses,
-        ),
-        Figure::new(
-            "The tail of insert times",
-            Mark::Curve,
-            rarity,
-            time_axis("takes at least"),
-            tail,
-        ),
-        Figure::new(
-            "Histogram of chain lengths",
-            Mark::Histogram,
-            length,
-            Axis::new("buckets", Unit::Buckets, Scale::Linear),
-            chains,
-        ),
-    ];
-    report.findings = conclude(study, &report, collapsed.is_some());
+    add_counts(&mut report, study, if collapsed.is_some() { &[] } else { &outcomes }, collapsed);
+    pauses::add(
+        &mut report,
+        study,
+        &outcomes,
+        samples.first().map_or(&[], |sample| &sample.pauses),
+    );
+    searches::add(&mut report, study, &outcomes, risk);
+    if !study.repeats_alike() || study.kind == TableKind::Std {
+        report.rows.iter_mut().for_each(|row| row.reproducible = false);
+    }
+    let failure = report.rows.iter().find(|row| row.verdict == Verdict::Fail);
+    report.findings.extend(failure.map(|row| Finding {
+        cause: row.cause.clone(),
+        ..Finding::new(None, format!("It fails: {}.", row.note), String::new())
+    }));
+    if collapsed.is_none() {
+        let findings = conclude(study, &report);
+        report.findings.extend(findings);
+    }
     report
 }
 
-fn add_counts(report: &mut Report, study: &Resize, outcomes: &[&Outcome]) {
-    type Count = fn(&Outcome) -> u64;
-    let counts: [(&Metric, u64, Count, &str); 3] = [
-        (
-            &RESIZES,
-            study.schedule.moved.len() as u64,
-            |outcome| outcome.checked.work.resizes,
-            "the table broke its growth policy",
-        ),
-        (
-            &ENTRIES_MOVED,
-            study.schedule.entries_moved(),
-            |outcome| outcome.checked.work.entries_moved,
-            "each resize must move each entry once",
-        ),
-        (
-            &LOST_KEYS,
-            0,
-            |outcome| outcome.checked.lost_keys.unwrap_or(0),
-            "the table has lost keys",
-        ),
-    ];
-    for (metric, exact, count, broken) in counts {
-        let worst =
-            outcomes.iter().map(|outcome| count(outcome)).max_by_key(|count| count.abs_diff(exact));
-        report.add(metric.reading(worst.map(|count| count as f64)).exactly(exact as f64, broken));
-    }
-}
-
-fn add_chains(
+fn add_counts(
     report: &mut Report,
     study: &Resize,
     outcomes: &[&Outcome],
-    has_collapsed: bool,
-    risk: Risk,
+    collapsed: Option<&Outcome>,
 ) {
-    let spreads: Vec<&Spread> = outcomes.iter().map(|outcome| &outcome.checked.spread).collect();
-    let planned = Occupancy { keys: study.subject.n, buckets: study.schedule.final_capacity };
-    let occupancy = spreads.first().map_or(planned, |spread| spread.occupancy);
-    let trials = study.subject.trials_in(outcomes);
-    let hash = study.subject.hash.name;
-    let (cause, why) = match has_collapsed {
-        true => (
-            Cause::CollapsedTable,
-            format!(
-                "{hash} piles these keys into so few chains that the run was stopped after {}",
-                text::counted(occupancy.keys, "key")
-            ),
-        ),
-        false => (
-            Cause::PoorHash,
-            format!("{hash} makes longer chains of these keys than chance allows"),
-        ),
-    };
-    let cost = |chi_square| occupancy.chain_hit_cost(chi_square);
-    report.add(
-        PROBES_HIT
-            .reading(mean_of(&spreads, |spread| spread.chi_square()).map(cost))
-            .theory(cost(occupancy.chi_square_mean()))
-            .band(occupancy.chi_square_band(trials, risk).map(|band| {
-                band.map(|edge| cost(edge + occupancy.modulo_bias(study.subject.hash.width)))
-            }))
-            .fault(cause, &why)
-            .note(trials_note("mean", trials)),
-    );
-    report.add(
-        LONGEST_CHAIN
-            .reading(max_of(&spreads, |spread| spread.max_load()))
-            .theory(occupancy.max_load_mean(trials))
-            .band(occupancy.max_load_band(trials, risk))
-            .fault(cause, why)
-            .note(trials_note("largest", trials)),
-    );
-    add_histogram(report, &CHAIN_HISTOGRAM, occupancy, (&spreads, trials), risk);
-}
-
-/// Returns the points of the tail, by how rare each time is.
-fn add_latency(report: &mut Report, study: &Resize, outcomes: &[&Outcome]) -> Vec<Point> {
-    let latency: Option<Histogram<u64>> =
-        outcomes.iter().map(|outcome| outcome.latency.clone()).reduce(|all, one| all + one);
-    let slowest = max_of(outcomes, |outcome| outcome.slowest);
-    // The histogram rounds up to three digits, which could put a quantile above the maximum.
-    let at = |quantile| Some((latency.as_ref()?.value_at_quantile(quantile) as f64).min(slowest?));
-    for (metric, quantile) in [(&INSERT_P50, 0.5), (&INSERT_P99, 0.99), (&INSERT_P9999, 0.9999)] {
-        report.add(metric.reading(at(quantile)));
-    }
-    let method = match study.repeats {
-        1 => "one repeat, so noise is not removed".into(),
-        repeats => format!("each insert's shortest of {repeats} repeats"),
-    };
-    report.add(INSERT_MAX.reading(slowest).note(method));
-    report.add(INSERT_MAX_RAW.reading(max_of(outcomes, |outcome| outcome.slowest_raw)));
-
-    let inserts = latency.as_ref().map_or(study.subject.n * study.subject.trials, Histogram::len);
-    let rarities = (0..19).flat_map(|power| [2, 5, 10].map(|step| step * 10u64.pow(power)));
-    let quantiles = rarities
-        .take_while(|&rarity| rarity < inserts)
-        .map(|rarity| (rarity, (rarity - 1) as f64 / rarity as f64));
-    let point = |(rarity, quantile)| {
-        Point::of(report.add(LATENCY.reading(at(quantile)).at(quantile)), rarity as f64)
-    };
-    quantiles.chain([(inserts, 1.0)]).map(point).collect()
-}
-
-fn add_pauses(report: &mut Report, study: &Resize, pauses: &[f64]) {
-    let points = study.pause_points();
-    for (index, &held) in points.iter().enumerate() {
-        let earlier = pauses.get(..index).filter(|earlier| !earlier.is_empty());
-        let fitted = earlier.map(|earlier| match study.table {
-            TableKind::Chained => {
-                let fixed = earlier.iter().copied().fold(f64::INFINITY, f64::min);
-                let per_entry = (earlier[index - 1] - fixed) / points[index - 1].max(1) as f64;
-                (
-                    fixed + per_entry * held as f64,
-                    "theory is the cost for each entry at the resize before",
-                )
-            }
-            TableKind::Incremental => {
-                let mut recent = earlier[index.saturating_sub(5)..].to_vec();
-                recent.sort_by(f64::total_cmp);
-                (
-                    recent[recent.len() / 2],
-                    "theory is the median of the five pauses before: it should not grow",
-                )
-            }
+    let Resize { schedule, subject, .. } = study;
+    // Rust's map marks the slots of removed keys, and may rehash to be rid of the marks.
+    let is_exact = study.kind != TableKind::Std || study.workload == Workload::Insert;
+    let mut add = |metric: &Metric,
+                   exact: &dyn Fn(Option<&Outcome>) -> u64,
+                   count: fn(&Outcome) -> u64,
+                   broken| {
+        let worst = outcomes
+            .iter()
+            .copied()
+            .max_by_key(|outcome| count(outcome).abs_diff(exact(Some(outcome))));
+        let (reading, exact) =
+            (metric.reading(worst.map(|outcome| count(outcome) as f64)), exact(worst) as f64);
+        report.add(match is_exact {
+            true => reading.exactly(exact, broken),
+            false => reading.theory(exact).note("removes can make this map rehash early"),
         });
-        let reading = PAUSE.reading(pauses.get(index).copied()).at(held as f64);
+    };
+    add(
+        &RESIZES,
+        &|_| schedule.moved.len() as u64,
+        |outcome| outcome.work.resizes,
+        "the table broke its growth policy",
+    );
+    let due = |outcome: Option<&Outcome>| {
+        schedule.entries_moved() - outcome.map_or(0, |outcome| outcome.work.entries_spared)
+    };
+    add(
+        &ENTRIES_MOVED,
+        &due,
+        |outcome| outcome.work.entries_moved,
+        "each resize must move each entry once",
+    );
+    let moves = MOVES_PER_KEY
+        .reading(mean_of(outcomes, |outcome| outcome.work.entries_moved as f64 / subject.n as f64));
+    report.add(moves.theory(schedule.entries_moved() as f64 / subject.n as f64));
+
+    report.add(match collapsed {
+        None => {
+            let lost = max_of(outcomes, |outcome| outcome.lost_keys.unwrap_or(0) as f64);
+            LOST_KEYS.reading(lost).exactly(0.0, "the table has lost keys")
+        }
+        Some(outcome) => {
+            let why = format!(
+                "{} piles these keys into so few places that the run was stopped after {} of them, \
+                 at the limit of {COMPARISONS_ALLOWED:e} comparisons and {TIMES_EXPECTED} times an ideal hash's",
+                subject.hash.name,
+                text::count(outcome.held)
+            );
+            LOST_KEYS.reading(None).theory(0.0).failed(Cause::CollapsedTable, why)
+        }
+    });
+    let peak = PEAK_MEMORY.reading(max_of(outcomes, |outcome| outcome.work.peak_bytes as f64));
+    report.add(peak.theory(study.peak_memory(schedule) as f64));
+    if subject.n < subject.full_n {
         report.add(
-            reading.theory(fitted.map(|fit| fit.0.round())).note(fitted.map_or("", |fit| fit.1)),
+            FULL_SCALE_MEMORY
+                .reading(None)
+                .theory_at_most(None)
+                .theory(study.peak_memory(&study.full) as f64),
         );
     }
 }
 
-fn conclude(study: &Resize, report: &Report, has_collapsed: bool) -> Vec<Finding> {
-    let Resize { policy, schedule, subject, .. } = study;
-    let time =
-        |metric| report.rows_of(metric).next().and_then(|row| row.measured).map(text::nanoseconds);
-    let mut sentence = format!(
-        "Growing to {} takes {}, which move {} entries.",
-        text::counted(subject.n, "key"),
-        text::counted(schedule.moved.len() as u64, "resize"),
-        text::count(schedule.entries_moved())
-    );
+fn conclude(study: &Resize, report: &Report) -> Vec<Finding> {
+    let Resize { policy, schedule, subject, full, .. } = study;
+    let row = |metric| report.rows_of(metric).next();
+    let growth = |schedule: &Schedule| {
+        let (keys, memory) =
+            (text::counted(schedule.inserts, "key"), text::bytes(study.peak_memory(schedule)));
+        match schedule.moved.last() {
+            None => format!("{keys} take no resize, and {memory}."),
+            Some(&last) => format!(
+                "Growing to {keys} takes {}, the last at {}, and {memory} at its peak.",
+                text::counted(schedule.moved.len() as u64, "resize"),
+                text::count(last)
+            ),
+        }
+    };
+    let mut sentence = growth(schedule);
+    let time = |metric| row(metric)?.measured.map(text::nanoseconds);
     if let [Some(slowest), Some(median), Some(rare)] =
         [&INSERT_MAX, &INSERT_P50, &INSERT_P9999].map(time)
     {
@@ -295,13 +147,15 @@ fn conclude(study: &Resize, report: &Report, has_collapsed: bool) -> Vec<Finding
         text::count(schedule.entries_moved()),
         text::significant(schedule.entries_moved() as f64 / subject.n as f64, 3)
     );
-    let failure = report.rows.iter().find(|row| row.verdict == Verdict::Fail);
-    let failure = failure.map(|row| Finding {
-        cause: row.cause.clone(),
-        ..Finding::new(None, format!("{}.", row.note), String::new())
-    });
-    failure
-        .into_iter()
-        .chain((!has_collapsed).then(|| Finding::new(None, sentence, formula)))
-        .collect()
+    let mut findings = vec![Finding::new(None, sentence, formula)];
+    if subject.n < subject.full_n {
+        let pause = row(&FULL_SCALE_PAUSE).and_then(|row| row.theory).map(text::nanoseconds);
+        let pause = pause.map(|pause| {
+            format!(
+                " That one should stall for {pause}, or longer as the table outgrows the caches."
+            )
+        });
+        findings.push(Finding::new(None, growth(full) + &pause.unwrap_or_default(), String::new()));
+    }
+    findings
 }

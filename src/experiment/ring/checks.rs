@@ -1,7 +1,7 @@
 //! What a scheme cannot be built from.
 
 use super::cluster::Cluster;
-use super::params::{LABEL, POSITIONS, REPLICAS, SCHEME, SchemeKind, TABLE_SIZE, VNODES};
+use super::params::{HASH, LABEL, POSITIONS, REPLICAS, SCHEME, SchemeKind, TABLE_SIZE, VNODES};
 use crate::error::Result;
 use crate::placement::{Circle, Points, REDIS_SLOTS, Ring, Scheme, Server, next_prime};
 use crate::scenario::{Case, Param};
@@ -10,6 +10,11 @@ use crate::text;
 impl Cluster {
     /// Fails if the scheme cannot have these servers, which `sources` list.
     pub fn check(&self, servers: &[Server], case: &Case, sources: &[&Param]) -> Result<()> {
+        if self.hash.is_given() && self.scheme.uses_names() {
+            let message =
+                format!("{} hashes the servers' names, which `hash = given` cannot", self.kind);
+            return Err(case.reject(&[&HASH], message).help("use modulo or jump"));
+        }
         self.check_servers(servers, case, sources)?;
         match self.scheme {
             Scheme::Maglev { table_size } => check_table(table_size, servers.len() as u64, case)?,

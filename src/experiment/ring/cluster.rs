@@ -5,7 +5,7 @@ use super::params::{
     SERVER, SERVERS, SERVERS_FILE, SchemeKind, TABLE_SIZE, UPSTREAM, VNODES,
 };
 use crate::error::Result;
-use crate::experiment::Context;
+use crate::experiment::{Context, hash_params};
 use crate::hash::Hash;
 use crate::keys::{Draw, Template};
 use crate::placement::{Circle, Points, Scheme, Server, ServerFile, profiles};
@@ -173,6 +173,6 @@ fn hash(kind: SchemeKind, case: &Case) -> Result<Hash> {
         SchemeKind::Twemproxy => profiles::TWEMPROXY_HASH.tagged(tag),
         SchemeKind::RedisCluster => profiles::REDIS_HASH,
         SchemeKind::Kafka => profiles::KAFKA_HASH,
-        _ => named(case.get(&HASH, Case::text)),
+        _ => hash_params::chosen(case)?,
     })
 }

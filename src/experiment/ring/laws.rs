@@ -249,7 +249,7 @@ impl Laws {
         self.imbalance_band(1, Risk(1.0))?;
         if let Some(occupancy) = self.occupancy() {
             return Some(
-                Spread::of(loads.iter().copied()).chi_square() / occupancy.chi_square_mean(),
+                Spread::of(loads.iter().copied()).chi_square / occupancy.chi_square_mean(),
             );
         }
         let (held, size) = ((self.keys * self.copies) as f64, loads.len() as u64);
@@ -281,7 +281,7 @@ impl Laws {
     fn occupancy(&self) -> Option<Occupancy> {
         let is_equal = self.copies == 1 && self.means.iter().all(|&mean| mean == self.means[0]);
         (is_equal && matches!(self.source, Source::Keys | Source::Slots { .. }))
-            .then_some(Occupancy { keys: self.keys, buckets: self.means.len() as u64 })
+            .then_some(Occupancy::new(self.keys, self.means.len() as u64))
     }
 
     pub fn share(&self, server: usize, risk: Risk) -> Expected {

@@ -57,7 +57,8 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
         let error = case.reject(LISTS, "one server has no balance to measure, and none to remove");
         return Err(error.help("give at least two"));
     }
-    let mut subject = Subject::new(case, context, Some(cluster.hash))?.cut_to_n_keys(case)?;
+    let fixed_hash = (!cluster.kind.takes_any_hash()).then_some(cluster.hash);
+    let mut subject = Subject::new(case, context, fixed_hash)?.cut_to_n_keys(case)?;
     subject.warnings.append(&mut cluster.warnings);
     if !cluster.varies_with_seed() {
         subject.require_varying_keys(case)?;

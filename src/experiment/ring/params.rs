@@ -2,7 +2,7 @@
 
 use strum::VariantNames;
 
-use crate::experiment::subject::hash_param;
+use crate::experiment::hash_params::hash_param;
 use crate::placement::Roster;
 use crate::scenario::{Bounds, Case, Kind, Param};
 

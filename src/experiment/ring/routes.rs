@@ -1,14 +1,10 @@
 //! One pass of keys or requests through a placement and several of its successors.
 
-use std::time::Instant;
-
 use super::changes::Change;
 use crate::error::Result;
-use crate::experiment::stream::{Counter, Digester, Stream, pieces};
-use crate::keys::{BATCH, BatchBuffer, Indices};
+use crate::experiment::stream::{Counter, Digester, Stream};
+use crate::keys::{BATCH, Indices};
 use crate::placement::Placement;
-
-const TIMED_KEYS: u64 = 64 * BATCH as u64;
 
 pub(super) struct Routes<'a> {
     pub before: &'a dyn Placement,
@@ -99,19 +95,11 @@ impl Routes<'_> {
 
     /// The time to hash and route a key, in the median batch.
     pub fn lookup_ns(&self, stream: Stream<'_>, keys: u64) -> f64 {
-        let (mut buffer, mut digests) = (BatchBuffer::default(), [0; BATCH]);
-        let mut owners = vec![0; BATCH * self.copies];
-        let time = |run| {
-            let numbers = Indices::Run(run);
-            let batch = stream.keys.read(numbers.clone(), &mut buffer);
-            let start = Instant::now();
+        let (mut digests, mut owners) = ([0; BATCH], vec![0; BATCH * self.copies]);
+        stream.median_ns(keys, |batch, numbers| {
             let digests = stream.hash.batch(batch, &mut digests);
             self.before.route(digests, numbers, &mut owners[..batch.len() * self.copies]);
-            start.elapsed().as_nanos() as f64 / batch.len() as f64
-        };
-        let mut times: Vec<f64> = pieces(0..keys.min(TIMED_KEYS), BATCH as u64).map(time).collect();
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
+        })
     }
 }
 

@@ -1,29 +1,33 @@
 //! Does this hash spread these keys evenly over buckets?
 
-mod report;
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+mod answer;
+mod avalanche;
+mod bit_counts;
+mod buckets;
+mod collisions;
+mod digests;
+mod measure;
+mod metrics;
+mod prefixes;
 
 use strum::VariantNames;
 
-use super::spread::Spread;
-use super::stream::{Counter, Stream, new_tally, pieces, tally_memory};
+use self::avalanche::Subjects;
+use self::collisions::Search;
+use self::measure::Sample;
 use super::study::{Study, Trial};
 use super::subject::Subject;
-use super::traffic::{Traffic, TrafficSample};
+use super::traffic::Traffic;
 use super::{Context, Cost, Experiment, Prepared, Report};
 use crate::error::Result;
 use crate::hash::{Reduce, Reducer};
-use crate::keys::Indices;
+use crate::keys::Draw;
 use crate::scenario::{Case, Kind, Param};
 use crate::theory::Risk;
+use crate::theory::occupancy::Occupancy;
 
 /// Up to this many buckets each get a row. Of more, only the fullest do.
 const MOST_LOAD_ROWS: u64 = 1024;
-const FULLEST: usize = 32;
-const WORK_PER_KEY: u64 = 4;
 
 static BUCKETS: Param = Param::new(
     "buckets",
@@ -37,10 +41,18 @@ static REDUCE: Param = Param::new(
     "modulo",
     "How a digest becomes a bucket",
 );
-static COLLISIONS: Param =
-    Param::new("collisions", Kind::Flag, "true", "Reserved: accepted, with no effect");
-static AVALANCHE: Param =
-    Param::new("avalanche", Kind::Flag, "true", "Reserved: accepted, with no effect");
+static COLLISIONS: Param = Param::new(
+    "collisions",
+    Kind::Flag,
+    "true",
+    "Counts collisions, which holds 8 bytes a key, or takes several passes",
+);
+static AVALANCHE: Param = Param::new(
+    "avalanche",
+    Kind::Flag,
+    "true",
+    "Measures avalanche and the bias of each output bit",
+);
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
     name: "uniformity",
@@ -49,7 +61,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
             Look for the histogram of loads to follow its bell.",
     params: &[&BUCKETS, &REDUCE, &COLLISIONS, &AVALANCHE],
     has_traffic: true,
-    metrics: report::METRICS,
+    metrics: metrics::ALL,
     prepare,
 };
 
@@ -58,13 +70,10 @@ struct Uniformity {
     traffic: Option<Traffic>,
     buckets: u64,
     reducer: Reducer,
-}
-
-struct Sample {
-    spread: Spread,
-    /// Buckets and their loads, in bucket order.
-    loads: Vec<(u64, u64)>,
-    traffic: Option<TrafficSample>,
+    occupancy: Occupancy,
+    collisions: Option<Search>,
+    counts_bits: bool,
+    avalanche: Option<avalanche::Plan>,
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
@@ -77,37 +86,39 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
                 buckets.next_power_of_two()
             )));
     }
-    let subject = Subject::of_n_keys(case, context)?;
+    let mut subject = Subject::of_n_keys(case, context)?;
     subject.require_varying_keys(case)?;
-    let reducer = Reducer::new(reduce, buckets, subject.hash.width);
-    Ok(Box::new(Uniformity { traffic: Traffic::of(case, &subject), subject, buckets, reducer }))
-}
-
-impl Uniformity {
-    fn sample(&self, totals: &[AtomicU64], keep_loads: bool) -> Sample {
-        let loads = || totals.iter().map(|total| total.load(Relaxed));
-        let listed = match (keep_loads, self.buckets <= MOST_LOAD_ROWS) {
-            (false, _) => Vec::new(),
-            (true, true) => (0..).zip(loads()).collect(),
-            (true, false) => fullest(loads()),
-        };
-        Sample { spread: Spread::of(loads()), loads: listed, traffic: None }
+    let (n, width, room) =
+        (subject.n, subject.hash.width, context.budget.saturating_sub(subject.memory()));
+    let counts_bits = case.get(&AVALANCHE, Case::flag);
+    let can_flip = counts_bits && !subject.hash.is_given();
+    let subjects =
+        can_flip.then(|| Subjects::of(&subject.keys.drawn(Draw::new(subject.seed, 0)), n));
+    if matches!(subjects, Some(None)) {
+        subject
+            .warnings
+            .push("avalanche is skipped, because the keys are longer than 1 KiB".into());
     }
-}
-
-fn fullest(loads: impl Iterator<Item = u64>) -> Vec<(u64, u64)> {
-    let mut kept = BinaryHeap::new();
-    for (bucket, load) in (0u64..).zip(loads) {
-        if kept.len() < FULLEST {
-            kept.push((Reverse(load), bucket));
-        } else if let Some(mut emptiest) = kept.peek_mut().filter(|emptiest| load > emptiest.0.0) {
-            *emptiest = (Reverse(load), bucket);
-        }
+    let search =
+        case.get(&COLLISIONS, Case::flag).then(|| Search::new(n, width, room, context.threads));
+    // Nobody asked for them, so they are no reason to refuse the run.
+    let collisions = search
+        .filter(|search| case.is_given(&COLLISIONS) || search.memory(context.threads) <= room);
+    if search.is_some() && collisions.is_none() {
+        subject
+            .warnings
+            .push("collisions are not counted: the memory budget would take over 64 passes".into());
     }
-    let mut fullest: Vec<_> =
-        kept.into_iter().map(|(Reverse(load), bucket)| (bucket, load)).collect();
-    fullest.sort_unstable();
-    fullest
+    Ok(Box::new(Uniformity {
+        traffic: Traffic::of(case, &subject),
+        reducer: Reducer::new(reduce, buckets, width),
+        occupancy: Occupancy::new(n, buckets).of_width(width),
+        collisions,
+        avalanche: subjects.flatten().map(|subjects| subjects.plan),
+        subject,
+        buckets,
+        counts_bits,
+    }))
 }
 
 impl Study for Uniformity {
@@ -118,55 +129,23 @@ impl Study for Uniformity {
     }
 
     fn cost(&self, threads: u64) -> Cost {
-        let traffic = self.traffic.as_ref().map_or(0, |traffic| traffic.work(&self.subject));
-        Cost {
-            memory: tally_memory(self.buckets, threads),
-            work: self.subject.n * WORK_PER_KEY + traffic,
-            is_timed: false,
-        }
+        measure::cost(self, threads)
     }
 
-    fn measure(&self, mut trial: Trial<'_, Sample>) -> Result<Sample> {
-        let keys = self.subject.keys.drawn(trial.draw);
-        let stream = Stream {
-            keys: &keys,
-            hash: self.subject.hash,
-            control: trial.control,
-            work_per_key: WORK_PER_KEY,
-        };
-        let totals = new_tally(self.buckets);
-        // Each step ends by joining the threads' counts, which must stay cheap beside the step.
-        for step in pieces(0..self.subject.n, (self.buckets * 100).max(1 << 22)) {
-            stream.tally(step, &totals, |digester, batch, count| {
-                let digests = digester.digests(Indices::Run(batch));
-                self.reducer.apply(digests);
-                count(digests);
-            })?;
-            trial.show(|| self.sample(&totals, true));
-        }
-        let mut sample = self.sample(&totals, trial.is_first);
-        drop(totals);
-        if let Some(traffic) = &self.traffic {
-            let fair_shares = std::iter::repeat_n(1.0 / self.buckets as f64, self.buckets as usize);
-            let place = |digests: &mut [u64], _: Indices<'_>, count: Counter<'_>| {
-                self.reducer.apply(digests);
-                count(digests);
-            };
-            let measured = sample.traffic.insert(traffic.measure(
-                &self.subject,
-                stream,
-                trial.draw,
-                (self.buckets as usize, fair_shares),
-                place,
-            )?);
-            if !trial.is_first || self.buckets > MOST_LOAD_ROWS {
-                measured.by_bin = Vec::new();
-            }
-        }
-        Ok(sample)
+    fn measure(&self, trial: Trial<'_, Sample>) -> Result<Sample> {
+        measure::run(self, trial)
     }
 
     fn report(&self, samples: &[Sample], risk: Risk) -> Report {
-        report::build(self, samples, risk)
+        let mut report = Report::default();
+        buckets::add(&mut report, self, samples, risk);
+        let answer = answer::conclude(self, &report, samples, risk);
+        report.findings.push(answer);
+        buckets::add_traffic(&mut report, self, samples);
+        digests::add(&mut report, self, samples, risk);
+        if !self.subject.hash.is_given() {
+            report.add(metrics::HASH_TIME.reading(samples.first().and_then(|first| first.hash_ns)));
+        }
+        report
     }
 }

@@ -26,7 +26,7 @@ impl Canvas<'_> {
         &mut self.buffer[(self.area.x + column, self.area.bottom() - 1 - row)]
     }
 
-    fn put(&mut self, column: u16, row: u16, glyph: char, style: Style) {
+    pub fn put(&mut self, column: u16, row: u16, glyph: char, style: Style) {
         let cell = self.cell(column, row);
         cell.reset();
         cell.set_char(glyph).set_style(style);

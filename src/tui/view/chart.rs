@@ -9,12 +9,13 @@ use unicode_width::UnicodeWidthStr;
 
 use super::canvas::{Canvas, SHADE, step};
 use crate::plot::{self, Frame, Ruler, Tick};
-use crate::record::{Axis, Figure, Mark, Point, Scale, Series};
+use crate::record::{Axis, Figure, Mark, Matrix, Point, Scale, Series};
 use crate::text;
 use crate::tui::theme::Theme;
 
 const MARKERS: [char; 6] = ['●', '◆', '■', '▲', '○', '×'];
 const UPPER_BOUND: char = '▽';
+const HEAT: [char; plot::GRADES] = ['·', '░', '▒', '▓', '█'];
 const GUIDE: char = '╌';
 
 pub(super) fn draw(figure: &Figure, theme: Theme, buffer: &mut Buffer, area: Rect) {
@@ -36,6 +37,9 @@ pub(super) fn draw(figure: &Figure, theme: Theme, buffer: &mut Buffer, area: Rec
 
     let mut painter =
         Painter { canvas: Canvas { buffer, area: inside }, figure, frame: &frame, theme };
+    if let Mark::Matrix(matrix) = &figure.mark {
+        return painter.matrix(matrix);
+    }
     painter.guides();
     let layers = [Painter::band, Painter::theory, Painter::measured];
     for layer in layers {
@@ -57,6 +61,15 @@ fn legend(figure: &Figure, frame: &Frame, theme: Theme, width: usize) -> Vec<Lin
         vec![Span::styled(sign, style), format!(" {}  ", text::fit(name, 36)).into()]
     };
     let mut entries = vec![entry("↑".into(), theme.quiet(), &axis_name(&figure.y, &frame.y))];
+    if let Mark::Matrix(matrix) = &figure.mark {
+        for (grade, top) in plot::grade_tops(matrix).into_iter().enumerate() {
+            let name = match grade {
+                0 => format!("{} within chance", matrix.label),
+                _ => format!("≤ {}", matrix.unit.show((top * 100.0).round() / 100.0)),
+            };
+            entries.push(entry(HEAT[grade].into(), theme.heat(grade), &name));
+        }
+    }
     let is_alone = figure.series.len() == 1;
     entries.extend(
         has(|point| point.theory.is_some()).then(|| entry("⠤⠤".into(), Style::new(), "theory")),
@@ -64,7 +77,9 @@ fn legend(figure: &Figure, frame: &Frame, theme: Theme, width: usize) -> Vec<Lin
     entries.extend(
         has(|point| point.high.is_some()).then(|| entry(SHADE.into(), theme.quiet(), "band")),
     );
-    for (number, series) in figure.series.iter().enumerate() {
+    for (number, series) in
+        figure.series.iter().enumerate().filter(|(_, series)| !series.points.is_empty())
+    {
         let sign =
             if figure.mark == Mark::Histogram { '█' } else { MARKERS[number % MARKERS.len()] };
         let name = if is_alone || series.name.is_empty() { "measured" } else { &series.name };
@@ -142,7 +157,7 @@ impl Painter<'_> {
     fn slot(&self, number: usize, point: &Point) -> (f64, f64) {
         let (ruler, count) = (&self.frame.x, self.figure.series.len() as f64);
         let place = ruler.place(point.x);
-        match (&self.figure.x.scale, self.figure.mark) {
+        match (&self.figure.x.scale, &self.figure.mark) {
             (Scale::Names(_), _) => {
                 let width = (ruler.place(point.x + 0.8) - place) / count;
                 (place + (number as f64 - (count - 1.0) / 2.0) * width, width * 0.4)
@@ -151,7 +166,7 @@ impl Painter<'_> {
                 (place, ruler.place(point.x + plot::bar_width(self.figure) / 2.0) - place)
             }
             (_, Mark::Points) => (place, 0.4 / self.figure.series[number].points.len() as f64),
-            (_, Mark::Curve) => (place, 0.0),
+            _ => (place, 0.0),
         }
     }
 
@@ -177,6 +192,21 @@ impl Painter<'_> {
     /// With one series the marks differ in colour too; with more, the colour is the series's.
     fn style(&self, number: usize, alone: Style) -> Style {
         if self.figure.series.len() == 1 { alone } else { self.theme.series(number) }
+    }
+
+    /// A terminal's cell shows the worst of the values that fall in it.
+    fn matrix(&mut self, matrix: &Matrix) {
+        let Rect { width, height, .. } = self.canvas.area;
+        let within = |cell: u16, cells: u16, values: usize| {
+            let edge = |cell: u16| usize::from(cell) * values / usize::from(cells);
+            edge(cell)..edge(cell + 1).max(edge(cell) + 1).min(values)
+        };
+        for (x, y) in (0..width).flat_map(|x| (0..height).map(move |y| (x, y))) {
+            let columns = matrix.columns[within(x, width, matrix.columns.len())].iter();
+            let values = columns.flat_map(|column| &column[within(y, height, column.len())]);
+            let grade = plot::grade(matrix, values.copied().fold(0.0, f64::max));
+            self.canvas.put(x, y, HEAT[grade], self.theme.heat(grade));
+        }
     }
 
     fn guides(&mut self) {

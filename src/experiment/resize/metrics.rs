@@ -1,0 +1,166 @@
+//! What the resize experiment reports.
+
+use crate::record::{Harm, Metric, Unit};
+
+pub(super) static RESIZES: Metric =
+    Metric::new("resizes", Unit::Count, Harm::Both, "Times that the table grew. Exact");
+pub(super) static ENTRIES_MOVED: Metric =
+    Metric::new("entries_moved", Unit::Entries, Harm::Both, "Entries moved by all resizes. Exact");
+pub(super) static LOST_KEYS: Metric = Metric::new(
+    "lost_keys",
+    Unit::Keys,
+    Harm::Both,
+    "Keys not found with their value, on the way or at the end. Must be 0",
+);
+pub(super) static PROBES_HIT: Metric = Metric::new(
+    "probes_hit",
+    Unit::Entries,
+    Harm::High,
+    "Entries visited to find the average key. Mean of trials",
+);
+pub(super) static LONGEST_CHAIN: Metric = Metric::new(
+    "longest_chain",
+    Unit::Entries,
+    Harm::High,
+    "Entries in the fullest bucket. Largest of trials",
+);
+pub(super) static CHAIN_HISTOGRAM: Metric = Metric::new(
+    "chain_histogram",
+    Unit::Buckets,
+    Harm::Both,
+    "[length] Buckets with each length of chain. Mean of trials",
+);
+pub(super) static INSERT_P50: Metric = Metric::new(
+    "insert_p50",
+    Unit::Ns,
+    Harm::High,
+    "The median insert, noise removed, over all trials",
+);
+pub(super) static INSERT_P99: Metric =
+    Metric::new("insert_p99", Unit::Ns, Harm::High, "The same at the 99th percentile");
+pub(super) static INSERT_P9999: Metric =
+    Metric::new("insert_p9999", Unit::Ns, Harm::High, "The same at the 99.99th percentile");
+pub(super) static INSERT_MAX: Metric =
+    Metric::new("insert_max", Unit::Ns, Harm::High, "The slowest insert, noise removed")
+        .plotted("Slowest insert");
+pub(super) static INSERT_MAX_RAW: Metric = Metric::new(
+    "insert_max_raw",
+    Unit::Ns,
+    Harm::High,
+    "The slowest insert of any repeat, noise included",
+);
+pub(super) static LATENCY: Metric = Metric::new(
+    "latency",
+    Unit::Ns,
+    Harm::High,
+    "[quantile] Insert times out to the maximum, noise removed",
+);
+pub(super) static PAUSE: Metric = Metric::new(
+    "pause",
+    Unit::Ns,
+    Harm::High,
+    "[keys held] The slowest insert from each resize until the next. `theory` is fitted on the earlier ones, and goes on to the unscaled `n`. First trial",
+);
+pub(super) static MOVES_PER_KEY: Metric = Metric::new(
+    "moves_per_key",
+    Unit::Ratio,
+    Harm::High,
+    "`entries_moved` over the keys: the amortised cost of growing",
+)
+.plotted("Entries moved for each key");
+pub(super) static PEAK_MEMORY: Metric = Metric::new("peak_memory", Unit::Bytes, Harm::High, "The most that the table held at once, by its own count. `theory` is at the last resize, with both arrays, or at the end").plotted("Peak memory");
+pub(super) static FULL_SCALE_MEMORY: Metric = Metric::new(
+    "full_scale_memory",
+    Unit::Bytes,
+    Harm::High,
+    "In a scaled run: that theory at the unscaled `n`",
+);
+pub(super) static PROBES_MISS: Metric = Metric::new(
+    "probes_miss",
+    Unit::Entries,
+    Harm::High,
+    "Entries or slots visited to find that a key is absent. Mean of trials",
+);
+pub(super) static PROBES_HIT_BY_LOAD: Metric = Metric::new(
+    "probes_hit_by_load",
+    Unit::Entries,
+    Harm::High,
+    "[load] With linear probing: `probes_hit` as a table of the final size fills",
+);
+pub(super) static PROBES_MISS_BY_LOAD: Metric = Metric::new(
+    "probes_miss_by_load",
+    Unit::Entries,
+    Harm::High,
+    "[load] The same for `probes_miss`",
+);
+pub(super) static INSERT_MEAN: Metric = Metric::new(
+    "insert_mean",
+    Unit::Ns,
+    Harm::High,
+    "The mean insert, noise removed, resizes included",
+)
+.plotted("Mean insert");
+pub(super) static GET_MAX: Metric = Metric::new(
+    "get_max",
+    Unit::Ns,
+    Harm::High,
+    "In a mixed workload: the slowest get, noise removed",
+);
+pub(super) static UPDATE_MAX: Metric =
+    Metric::new("update_max", Unit::Ns, Harm::High, "The same for an update");
+pub(super) static REMOVE_MAX: Metric =
+    Metric::new("remove_max", Unit::Ns, Harm::High, "The same for a remove");
+pub(super) static TIMER_COST: Metric = Metric::new(
+    "timer_cost",
+    Unit::Ns,
+    Harm::High,
+    "What reading the clock adds to each of these times",
+);
+pub(super) static NOISE_FLOOR: Metric = Metric::new(
+    "noise_floor",
+    Unit::Ns,
+    Harm::High,
+    "The slowest of up to a million operations that do nothing, noise removed",
+);
+pub(super) static NOISE_FLOOR_RAW: Metric = Metric::new(
+    "noise_floor_raw",
+    Unit::Ns,
+    Harm::High,
+    "The same with the noise: a raw maximum near this says nothing of the table",
+);
+pub(super) static FULL_SCALE_PAUSE: Metric = Metric::new(
+    "full_scale_pause",
+    Unit::Ns,
+    Harm::High,
+    "In a scaled run: the last pause on the way to the unscaled `n`, fitted on those measured",
+);
+
+pub(super) static ALL: &[&Metric] = &[
+    &RESIZES,
+    &ENTRIES_MOVED,
+    &MOVES_PER_KEY,
+    &LOST_KEYS,
+    &PEAK_MEMORY,
+    &FULL_SCALE_MEMORY,
+    &INSERT_MEAN,
+    &INSERT_P50,
+    &INSERT_P99,
+    &INSERT_P9999,
+    &INSERT_MAX,
+    &INSERT_MAX_RAW,
+    &GET_MAX,
+    &UPDATE_MAX,
+    &REMOVE_MAX,
+    &TIMER_COST,
+    &NOISE_FLOOR,
+    &NOISE_FLOOR_RAW,
+    &LATENCY,
+    &PAUSE,
+    &FULL_SCALE_PAUSE,
+    &PROBES_HIT,
+    &PROBES_HIT_BY_LOAD,
+    &PROBES_MISS,
+    &PROBES_MISS_BY_LOAD,
+    &LONGEST_CHAIN,
+    &CHAIN_HISTOGRAM,
+];

@@ -1,0 +1,88 @@
+//! What the uniformity experiment reports.
+
+use crate::experiment::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
+use crate::record::{Harm, Metric, Unit};
+
+pub(super) static KEYS: Metric =
+    Metric::new("keys", Unit::Keys, Harm::Neither, "Distinct keys hashed");
+pub(super) static CHI_SQUARE: Metric = Metric::new(
+    "chi_square",
+    Unit::Count,
+    Harm::High,
+    "Squared distances of the loads from their mean, over that mean. Mean of trials",
+)
+.plotted("Chi-square of the bucket loads");
+pub(super) static MAX_LOAD: Metric = Metric::new(
+    "max_load",
+    Unit::Keys,
+    Harm::High,
+    "Keys in the fullest bucket. Largest of trials",
+)
+.plotted("Keys in the fullest bucket");
+pub(super) static EMPTY_BUCKETS: Metric =
+    Metric::new("empty_buckets", Unit::Buckets, Harm::High, "Buckets with no key. Mean of trials");
+pub(super) static LOAD: Metric = Metric::new(
+    "load",
+    Unit::Keys,
+    Harm::Both,
+    "[bucket] Keys in each of up to 1,024 buckets, or else in the 32 fullest. First trial",
+);
+pub(super) static LOAD_HISTOGRAM: Metric = Metric::new(
+    "load_histogram",
+    Unit::Buckets,
+    Harm::Both,
+    "[load] Buckets with each load, in up to 32 bars; the end bars take all beyond them. Mean of trials",
+);
+pub(super) static MODULO_BIAS: Metric = Metric::new(
+    "modulo_bias",
+    Unit::Share,
+    Harm::High,
+    "How many more keys the favoured buckets get, when the hash's range does not divide evenly. Measured only where it could show. Mean of trials",
+)
+.plotted("Modulo bias");
+pub(super) static COLLISIONS: Metric = Metric::new(
+    "collisions",
+    Unit::Keys,
+    Harm::High,
+    "Keys less their distinct digests. Mean of trials",
+)
+.plotted("Collisions at full width");
+pub(super) static TRUNCATED_COLLISIONS: Metric = Metric::new(
+    "truncated_collisions",
+    Unit::Keys,
+    Harm::High,
+    "[bits] The same on this many of the digest's bits; `label` says `high` or `low`",
+);
+pub(super) static BIT_BIAS: Metric = Metric::new(
+    "bit_bias",
+    Unit::Share,
+    Harm::High,
+    "[bit] How far each output bit is from being set half the time: 1 if it is stuck. First trial",
+);
+pub(super) static AVALANCHE_BIAS: Metric = Metric::new(
+    "avalanche_bias",
+    Unit::Share,
+    Harm::High,
+    "The same for how often an output bit flips with an input bit, in the worst such pair. First trial",
+)
+.plotted("Worst avalanche bias");
+pub(super) static HASH_TIME: Metric =
+    Metric::new("hash_time", Unit::Ns, Harm::High, "To hash a key, in batches")
+        .plotted("Time to hash a key");
+
+pub(super) static ALL: &[&Metric] = &[
+    &KEYS,
+    &CHI_SQUARE,
+    &MAX_LOAD,
+    &EMPTY_BUCKETS,
+    &LOAD,
+    &LOAD_HISTOGRAM,
+    &MODULO_BIAS,
+    &REQUEST_PEAK_TO_MEAN,
+    &HOT_KEY,
+    &COLLISIONS,
+    &TRUNCATED_COLLISIONS,
+    &BIT_BIAS,
+    &AVALANCHE_BIAS,
+    &HASH_TIME,
+];

@@ -15,6 +15,7 @@
 //! ```
 
 mod cli;
+mod counter;
 mod cpu;
 mod engine;
 mod error;
@@ -29,6 +30,7 @@ mod placement;
 mod plot;
 mod record;
 mod scenario;
+mod store;
 mod table;
 mod text;
 mod theory;

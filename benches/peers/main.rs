@@ -3,6 +3,7 @@
 //! Each side does the whole job, key generation included. They take turns, because a machine's
 //! speed drifts, and the figure is the median of the rounds' ratios.
 
+mod frequency;
 mod jobs;
 mod pauses;
 mod urls;
@@ -83,8 +84,8 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let is_wanted = |race: &&Race| wanted.is_empty() || wanted.iter().any(|name| name == race.name);
-    for Race { name, ours, peer, theirs } in RACES.iter().filter(is_wanted) {
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name);
+    for Race { name, ours, peer, theirs } in RACES.iter().filter(|race| is_wanted(race.name)) {
         let round = |_| (seconds(|| run_hashlab(ours)), seconds(|| _ = black_box(theirs())));
         let rounds: Vec<(f64, f64)> = (0..ROUNDS).map(round).collect();
         println!(
@@ -94,7 +95,6 @@ fn main() {
             median(rounds.iter().map(|round| round.1)),
         );
     }
-    if wanted.is_empty() || wanted.iter().any(|name| name == "pauses") {
-        pauses::race();
-    }
+    let others: [(&str, fn()); 2] = [("pauses", pauses::race), ("frequency", frequency::race)];
+    others.into_iter().filter(|other| is_wanted(other.0)).for_each(|(_, race)| race());
 }

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use super::plan::PlanArgs;
 use crate::engine::{Lab, Overrides};
 use crate::export::Format;
+use crate::store::Servers;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -87,6 +88,24 @@ pub(super) struct RunArgs {
     /// Exit 1 on an inconclusive row too
     #[arg(long, help_heading = "Output")]
     pub strict: bool,
+    /// Send the cache experiment's requests through this Redis: redis://[:PASSWORD@]HOST:PORT
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "HASHLAB_REDIS",
+        hide_env_values = true,
+        help_heading = "Real servers"
+    )]
+    redis: Option<String>,
+    /// And through this MySQL or MariaDB: mysql://USER:PASSWORD@HOST:PORT/DATABASE
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "HASHLAB_MYSQL",
+        hide_env_values = true,
+        help_heading = "Real servers"
+    )]
+    mysql: Option<String>,
 }
 
 #[derive(Args)]
@@ -115,6 +134,11 @@ pub(super) struct ParamArgs {
 }
 
 impl RunArgs {
+    pub fn lab(&self) -> Lab {
+        let given = |url: &Option<String>| url.clone().filter(|url| !url.is_empty());
+        self.params.lab().servers(Servers { redis: given(&self.redis), mysql: given(&self.mysql) })
+    }
+
     /// Whether a flag asks for what only a headless run gives.
     pub fn wants_output(&self) -> bool {
         self.format.is_some() || self.out.is_some() || self.name.is_some() || self.strict

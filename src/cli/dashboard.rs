@@ -30,7 +30,7 @@ pub(super) fn open(args: &RunArgs) -> Result<Exit> {
         false => run::chosen(args)?.into_iter().map(Entry::of).collect(),
     };
     let mut summary = Vec::new();
-    let outcome = tui::open(args.params.lab(), entries, args.predict, &mut summary);
+    let outcome = tui::open(args.lab(), entries, args.predict, &mut summary);
     print(|out| summary.iter().try_for_each(|line| writeln!(out, "{line}")))?;
     outcome.map(|()| Exit::AsExpected)
 }

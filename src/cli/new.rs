@@ -35,7 +35,8 @@ fn scenario(experiment: &Experiment) -> String {
 
 fn setting(param: &Param) -> String {
     let (Fallback::Value(value) | Fallback::Derived { example: value, .. }) = param.fallback;
-    let is_text = matches!(param.kind, Kind::Choice(_) | Kind::Text | Kind::Path);
+    let is_text =
+        matches!(param.kind, Kind::Choice(_) | Kind::Text | Kind::Path | Kind::Size { .. });
     let value = if is_text { format!("{value:?}") } else { value.to_owned() };
     let mut help = format!("{}. Give {}.", param.help, param.kind);
     if let Fallback::Derived { described, .. } = param.fallback {

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::remark;
 use crate::engine::{Job, Monitor};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::interrupt;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -28,8 +28,13 @@ pub(super) fn follow<T: Send + 'static>(
     loop {
         if let Err(interrupted) = interrupt::check() {
             job.monitor.cancel();
-            job.wait(GRACE);
-            return Err(interrupted);
+            let is_systems = |error: &Error| error.kind() == ErrorKind::System;
+            // If it could not tidy up, that is the news.
+            return Err(job
+                .wait(GRACE)
+                .and_then(Result::err)
+                .filter(is_systems)
+                .unwrap_or(interrupted));
         }
         if let Some(outcome) = job.wait(TICK) {
             return outcome;

@@ -15,7 +15,7 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     let scenarios = chosen(args)?;
     interrupt::catch()?;
     // Every mistake is found before the first scenario takes any time.
-    let (lab, predict) = (args.params.lab(), args.predict);
+    let (lab, predict) = (args.lab(), args.predict);
     let plans = progress::follow("reading", move |monitor| {
         let plan = |scenario| {
             let plan = Plan::new(&lab, scenario, monitor)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Monitor;
 use crate::error::Result;
 
-/// Dropping it cancels the work.
+/// Dropping it cancels the work, and waits only for what that must remove from a server.
 pub(crate) struct Job<T> {
     pub monitor: Arc<Monitor>,
     outcome: Receiver<Result<T>>,
@@ -38,5 +38,6 @@ impl<T: Send + 'static> Job<T> {
 impl<T> Drop for Job<T> {
     fn drop(&mut self) {
         self.monitor.cancel();
+        drop(self.monitor.control.must_tidy());
     }
 }

@@ -25,6 +25,7 @@ use crate::experiment::key_params::KeyFiles;
 use crate::experiment::{Context, Control};
 use crate::record::Record;
 use crate::scenario::Scenario;
+use crate::store::Servers;
 
 /// Runs scenarios, within a number of threads and a memory budget. Neither changes a result.
 #[derive(Clone)]
@@ -32,6 +33,7 @@ pub struct Lab {
     threads: NonZeroUsize,
     memory: u64,
     key_files: Arc<KeyFiles>,
+    servers: Servers,
 }
 
 impl Default for Lab {
@@ -41,6 +43,7 @@ impl Default for Lab {
             threads: machine::cores(),
             memory: machine::available_memory() / 10 * 7,
             key_files: Arc::default(),
+            servers: Servers::default(),
         }
     }
 }
@@ -77,11 +80,16 @@ impl Lab {
         Ok(Plan::new(self, scenario, &Monitor::default())?.predict())
     }
 
+    pub(crate) fn servers(self, servers: Servers) -> Self {
+        Self { servers, ..self }
+    }
+
     pub(crate) fn context<'a>(&'a self, control: &'a Control) -> Context<'a> {
         Context {
             files: &self.key_files,
             budget: self.memory,
             threads: self.threads.get() as u64,
+            servers: &self.servers,
             control,
         }
     }

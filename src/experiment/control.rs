@@ -14,6 +14,8 @@ pub(crate) struct Control {
     /// Held while operations are timed, and while a front end draws.
     floor: Mutex<()>,
     is_floor_wanted: AtomicBool,
+    /// Held while there is something on a server that must be removed.
+    untidy: Mutex<()>,
 }
 
 impl Control {
@@ -49,6 +51,11 @@ impl Control {
         });
         self.is_floor_wanted.store(false, Relaxed);
         floor.ok().map(|_held| work())
+    }
+
+    /// Keeps the process from ending for as long as it is held.
+    pub fn must_tidy(&self) -> MutexGuard<'_, ()> {
+        self.untidy.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn done(&self) -> u64 {

@@ -1,19 +1,20 @@
 //! The `[keys]` table: from its parameters to a stream of keys.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use strum::VariantNames;
 
 use super::Control;
 use super::hash_params::{RADIX, WIDTH, has_given_hash};
 use super::traffic::LOAD_COLUMN;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::keys::{
     self, DigestSpec, Encoding, FileSpec, Generator, Input, KeyFile, Keys, Pattern, Template,
 };
 use crate::placement::ServerFile;
 use crate::scenario::{Case, Kind, Param, Value};
+use crate::store::Servers;
 
 const SOURCE: &str = "source of keys";
 const COUNTED: &str =
@@ -92,6 +93,7 @@ pub(crate) struct Context<'a> {
     pub files: &'a KeyFiles,
     pub budget: u64,
     pub threads: u64,
+    pub servers: &'a Servers,
     pub control: &'a Control,
 }
 
@@ -99,21 +101,9 @@ pub(crate) struct Context<'a> {
 #[derive(Default)]
 pub(crate) struct KeyFiles {
     in_use: Mutex<HashMap<FileSpec, Weak<KeyFile>>>,
-    /// Kept for good, because it cannot be read again.
-    stdin: Mutex<Option<Stdin>>,
-}
-
-enum Stdin {
-    /// Held only to keep its entry in `in_use` alive.
-    Keys {
-        _file: Arc<KeyFile>,
-    },
-    Servers(Vec<Vec<u8>>),
-}
-
-fn stdin_is_spent() -> Error {
-    Error::input("standard input can be read in only one way: as servers, or as one column of keys")
-        .help("save it to a file first")
+    /// These two are kept for good, because standard input cannot be read again.
+    piped_keys: OnceLock<Arc<KeyFile>>,
+    piped_servers: OnceLock<Vec<Vec<u8>>>,
 }
 
 impl Context<'_> {
@@ -122,33 +112,21 @@ impl Context<'_> {
         if let Some(file) = in_use.get(&spec).and_then(Weak::upgrade) {
             return Ok(file);
         }
-        let mut stdin = self.files.stdin.lock().unwrap_or_else(PoisonError::into_inner);
-        if spec.input == Input::Stdin && stdin.is_some() {
-            return Err(stdin_is_spent());
-        }
         let file = Arc::new(KeyFile::load(&spec, self.budget, || self.control.check())?);
         if spec.input == Input::Stdin {
-            *stdin = Some(Stdin::Keys { _file: file.clone() });
+            self.files.piped_keys.get_or_init(|| file.clone());
         }
         in_use.insert(spec, Arc::downgrade(&file));
         Ok(file)
     }
 
     pub(super) fn server_lines(&self, input: &Input) -> Result<Vec<Vec<u8>>> {
-        let mut stdin = self.files.stdin.lock().unwrap_or_else(PoisonError::into_inner);
-        match (input, &*stdin) {
+        match (input, self.files.piped_servers.get()) {
             (Input::File(_), _) => ServerFile::lines(input),
-            (_, Some(Stdin::Servers(lines))) => Ok(lines.clone()),
-            (_, Some(Stdin::Keys { .. })) => Err(stdin_is_spent()),
-            (_, None) => ServerFile::lines(input)
-                .inspect(|lines| *stdin = Some(Stdin::Servers(lines.clone()))),
+            (Input::Stdin, Some(lines)) => Ok(lines.clone()),
+            (Input::Stdin, None) => ServerFile::lines(input)
+                .map(|lines| self.files.piped_servers.get_or_init(|| lines).clone()),
         }
-    }
-
-    /// Fails if standard input is to be read, and has been already.
-    pub(super) fn check_unread(&self, input: &Input) -> Result<()> {
-        let is_spent = self.files.stdin.lock().unwrap_or_else(PoisonError::into_inner).is_some();
-        if is_spent && *input == Input::Stdin { Err(stdin_is_spent()) } else { Ok(()) }
     }
 }
 

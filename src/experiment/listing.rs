@@ -30,16 +30,13 @@ impl Listing {
         // Some schemes have no `hash` parameter, and no listing hashes anything.
         let subject = Subject::new(case, context, (!case.has(&HASH)).then_some(HASHES[0]))?
             .cut_to_n_keys(case)?;
-        let zipf = match Traffic::of(case, &subject) {
-            Some(Traffic::Zipf(zipf)) => Some(zipf),
-            _ => None,
-        };
+        let zipf = Traffic::of(case, &subject).and_then(Traffic::into_zipf);
         Ok(Self::Drawn(subject, zipf))
     }
 
     pub fn as_written(case: &mut Case, context: &Context<'_>) -> Result<Self> {
         match key_params::file_spec(case) {
-            Some(spec) => context.check_unread(&spec.input).map(|()| Self::Lines(spec)),
+            Some(spec) => Ok(Self::Lines(spec)),
             None => Self::as_run(case, context),
         }
     }

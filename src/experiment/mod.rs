@@ -1,7 +1,10 @@
 //! The experiments. Each drives a structure, asks theory, and emits rows, figures and findings.
 
+mod bitmap;
 mod bloom;
+mod cache;
 mod control;
+mod frequency;
 mod hash_params;
 pub(crate) mod key_params;
 mod listing;
@@ -26,8 +29,14 @@ use crate::error::Result;
 use crate::record::Metric;
 use crate::scenario::{Case, Param, Schema};
 
-pub(crate) static EXPERIMENTS: &[&Experiment] =
-    &[&uniformity::EXPERIMENT, &bloom::EXPERIMENT, &resize::EXPERIMENT, &ring::EXPERIMENT];
+pub(crate) static EXPERIMENTS: &[&Experiment] = &[
+    &uniformity::EXPERIMENT,
+    &bloom::EXPERIMENT,
+    &resize::EXPERIMENT,
+    &ring::EXPERIMENT,
+    &frequency::EXPERIMENT,
+    &cache::EXPERIMENT,
+];
 
 pub(crate) struct Experiment {
     pub name: &'static str,

@@ -2,9 +2,10 @@
 
 use super::hash_params::{self, HASH, RADIX, WIDTH};
 use super::key_params::{self, Context, FILE};
+use super::traffic::ZIPF;
 use crate::error::Result;
 use crate::hash::Hash;
-use crate::keys::{DIGEST_BYTES, Encoding, Keys};
+use crate::keys::{DIGEST_BYTES, Encoding, FileSpec, KeyFile, Keys};
 use crate::scenario::{Bounds, Case, Kind, Param, Value};
 use crate::text;
 
@@ -64,6 +65,36 @@ impl Subject {
     /// For an experiment that uses exactly `n` keys.
     pub fn of_n_keys(case: &mut Case, context: &Context<'_>) -> Result<Self> {
         Self::new(case, context, None)?.cut_to_n_keys(case)
+    }
+
+    /// For a file that is read as it is measured, so that none of its keys is known yet.
+    pub(super) fn of_stream(case: &mut Case, spec: &FileSpec) -> Result<Self> {
+        let changes = |param: &&Param| {
+            case.is_given(param) && (param.name == N.name || case.number(param) != Some(1.0))
+        };
+        let idle =
+            [&N, &SCALE, &TRIALS].into_iter().find(changes).or(case.has(&ZIPF).then_some(&ZIPF));
+        if let Some(param) = idle {
+            let message = format!(
+                "`{}` has no meaning here: the file is counted whole, as it is",
+                param.name
+            );
+            return Err(case
+                .reject(&[param], message)
+                .help("leave it out, or start from the experiment's own name"));
+        }
+        let subject = Self {
+            hash: hash_params::chosen(case)?,
+            keys: Keys::File(KeyFile::empty().into()),
+            encoding: spec.encoding,
+            n: 0,
+            full_n: 0,
+            scale: 1.0,
+            seed: 0,
+            trials: 1,
+            warnings: Vec::new(),
+        };
+        subject.require_callable_hash(case, "keys are counted by their own bytes").map(|()| subject)
     }
 
     pub(super) fn cut_to_n_keys(self, case: &mut Case) -> Result<Self> {

@@ -19,7 +19,7 @@ const SKEW: &str = "source of skew";
 const HOT_KEYS: usize = 5;
 const WORK_PER_REQUEST: u64 = 30;
 
-static ZIPF: Param = Param::optional(
+pub(super) static ZIPF: Param = Param::optional(
     "keys.zipf",
     Kind::Number(Bounds::Within(0.0, 10.0)),
     "1.0",
@@ -103,6 +103,10 @@ impl Traffic {
         }
         let total = loads.iter().sum();
         (total > 0.0).then_some(Self::Recorded { total, hottest })
+    }
+
+    pub(super) fn into_zipf(self) -> Option<Zipf> {
+        if let Self::Zipf(zipf) = self { Some(zipf) } else { None }
     }
 
     pub(super) fn work(&self, subject: &Subject) -> u64 {

@@ -24,7 +24,7 @@ impl Marks {
         marks
     }
 
-    pub(super) fn has(self, key: usize) -> bool {
+    pub fn has(self, key: usize) -> bool {
         self.0[key / 64] >> (key % 64) & 1 == 1
     }
 

@@ -58,6 +58,19 @@ impl<'a> Batch<'a> {
         Self { bytes, layout: if is_even { even } else { Layout::Ragged(spans) } }
     }
 
+    pub fn of_scattered(bytes: &'a [u8], spans: &'a [Range<usize>]) -> Self {
+        Self { bytes, layout: Layout::Ragged(spans) }
+    }
+
+    /// A key with whatever follows it in the buffer, and its own length.
+    #[inline(always)]
+    pub fn key_onward(self, place: usize) -> (&'a [u8], usize) {
+        match self.layout {
+            Layout::Even { key_len, .. } => (&self.bytes[place * key_len..], key_len),
+            Layout::Ragged(spans) => (&self.bytes[spans[place].start..], spans[place].len()),
+        }
+    }
+
     pub fn len(self) -> usize {
         match self.layout {
             Layout::Even { keys, .. } => keys,

@@ -217,7 +217,7 @@ impl KeyFile {
         Ok(file)
     }
 
-    fn empty() -> Self {
+    pub fn empty() -> Self {
         Self {
             bytes: Vec::new(),
             offsets: vec![0],

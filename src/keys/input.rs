@@ -4,13 +4,14 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::error::{Error, Result};
 use crate::text;
 
-pub(super) const LONGEST_LINE: u64 = 1 << 20;
+pub(crate) const LONGEST_LINE: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
@@ -33,13 +34,29 @@ impl Input {
     }
 
     /// Drops a BOM, and turns UTF-16 that has one into UTF-8. All other bytes pass unchanged.
-    pub fn open(&self) -> Result<Box<dyn BufRead>> {
-        let raw: Box<dyn Read> = match self {
-            Self::Stdin => Box::new(io::stdin().lock()),
+    pub fn open(&self) -> Result<Box<dyn BufRead + Send>> {
+        static IS_STDIN_SPENT: AtomicBool = AtomicBool::new(false);
+        let raw: Box<dyn Read + Send> = match self {
+            Self::Stdin if IS_STDIN_SPENT.swap(true, Relaxed) => {
+                let message =
+                    "standard input has been read already, and can be read in only one way";
+                return Err(Error::input(message).help("save it to a file first"));
+            }
+            Self::Stdin => Box::new(io::stdin()),
             Self::File(path) => Box::new(File::open(path).map_err(|cause| self.unreadable(cause))?),
         };
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(raw);
         Ok(Box::new(BufReader::with_capacity(1 << 16, text)))
+    }
+
+    /// In bytes; 0 for a pipe. Fails if there is no such file.
+    pub fn size(&self) -> Result<u64> {
+        match self {
+            Self::Stdin => Ok(0),
+            Self::File(path) => {
+                path.metadata().map(|file| file.len()).map_err(|cause| self.unreadable(cause))
+            }
+        }
     }
 
     pub fn unreadable(&self, cause: impl fmt::Display) -> Error {

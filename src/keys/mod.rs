@@ -1,6 +1,7 @@
 //! Keys, generated or from a file, as numbered streams that any thread can read any part of.
 
 mod batch;
+mod blocks;
 mod columns;
 mod digests;
 mod encoding;
@@ -13,11 +14,12 @@ mod template;
 use std::sync::Arc;
 
 pub(crate) use batch::{BATCH, Batch, BatchBuffer, Indices};
+pub(crate) use blocks::Blocks;
 pub(crate) use digests::{DIGEST_BYTES, DigestShape, DigestSpec, Radix};
 pub(crate) use encoding::Encoding;
 pub(crate) use file::{FileSpec, KeyFile};
 pub(crate) use generate::{Generator, Kind, Pattern};
-pub(crate) use input::Input;
+pub(crate) use input::{Input, LONGEST_LINE};
 pub(crate) use requests::Zipf;
 pub(crate) use template::Template;
 

@@ -20,9 +20,14 @@ impl Zipf {
     /// Each batch has its own seed, so it does not matter which thread draws it.
     pub fn draw(self, draw: Draw, first: u64, keys: &mut [u64]) {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(mix(draw.0 ^ mix(first + 1)));
+        let sample = self.sampler();
+        keys.fill_with(|| sample(&mut rng));
+    }
+
+    pub fn sampler(self) -> impl Fn(&mut Xoshiro256PlusPlus) -> u64 {
         let law = rand_distr::Zipf::new(self.keys as f64, self.exponent)
             .expect("the parameters' ranges admit only what Zipf does");
-        keys.fill_with(|| (law.sample(&mut rng) as u64).clamp(1, self.keys) - 1);
+        move |rng| (law.sample(rng) as u64).clamp(1, self.keys) - 1
     }
 
     /// The share of requests that key number `index` expects.

@@ -167,6 +167,11 @@ impl Reading {
         self
     }
 
+    /// The same for a band that a prediction cannot know, but a run will.
+    pub fn band_or_later(self, band: Option<Band>) -> Self {
+        Self { judge: Judge::Chance, ..self.band(band) }
+    }
+
     /// Judges the measurement by an upper edge alone.
     pub fn at_most(mut self, high: f64) -> Self {
         (self.row.high, self.judge) = (Some(high), Judge::Chance);

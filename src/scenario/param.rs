@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use bytesize::ByteSize;
+
 use super::{Case, quantity};
 use crate::error::{Error, Result};
 use crate::placement::Server;
@@ -41,6 +43,10 @@ pub(crate) enum Kind {
     Count {
         min: u64,
         max: u64,
+    },
+    /// In bytes.
+    Size {
+        min: u64,
     },
     Number(Bounds),
     /// A number, or this word.
@@ -120,6 +126,12 @@ impl Param {
             Kind::Count { min, max } => quantity::count(typed)
                 .filter(|count| (min..=max).contains(&count))
                 .map(Value::Count),
+            Kind::Size { min } => {
+                let size = typed.trim().parse().map(|ByteSize(bytes)| bytes).ok();
+                size.or_else(|| quantity::count(typed))
+                    .filter(|bytes| bytes >= min)
+                    .map(Value::Count)
+            }
             Kind::NumberOr(_, word) if text::fold(typed) == *word => {
                 Some(Value::Text((*word).into()))
             }
@@ -179,6 +191,9 @@ impl fmt::Display for Kind {
             }
             Self::Count { min, max } => {
                 write!(out, "a whole number from {min} to {}", text::count(*max))
+            }
+            Self::Size { min } => {
+                write!(out, "a size from {}, such as 500MB or 2GiB", ByteSize(*min).display().si())
             }
             Self::Number(bounds) => bounds.fmt(out),
             Self::NumberOr(bounds, word) => write!(out, "{bounds}, or \"{word}\""),

@@ -4,6 +4,7 @@ mod band;
 pub(crate) mod filter;
 pub(crate) mod law;
 pub(crate) mod occupancy;
+pub(crate) mod popularity;
 pub(crate) mod probing;
 pub(crate) mod resize;
 pub(crate) mod ring;

@@ -6,6 +6,7 @@ use super::Risk;
 use super::filter::{self as bloom, Block, Hashes, Outlook, Scatter};
 use super::law::Law;
 use super::occupancy::{Coins, Collisions, Occupancy, empty_moments};
+use super::popularity::Popularity;
 use super::probing::Probing;
 use super::resize::Schedule;
 use super::ring::{self, Goal, Shares};
@@ -52,6 +53,10 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "linear_miss_mean" => probing().miss().mean,
         "linear_hit_sd" => probing().hit().sd,
         "linear_miss_sd" => probing().miss().sd,
+        "che_miss_ratio" => {
+            let keys = Popularity::of_zipf(get("keys") as u64, get("s"));
+            keys.misses(keys.lifetime(get("C") as u64, 0.0), 1 << 40, 1 << 41)
+        }
         "resize_count" => schedule().moved.len() as f64,
         "resize_moved" => schedule().entries_moved() as f64,
         "ring_cv_rms" => ring(get("N")).cv(),

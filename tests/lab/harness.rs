@@ -1,6 +1,7 @@
 //! Runs the real binary in a folder of its own.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -9,6 +10,19 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_hashlab");
 
 pub fn vector(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectors").join(name)
+}
+
+/// Where a server's program is, also for a user whose path lacks `sbin`.
+pub fn installed(program: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).chain(["/usr/sbin".into()]);
+    let found = folders.map(|folder| folder.join(program)).find(|file| file.is_file());
+    if found.is_none() {
+        // Written past the test runner, which hides what a passing test prints.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "skipped {test}: {program} is not installed").unwrap();
+    }
+    found
 }
 
 pub struct Bench {
@@ -48,6 +62,7 @@ impl Bench {
     pub fn pipe(&self, stdin: impl AsRef<[u8]>, line: &str) -> Outcome {
         let mut command = assert_cmd::Command::new(BINARY);
         command.current_dir(self.folder.path()).args(line.split_whitespace());
+        command.env_remove("HASHLAB_REDIS").env_remove("HASHLAB_MYSQL");
         let output = command.write_stdin(stdin.as_ref()).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome {

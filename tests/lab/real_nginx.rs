@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::harness::Bench;
+use crate::harness::{Bench, installed};
 
 struct Nginx(Child);
 
@@ -49,12 +49,7 @@ fn configuration(ports: &[u16]) -> String {
 
 #[test]
 fn route_agrees_with_a_running_nginx() {
-    let is_there = |program: &&str| Command::new(program).arg("-v").output().is_ok();
-    let Some(program) = ["nginx", "/usr/sbin/nginx"].into_iter().find(is_there) else {
-        // Written past the test runner, which hides what a passing test prints.
-        return writeln!(std::io::stderr(), "skipped the nginx test: nginx is not installed")
-            .unwrap();
-    };
+    let Some(program) = installed("nginx") else { return };
     let free = [(); 6].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let ports = free.map(|listener| listener.local_addr().unwrap().port());
     let bench = Bench::new();

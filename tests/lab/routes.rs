@@ -162,5 +162,5 @@ fn a_bad_cluster_is_refused_by_its_line_or_value() {
             .run(&format!("run ring --set servers_file=servers {flags}"))
             .refuses(words);
     }
-    bench.pipe("a\nb\n", "route --set servers_file=-").refuses(&["only one way"]);
+    bench.pipe("a\nb\n", "route --set servers_file=-").refuses(&["in only one way"]);
 }

@@ -1,6 +1,5 @@
 //! What false-positive rate does this filter really give, now and at full size?
 
-mod bitmap;
 mod conclude;
 mod design;
 mod diagnose;
@@ -84,7 +83,9 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
 
     let (keys, full_keys) = (inserted as f64, inserted as f64 * (full_n / n));
     let universes = match kind {
-        FilterKind::Bitmap => bitmap::universes(case, &mut subject, inserted, full_keys)?,
+        FilterKind::Bitmap => {
+            super::bitmap::universes(case, &FILTER, &mut subject, inserted, full_keys)?
+        }
         _ => [0.0; 2],
     };
     let request = Request::of(case, &subject, universes[1]);

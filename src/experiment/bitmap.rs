@@ -1,19 +1,21 @@
 //! A bitmap's size, which is that of its largest key.
 
-use super::params::FILTER;
 use crate::error::Result;
 use crate::experiment::key_params::{FILE, KIND};
 use crate::experiment::subject::{N, Subject};
 use crate::filter::integer;
 use crate::keys::Keys;
-use crate::scenario::Case;
+use crate::scenario::{Case, Param};
 use crate::text;
 
 const ALL_INTEGERS: f64 = 4_294_967_296.0;
 
 /// The bits that it takes now and at full scale. Fails on a key that no bitmap can hold.
+///
+/// `chooser` is the parameter that asked for a bitmap.
 pub(super) fn universes(
     case: &Case,
+    chooser: &Param,
     subject: &mut Subject,
     keys: u64,
     full_keys: f64,
@@ -23,13 +25,13 @@ pub(super) fn universes(
             "a bitmap holds 32-bit integers, and there are not {} of them",
             text::number(full_keys)
         );
-        return Err(case.reject(&[&N, &FILTER], message));
+        return Err(case.reject(&[&N, chooser], message));
     }
     let bits_for = |subject: &Subject, key: &[u8]| {
         match integer(key, subject.encoding) {
         Some(integer) => Ok(f64::from(integer) + 1.0),
         None => Err(case
-            .reject(&[&FILE, &KIND, &FILTER], format!("a bitmap cannot hold the key `{}`", text::excerpt(&subject.shown(key))))
+            .reject(&[&FILE, &KIND, chooser], format!("a bitmap cannot hold the key `{}`", text::excerpt(&subject.shown(key))))
             .help("it holds 0 to 4294967295, with no leading zeros, or IPv4 addresses; try `keys.kind = \"integers\"`")),
     }
     };

@@ -1,0 +1,41 @@
+//! The most frequent of 2e7 lines in 100 MB, against the shell's way.
+
+use std::process::Command;
+
+use crate::{median, seconds};
+
+const ROUNDS: usize = 3;
+
+pub fn race() {
+    let folder = tempfile::tempdir().unwrap();
+    let shell = |line: &str| {
+        let mut command = Command::new("sh");
+        command.args(["-c", line]).env("HASHLAB", env!("CARGO_BIN_EXE_hashlab")).env("LC_ALL", "C");
+        String::from_utf8(command.current_dir(folder.path()).output().unwrap().stdout).unwrap()
+    };
+    shell(
+        "\"$HASHLAB\" keys --set keys.kind=sequential --set n=2e9 --set keys.zipf=0.8 --set keys.requests=2e7 >lines",
+    );
+    let round = |_| {
+        let (mut ours, mut theirs) = (String::new(), String::new());
+        let times = (
+            seconds(|| {
+                ours = shell("\"$HASHLAB\" run frequency --keys lines --memory 100MB --format csv")
+            }),
+            seconds(|| theirs = shell("sort -S 100M lines | uniq -c | sort -rn | head")),
+        );
+        let rows = ours.lines().map(|line| line.split(',').collect::<Vec<_>>());
+        let top =
+            rows.filter(|cells| cells[3] == "top_count").flat_map(|cells| [cells[6], cells[5]]);
+        assert_eq!(top.collect::<Vec<_>>(), theirs.split_whitespace().collect::<Vec<_>>());
+        times
+    };
+    let rounds: Vec<(f64, f64)> = (0..ROUNDS).map(round).collect();
+    println!(
+        "{:<14}{:5.1}×  hashlab {:.3} s, sort | uniq -c | sort -rn {:.3} s",
+        "frequency",
+        median(rounds.iter().map(|(ours, theirs)| theirs / ours)),
+        median(rounds.iter().map(|round| round.0)),
+        median(rounds.iter().map(|round| round.1)),
+    );
+}

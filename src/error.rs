@@ -82,6 +82,12 @@ impl Error {
         self
     }
 
+    /// Its cause and its fix, where there is no room to quote its place.
+    pub(crate) fn in_one_line(&self) -> String {
+        let help = self.help.as_ref().map(|help| format!(": {help}"));
+        text::printable(&(self.message.clone() + &help.unwrap_or_default()))
+    }
+
     /// The kind of failure.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -22,6 +22,8 @@ mod error;
 mod experiment;
 mod export;
 mod filter;
+#[cfg(test)]
+mod generated;
 mod hash;
 mod interrupt;
 mod keys;

@@ -146,6 +146,23 @@ pub(crate) fn nanoseconds(time: f64) -> String {
     format!("{} {unit}", significant(time / size, 3))
 }
 
+pub(crate) fn duration(time: std::time::Duration) -> String {
+    match time.as_secs() {
+        seconds @ 7200.. => format!("{} h", seconds / 3600),
+        seconds @ 120.. => format!("{} min", seconds / 60),
+        _ => nanoseconds(time.as_nanos() as f64),
+    }
+}
+
+/// To three digits, as in `12.5M`.
+pub(crate) fn abbreviated(value: f64) -> String {
+    let (size, suffix) = [(1e9, "B"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|&(size, _)| value >= size)
+        .unwrap_or((1.0, ""));
+    significant(value / size, 3) + suffix
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

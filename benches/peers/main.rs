@@ -3,6 +3,8 @@
 //! Each side does the whole job, key generation included. They take turns, because a machine's
 //! speed drifts, and the figure is the median of the rounds' ratios.
 
+#[cfg(target_os = "linux")]
+mod dashboard;
 mod frequency;
 mod jobs;
 mod pauses;
@@ -96,5 +98,7 @@ fn main() {
         );
     }
     let others: [(&str, fn()); 2] = [("pauses", pauses::race), ("frequency", frequency::race)];
+    #[cfg(target_os = "linux")]
+    let others = [&others[..], &[("dashboard", dashboard::measure as fn())]].concat();
     others.into_iter().filter(|other| is_wanted(other.0)).for_each(|(_, race)| race());
 }

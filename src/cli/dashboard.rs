@@ -1,13 +1,13 @@
 //! `hashlab` with no command.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use super::args::RunArgs;
 use super::{Exit, list, print, run};
 use crate::engine::catalog;
 use crate::error::{Error, Result};
-use crate::tui::{self, Entry};
+use crate::record::Record;
+use crate::tui::{self, Entry, Shelf};
 
 pub(super) fn open(args: &RunArgs) -> Result<Exit> {
     match (args.scenarios.is_empty(), io::stdout().is_terminal()) {
@@ -25,29 +25,23 @@ pub(super) fn open(args: &RunArgs) -> Result<Exit> {
         return Err(Error::input("the dashboard needs the keyboard, so `-` must be a pipe")
             .help("pipe the keys in, or use `hashlab run`"));
     }
-    let entries = match args.scenarios.is_empty() {
-        true => everything(args)?,
-        false => run::chosen(args)?.into_iter().map(Entry::of).collect(),
+    let shelf = match args.scenarios.is_empty() {
+        true => Shelf::of_everything(args.params.overrides())?,
+        false => Shelf::of(named(args)?, args.params.overrides()),
     };
     let mut summary = Vec::new();
-    let outcome = tui::open(args.lab(), entries, args.predict, &mut summary);
+    let outcome = tui::open(args.lab(), shelf, args.predict, &mut summary);
     print(|out| summary.iter().try_for_each(|line| writeln!(out, "{line}")))?;
     outcome.map(|()| Exit::AsExpected)
 }
 
-/// `./scenarios`, then the built-ins that no file there is named after. A bad file spoils no other.
-fn everything(args: &RunArgs) -> Result<Vec<Entry>> {
-    let folder = Path::new("scenarios");
-    let files = if folder.is_dir() { catalog::files_in(folder)? } else { Vec::new() };
-    let (mut scenarios, mut broken) = (Vec::new(), Vec::new());
-    for path in &files {
-        match crate::Scenario::load(path) {
-            Ok(scenario) => scenarios.push(scenario),
-            Err(error) => broken.push(Entry::broken(catalog::stem(path), error)),
-        }
-    }
-    let is_shadowed = |name: &str| files.iter().any(|path| catalog::stem(path) == name);
-    scenarios.extend(catalog::built_ins()?.into_iter().filter(|own| !is_shadowed(&own.name)));
-    args.params.overrides().apply(&mut scenarios)?;
-    Ok(scenarios.into_iter().map(Entry::of).chain(broken).collect())
+/// The scenarios and the saved records that the arguments name.
+fn named(args: &RunArgs) -> Result<Vec<Entry>> {
+    let (records, scenarios): (Vec<_>, Vec<_>) =
+        args.scenarios.iter().cloned().partition(|path| catalog::has_extension(path, "json"));
+    let scenarios =
+        run::chosen(args, &scenarios)?.into_iter().map(|scenario| Ok(Entry::of(scenario)));
+    scenarios
+        .chain(records.iter().map(|path| Ok(Entry::of_record(path, &Record::load(path)?))))
+        .collect()
 }

@@ -38,17 +38,8 @@ fn setting(param: &Param) -> String {
     let is_text =
         matches!(param.kind, Kind::Choice(_) | Kind::Text | Kind::Path | Kind::Size { .. });
     let value = if is_text { format!("{value:?}") } else { value.to_owned() };
-    let mut help = format!("{}. Give {}.", param.help, param.kind);
-    if let Fallback::Derived { described, .. } = param.fallback {
-        help += &format!(" Default: {}.", if described.is_empty() { "none" } else { described });
-    }
-    if let Some(condition) = &param.condition {
-        help += &format!(" Only with {}.", condition.described);
-    }
-    if let Some(group) = param.group {
-        help += &format!(" Give one {group}.");
-    }
-    let comment: String = text::wrap(&help, 96).iter().map(|line| format!("## {line}\n")).collect();
+    let comment: String =
+        text::wrap(&param.explained(), 96).iter().map(|line| format!("## {line}\n")).collect();
     format!("\n{comment}# {} = {value}\n", param.name.trim_start_matches("keys."))
 }
 

@@ -31,7 +31,7 @@ fn page() -> String {
     };
     let mut page = format!(
         "# Parameters, metrics, hashes and causes\n\n\
-         Generated from the declarations in the code: `UPDATE_DOCS=1 cargo test reference`.\n\
+         Generated from the declarations in the code: `UPDATE_DOCS=1 cargo test current`.\n\
          A metric that starts with `[…]` is a series, with a row for each number or name.\n\n\
          ## Every experiment\n\n{PARAM_HEADINGS}"
     );
@@ -58,10 +58,5 @@ fn page() -> String {
 
 #[test]
 fn the_reference_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, page()).unwrap();
-    }
-    let is_current = std::fs::read_to_string(path).unwrap().lines().eq(page().lines());
-    assert!(is_current, "run `UPDATE_DOCS=1 cargo test reference`");
+    crate::generated::keep_current("docs/reference.md", &page());
 }

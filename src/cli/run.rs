@@ -1,6 +1,7 @@
 //! `hashlab run`.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::args::RunArgs;
 use super::{Exit, print, progress, remark};
@@ -12,7 +13,7 @@ use crate::scenario::Scenario;
 use crate::{interrupt, text};
 
 pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
-    let scenarios = chosen(args)?;
+    let scenarios = chosen(args, &args.scenarios)?;
     interrupt::catch()?;
     // Every mistake is found before the first scenario takes any time.
     let (lab, predict) = (args.lab(), args.predict);
@@ -34,7 +35,9 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
         } else {
             remark(export::summary(record));
         }
-        folder.iter().try_for_each(|folder| folder.save(&record.scenario.name, record).map(drop))
+        folder.iter().try_for_each(|folder| {
+            folder.save(&record.scenario.name, record, &Format::SAVED).map(drop)
+        })
     });
     // Whatever stopped the rest, the runs that finished are printed.
     match format {
@@ -55,8 +58,8 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
 }
 
 /// The scenarios that the arguments name, with their overrides.
-pub(super) fn chosen(args: &RunArgs) -> Result<Vec<Scenario>> {
-    let resolved = args.scenarios.iter().map(|argument| catalog::resolve(argument));
+pub(super) fn chosen(args: &RunArgs, arguments: &[PathBuf]) -> Result<Vec<Scenario>> {
+    let resolved = arguments.iter().map(|argument| catalog::resolve(argument));
     let mut scenarios = resolved.collect::<Result<Vec<_>>>()?.concat();
     args.params.overrides().apply(&mut scenarios)?;
     match (&args.name, &mut scenarios[..]) {

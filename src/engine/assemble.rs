@@ -8,6 +8,7 @@ use crate::record::{
     Verdict,
 };
 use crate::scenario::{Expect, Requirement};
+use crate::text;
 
 impl Plan {
     /// `partial` is the running case's place and its measurements so far, which only figures show.
@@ -31,7 +32,13 @@ impl Plan {
                 partial.filter(|partial| partial.0 == index).map_or(report, |partial| partial.1),
             ));
         }
-        let scenario = &self.scenario;
+        let (scenario, mut figures) =
+            (&self.scenario, figures::of_scenario(self.experiment.metrics, &shown));
+        if let Some(main) = scenario.plot.as_deref().map(text::fold) {
+            figures.sort_by_cached_key(|figure| {
+                text::fold(&figure.y.label) != main && !text::fold(&figure.title).contains(&main)
+            });
+        }
         Record {
             format_version: FORMAT_VERSION,
             hashlab_version: env!("CARGO_PKG_VERSION").into(),
@@ -56,7 +63,7 @@ impl Plan {
                 .iter()
                 .map(|metric| (metric.name.into(), Meaning::of(metric)))
                 .collect(),
-            figures: figures::of_scenario(self.experiment.metrics, &shown),
+            figures,
             rows,
             findings,
         }

@@ -27,12 +27,10 @@ impl Scenario {
             .take(LARGEST_SCENARIO + 1)
             .read_to_string(&mut text)
             .map_err(|cause| input.unreadable(cause))?;
-        from_text(
-            &stem(path),
-            path.display().to_string(),
-            text,
-            path.parent().unwrap_or(Path::new("")),
-        )
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let mut scenario = from_text(&stem(path), path.display().to_string(), text, folder)?;
+        scenario.path = Some(path.to_owned());
+        Ok(scenario)
     }
 
     /// Parses a scenario's TOML. Paths in it are relative to the working folder.
@@ -60,13 +58,13 @@ pub(crate) fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn is_scenario_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// The names and texts of the files in `scenarios/`, then of each experiment with all its defaults.
 fn built_in_texts() -> Vec<(String, String)> {
-    let files = BUILT_IN.files().filter(|file| is_scenario_file(file.path()));
+    let files = BUILT_IN.files().filter(|file| has_extension(file.path(), "toml"));
     let mut texts: Vec<_> = files
         .filter_map(|file| Some((stem(file.path()), file.contents_utf8()?.to_owned())))
         .collect();
@@ -85,12 +83,12 @@ pub(crate) fn built_ins() -> Result<Vec<Scenario>> {
     built_in_texts().iter().map(|(name, text)| Scenario::parse(name, text)).collect()
 }
 
-/// The scenario files in a folder, by name. Its subfolders are not searched.
-pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+/// The files of one kind in a folder, by name. Its subfolders are not searched.
+pub(crate) fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let unreadable = |cause| Input::File(folder.to_owned()).unreadable(cause);
     let entries = std::fs::read_dir(folder).map_err(unreadable)?.map(|entry| Ok(entry?.path()));
     let mut paths = entries.collect::<std::io::Result<Vec<_>>>().map_err(unreadable)?;
-    paths.retain(|path| is_scenario_file(path) && path.is_file());
+    paths.retain(|path| has_extension(path, extension) && path.is_file());
     paths.sort();
     Ok(paths)
 }
@@ -98,7 +96,7 @@ pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 /// The scenarios that an argument names: a file, a folder of them, or a built-in.
 pub(crate) fn resolve(argument: &Path) -> Result<Vec<Scenario>> {
     if argument.is_dir() {
-        let files = files_in(argument)?;
+        let files = files_in(argument, "toml")?;
         if !files.is_empty() {
             return files.iter().map(Scenario::load).collect();
         }

@@ -35,3 +35,10 @@ pub(super) fn describe() -> Machine {
     });
     Machine { cpu: cpu.unwrap_or_default(), cores: cores().get() }
 }
+
+pub(crate) fn resident_memory() -> Option<u64> {
+    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
+    Some(system.process(own)?.memory())
+}

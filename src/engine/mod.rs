@@ -16,6 +16,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 pub(crate) use job::Job;
+pub(crate) use machine::resident_memory;
 pub use monitor::Monitor;
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::Plan;

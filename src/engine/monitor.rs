@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::experiment::Control;
 use crate::record::Record;
+use crate::text;
 
 /// Follows and cancels a run. Share it between threads by reference or in an `Arc`.
 #[derive(Debug, Default)]
@@ -19,6 +20,10 @@ pub struct Monitor {
 #[derive(Debug, Default)]
 struct Shared {
     started: Option<Instant>,
+    /// When the pause that is under way began, and how long the earlier ones lasted.
+    paused_at: Option<Instant>,
+    paused_for: Duration,
+    total_keys: f64,
     total_work: u64,
     /// The work that will be done when the current case ends.
     work_by_end_of_case: u64,
@@ -33,7 +38,11 @@ pub(crate) struct Status {
     /// The running case's place, from 0, among `cases`. There are none while files are read.
     pub case: usize,
     pub cases: usize,
+    /// Less its pauses.
+    pub elapsed: Duration,
     pub left: Option<Duration>,
+    pub keys_a_second: Option<f64>,
+    pub is_paused: bool,
 }
 
 impl fmt::Display for Status {
@@ -45,10 +54,13 @@ impl fmt::Display for Status {
         if self.cases > 1 {
             write!(out, " · case {} of {}", self.case + 1, self.cases)?;
         }
-        match self.left.map(|left| left.as_secs().saturating_add(1)) {
-            Some(seconds @ 7200..) => write!(out, " · {} h left", seconds / 3600),
-            Some(seconds @ 120..) => write!(out, " · {} min left", seconds / 60),
-            Some(seconds) => write!(out, " · {seconds} s left"),
+        match self.left {
+            _ if self.is_paused => out.write_str(" · paused"),
+            Some(left) => write!(
+                out,
+                " · {} left",
+                text::duration(Duration::from_secs(left.as_secs().saturating_add(1)))
+            ),
             None => Ok(()),
         }
     }
@@ -77,12 +89,38 @@ impl Monitor {
         let shared = self.shared();
         let fraction = self.control.done().min(shared.work_by_end_of_case) as f64
             / shared.total_work.max(1) as f64;
-        let elapsed = shared.started.map(|started| started.elapsed());
-        let left = elapsed.filter(|elapsed| elapsed.as_millis() > 150 && fraction > 0.0);
-        let left = left.and_then(|elapsed| {
-            Duration::try_from_secs_f64(elapsed.as_secs_f64() * (1.0 / fraction - 1.0)).ok()
-        });
-        Status { fraction, case: shared.case, cases: shared.cases, left }
+        let now = shared.paused_at.unwrap_or_else(Instant::now);
+        let elapsed = shared
+            .started
+            .map_or(Duration::ZERO, |started| (now - started).saturating_sub(shared.paused_for));
+        let seconds =
+            Some(elapsed.as_secs_f64()).filter(|&seconds| seconds > 0.15 && fraction > 0.0);
+        Status {
+            left: seconds.and_then(|seconds| {
+                Duration::try_from_secs_f64(seconds * (1.0 / fraction - 1.0)).ok()
+            }),
+            keys_a_second: seconds
+                .map(|seconds| shared.total_keys * fraction / seconds)
+                .filter(|&speed| speed > 0.0),
+            is_paused: shared.paused_at.is_some(),
+            case: shared.case,
+            cases: shared.cases,
+            fraction,
+            elapsed,
+        }
+    }
+
+    pub(crate) fn toggle_pause(&self) {
+        let mut shared = self.shared();
+        match shared.paused_at.take() {
+            Some(paused_at) => shared.paused_for += paused_at.elapsed(),
+            None => shared.paused_at = Some(Instant::now()),
+        }
+        self.control.set_paused(shared.paused_at.is_some());
+    }
+
+    pub(super) fn was_paused(&self) -> bool {
+        !self.shared().paused_for.is_zero()
     }
 
     /// The record so far, if there is a newer one than was last taken.
@@ -94,9 +132,10 @@ impl Monitor {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn start(&self, cases: usize, total_work: u64) {
-        *self.shared() =
-            Shared { started: Some(Instant::now()), total_work, cases, ..Shared::default() };
+    pub(super) fn start(&self, cases: usize, total_keys: f64, total_work: u64) {
+        let mut shared = self.shared();
+        let (started, paused_at) = (Some(Instant::now()), shared.paused_at.map(|_| Instant::now()));
+        *shared = Shared { started, paused_at, total_keys, total_work, cases, ..Shared::default() };
     }
 
     /// A case that stopped early leaves work undone, so each starts from the sum before it.

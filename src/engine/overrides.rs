@@ -19,6 +19,15 @@ impl Overrides {
         typed.chain(self.literal.iter().map(|set| (set, Scenario::set_literal as Setter)))
     }
 
+    pub fn applied_where_known(&self, mut scenario: Scenario) -> Result<Scenario> {
+        for ((name, value), set) in self.each() {
+            if scenario.has_param(name) {
+                set(&mut scenario, name, value)?;
+            }
+        }
+        Ok(scenario)
+    }
+
     /// Sets each parameter in the scenarios that have it. Fails if none has.
     pub fn apply(&self, scenarios: &mut [Scenario]) -> Result<()> {
         for ((name, value), set) in self.each() {

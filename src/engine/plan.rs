@@ -118,7 +118,16 @@ impl Plan {
         let work = |planned: &PlannedCase| {
             planned.study.cost(threads as u64).work.saturating_mul(planned.study.subject().trials)
         };
-        monitor.start(self.cases.len(), self.cases.iter().map(work).fold(0, u64::saturating_add));
+        let keys = self
+            .cases
+            .iter()
+            .map(|planned| planned.study.subject())
+            .map(|subject| subject.n as f64 * subject.trials as f64);
+        monitor.start(
+            self.cases.len(),
+            keys.sum(),
+            self.cases.iter().map(work).fold(0, u64::saturating_add),
+        );
 
         let mut stages: Vec<Stage> = match monitor.is_live {
             true => self.predictions().map(Stage::Waiting).collect(),
@@ -149,6 +158,12 @@ impl Plan {
             }
         }
         monitor.finish();
-        Ok(self.assemble(&stages, None))
+        let mut record = self.assemble(&stages, None);
+        record.warnings.extend(
+            monitor
+                .was_paused()
+                .then(|| "the run was paused, which its mean times may include".into()),
+        );
+        Ok(record)
     }
 }

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 #[derive(Debug, Default)]
 pub(crate) struct Control {
     cancelled: AtomicBool,
+    is_paused: AtomicBool,
     done: AtomicU64,
     /// Held while operations are timed, and while a front end draws.
     floor: Mutex<()>,
@@ -23,7 +24,15 @@ impl Control {
         self.cancelled.store(true, Relaxed);
     }
 
+    pub fn set_paused(&self, is_paused: bool) {
+        self.is_paused.store(is_paused, Relaxed);
+    }
+
+    /// Waits out a pause, and fails once the run is cancelled.
     pub fn check(&self) -> Result<()> {
+        while self.is_paused.load(Relaxed) && !self.cancelled.load(Relaxed) {
+            std::thread::sleep(Duration::from_millis(20));
+        }
         if self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
     }
 
@@ -67,7 +76,7 @@ impl Control {
     }
 }
 
-/// Keeps live updates to twenty a second, and to a twentieth of the run's time.
+/// Keeps live updates to twenty a second, and to a fiftieth of the run's time.
 pub(crate) struct Throttle {
     next: Instant,
 }
@@ -83,7 +92,7 @@ impl Throttle {
         let start = Instant::now();
         if start >= self.next {
             update();
-            self.next = Instant::now() + Self::SHORTEST_GAP.max(start.elapsed() * 20);
+            self.next = Instant::now() + Self::SHORTEST_GAP.max(start.elapsed() * 50);
         }
     }
 }

@@ -84,7 +84,8 @@ pub(super) fn number(value: Option<f64>) -> String {
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 fn text(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<i128>().is_err();
     let apostrophe = if is_formula { "'" } else { "" };
     format!("{apostrophe}{}", crate::text::printable(text))
 }

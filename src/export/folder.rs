@@ -9,8 +9,6 @@ use super::Format;
 use crate::error::{Error, Result};
 use crate::record::Record;
 
-const FILES: [(&str, Format); 2] = [("csv", Format::Csv), ("json", Format::Json)];
-
 pub(crate) struct Folder(PathBuf);
 
 impl Folder {
@@ -23,14 +21,13 @@ impl Folder {
         Ok(folder)
     }
 
-    fn path(&self, name: &str, extension: &str) -> PathBuf {
-        self.0.join(format!("{name}.{extension}"))
+    fn path(&self, name: &str, format: Format) -> PathBuf {
+        self.0.join(format!("{name}.{}", format.extension()))
     }
 
-    /// `name`, or else `name-2` and so on: the first that no export has.
-    pub fn unused_name(&self, name: &str) -> String {
-        let is_taken =
-            |name: &str| FILES.iter().any(|(extension, _)| self.path(name, extension).exists());
+    /// `name`, or else `name-2` and so on: the first that no export in these formats has.
+    pub fn unused_name(&self, name: &str, formats: &[Format]) -> String {
+        let is_taken = |name: &str| formats.iter().any(|&format| self.path(name, format).exists());
         let (mut unused, mut number) = (name.to_owned(), 1);
         while is_taken(&unused) {
             number += 1;
@@ -39,33 +36,49 @@ impl Folder {
         unused
     }
 
-    /// Writes `name.csv` and `name.json`, and returns their paths.
-    pub fn save(&self, name: &str, record: &Record) -> Result<Vec<PathBuf>> {
-        let save = |(extension, format)| {
-            let path = self.path(name, extension);
-            match self.replace(&path, format, record) {
-                Ok(()) => Ok(path),
-                Err(cause) => {
-                    Err(Error::system(format!("cannot write {}: {cause}", path.display())))
-                }
-            }
+    /// Writes a file in each format, and returns their paths. None is replaced until all are written.
+    pub fn save(&self, name: &str, record: &Record, formats: &[Format]) -> Result<Vec<PathBuf>> {
+        let draft = |&format: &Format| {
+            let path = self.path(name, format);
+            self.draft(&path, |out| format.write(std::slice::from_ref(record), out))
+                .map(|file| (file, path))
         };
-        FILES.into_iter().map(save).collect()
+        let drafts = formats.iter().map(draft).collect::<Result<Vec<_>>>()?;
+        drafts.into_iter().map(|(file, path)| persist(file, &path).map(|()| path)).collect()
     }
 
-    fn replace(&self, path: &Path, format: Format, record: &Record) -> io::Result<()> {
-        let file = self.scratch_file()?;
-        let mut out = BufWriter::new(file.as_file());
-        format.write(std::slice::from_ref(record), &mut out)?;
-        out.flush()?;
-        drop(out);
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+    pub fn replace(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        persist(self.draft(path, write)?, path)
+    }
+
+    fn draft(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<NamedTempFile> {
+        let written = self.scratch_file().and_then(|file| {
+            let mut out = BufWriter::new(file.as_file());
+            write(&mut out).and_then(|()| out.flush())?;
+            drop(out);
+            file.as_file().sync_all().map(|()| file)
+        });
+        written.map_err(|cause| unwritable(path, cause))
     }
 
     fn scratch_file(&self) -> io::Result<NamedTempFile> {
         // Created as any file is: a temporary file's own mode would hide it from other users.
         tempfile::Builder::new().make_in(&self.0, |path| std::fs::File::create_new(path))
     }
+}
+
+fn persist(file: NamedTempFile, path: &Path) -> Result<()> {
+    file.persist(path).map(drop).map_err(|cause| unwritable(path, cause.error))
+}
+
+fn unwritable(path: &Path, cause: io::Error) -> Error {
+    Error::system(format!("cannot write {}: {cause}", path.display()))
 }

@@ -25,6 +25,17 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    /// What `--out` writes.
+    pub const SAVED: [Self; 2] = [Self::Csv, Self::Json];
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Table => "txt",
+            Self::Csv => "csv",
+            Self::Json => "json",
+        }
+    }
+
     pub fn write(self, records: &[Record], out: &mut dyn Write) -> io::Result<()> {
         match (self, records) {
             (Self::Table, _) => records.iter().try_for_each(|record| table::write(record, out)),

@@ -1,10 +1,14 @@
 //! Where a figure's values lie on its axes, whatever then draws them.
 
+mod compose;
+mod reading;
 mod ruler;
 
+pub(crate) use reading::{reading, stops};
 pub(crate) use ruler::{Ruler, Tick};
 
-use crate::record::{Figure, Mark, Matrix, Point, Scale};
+use crate::record::{Axis, Figure, Mark, Matrix, Point, Scale};
+use crate::text;
 
 pub(crate) struct Frame {
     pub x: Ruler,
@@ -53,9 +57,20 @@ impl Frame {
 pub(crate) const GRADES: usize = 5;
 
 /// The most that a cell of each grade holds.
-pub(crate) fn grade_tops(matrix: &Matrix) -> [f64; GRADES] {
+fn grade_tops(matrix: &Matrix) -> [f64; GRADES] {
     let limit = matrix.limit.min(1.0);
     std::array::from_fn(|grade| limit + (1.0 - limit) * grade as f64 / (GRADES - 1) as f64)
+}
+
+pub(crate) fn grade_names(matrix: &Matrix) -> [String; GRADES] {
+    let mut names = grade_tops(matrix)
+        .map(|top| format!("≤ {}", matrix.unit.show((top * 100.0).round() / 100.0)));
+    names[0] = format!("{} within chance", text::printable(&matrix.label));
+    names
+}
+
+pub(crate) fn axis_name(axis: &Axis, ruler: &Ruler) -> String {
+    format!("{}{}", text::printable(&axis.label), if ruler.is_log() { ", log" } else { "" })
 }
 
 pub(crate) fn grade(matrix: &Matrix, value: f64) -> usize {

@@ -59,6 +59,10 @@ impl Ruler {
         Self { from, to: self.to + room, ..self }
     }
 
+    pub fn has_names(&self) -> bool {
+        matches!(self.scale, Scale::Names(_))
+    }
+
     pub fn is_log(&self) -> bool {
         self.scale == Scale::Log
     }

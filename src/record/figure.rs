@@ -27,6 +27,35 @@ pub(crate) enum Mark {
     Histogram,
     /// A heat map, in place of any series.
     Matrix(Matrix),
+    /// A circle shared among owners, in place of any series.
+    Arcs(Arcs),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Arcs {
+    pub owners: Vec<Owner>,
+    /// Owners by number, at equal steps round the circle.
+    pub before: Vec<u32>,
+    /// The same after a change, if there is one, and what moves then, in words.
+    pub after: Vec<u32>,
+    pub change: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Owner {
+    pub name: String,
+    pub share: f64,
+    pub share_after: Option<f64>,
+}
+
+impl Arcs {
+    /// The owners before and after, at a place from 0 to 1.
+    pub fn at(&self, turn: f64) -> (Option<usize>, Option<usize>) {
+        let owner = |steps: &[u32]| {
+            steps.get((turn * steps.len() as f64) as usize).map(|&owner| owner as usize)
+        };
+        (owner(&self.before), owner(&self.after))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

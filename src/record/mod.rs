@@ -2,13 +2,14 @@
 
 mod figure;
 mod judge;
+mod load;
 mod row;
 mod sheet;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use figure::{Axis, Figure, Mark, Matrix, Point, Scale, Series};
+pub(crate) use figure::{Arcs, Axis, Figure, Mark, Matrix, Owner, Point, Scale, Series};
 pub(crate) use judge::{Cause, Harm, Metric, Reading};
 pub(crate) use row::Unit;
 pub use row::{Row, Verdict};

@@ -1,7 +1,10 @@
 //! `[[expect]]`: a failure that a scenario exists to show, or a limit of the user's own.
 
+use toml::{Table, Value as Toml};
+
 use super::param::choose;
 use super::tree::{self, Node, take};
+use super::write::insert;
 use super::{Case, Param, Schema, Value, quantity};
 use crate::error::{Error, Place, Result};
 use crate::text;
@@ -97,6 +100,33 @@ impl Expect {
             format!("{subject} where {}", terms.join(" "))
         };
         Ok(Self { metric, requirement, x, label, described, place, case_names, params })
+    }
+
+    pub(super) fn toml(&self) -> Table {
+        let own = [
+            ("case", self.case_names.clone().map(Toml::from)),
+            ("x", self.x.map(Toml::from)),
+            ("label", self.label.clone().map(Toml::from)),
+        ];
+        let params = self.params.iter().map(|(param, values)| {
+            (param.name, Some(Toml::Array(values.iter().map(Value::toml).collect())))
+        });
+        let mut selector = Table::new();
+        own.into_iter().chain(params).for_each(|(name, value)| {
+            value.into_iter().for_each(|value| insert(&mut selector, name, value))
+        });
+        let (verdict, min, max) = match self.requirement {
+            Requirement::Fails => (Some("fail".into()), None, None),
+            Requirement::Within { min, max } => (None, min.map(Toml::from), max.map(Toml::from)),
+        };
+        let all = [
+            ("metric", self.metric.map(Toml::from)),
+            ("verdict", verdict),
+            ("min", min),
+            ("max", max),
+            ("where", Some(selector.into())),
+        ];
+        all.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
     }
 
     pub fn covers(&self, case: &Case) -> bool {

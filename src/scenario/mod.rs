@@ -8,6 +8,7 @@ mod param;
 mod parse;
 pub(crate) mod quantity;
 mod tree;
+mod write;
 
 use std::path::PathBuf;
 
@@ -15,6 +16,7 @@ pub(crate) use case::Case;
 pub(crate) use expect::{Expect, Requirement};
 pub(crate) use param::{Bounds, Fallback, Kind, Param, Value, choose};
 pub(crate) use parse::LARGEST_SCENARIO;
+pub(crate) use write::{Origin, Written};
 
 use crate::error::Place;
 
@@ -32,6 +34,10 @@ pub struct Scenario {
     pub(crate) name: String,
     pub(crate) title: String,
     pub(crate) description: String,
+    /// Words from the title, or the name of the metric, of the plot to show first.
+    pub(crate) plot: Option<String>,
+    /// The file that it was read from.
+    pub(crate) path: Option<PathBuf>,
     pub(crate) schema: Schema,
     pub(crate) expects: Vec<Expect>,
     /// The metrics that set the exit status; all of them if `None`.
@@ -48,6 +54,8 @@ impl Scenario {
             name: schema.name.into(),
             title: String::new(),
             description: String::new(),
+            plot: None,
+            path: None,
             schema,
             expects: Vec::new(),
             gate: None,

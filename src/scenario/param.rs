@@ -118,7 +118,19 @@ impl Param {
         self.name == other.name || (self.group.is_some() && self.group == other.group)
     }
 
-    pub(super) fn parse(&self, typed: &str) -> Result<Value> {
+    /// Its help, its range, its default and when it applies, in a paragraph.
+    pub fn explained(&self) -> String {
+        let mut help = format!("{}. Give {}.", self.help, self.kind);
+        if let Fallback::Derived { described, .. } = self.fallback {
+            help +=
+                &format!(" Default: {}.", if described.is_empty() { "none" } else { described });
+        }
+        help.extend(self.condition.as_ref().map(|only| format!(" Only with {}.", only.described)));
+        help.extend(self.group.map(|group| format!(" Give one {group}.")));
+        help
+    }
+
+    pub fn parse(&self, typed: &str) -> Result<Value> {
         let number = |bounds: &Bounds| {
             quantity::number(typed).filter(|&x| bounds.admit(x)).map(Value::Number)
         };

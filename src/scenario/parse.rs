@@ -13,7 +13,8 @@ use crate::placement::Roster;
 use crate::text;
 
 pub(crate) const LARGEST_SCENARIO: u64 = 4 << 20;
-const SECTIONS: [&str; 6] = ["title", "description", "experiment", "case", "expect", "gate"];
+const SECTIONS: [&str; 7] =
+    ["title", "description", "plot", "experiment", "case", "expect", "gate"];
 
 impl Scenario {
     /// Parses a scenario whose paths are relative to `folder`.
@@ -49,7 +50,7 @@ impl Scenario {
             schemas.iter().find(|schema| schema.name == experiment).expect("chosen from these");
 
         let mut words = |key| take(&mut fields, key).map(|node| node.text(key)).transpose();
-        let (title, description) = (words("title")?, words("description")?);
+        let (title, description, plot) = (words("title")?, words("description")?, words("plot")?);
         let mut tables = |key| take(&mut fields, key).map_or(Vec::new(), Node::items).into_iter();
         let expects =
             tables("expect").map(|node| Expect::parse(node, schema)).collect::<Result<_>>()?;
@@ -60,6 +61,8 @@ impl Scenario {
             description: description.unwrap_or_default().trim().to_owned(),
             gate: take(&mut fields, "gate").map(|node| gate(node, schema)).transpose()?,
             top: layer(fields, schema, folder)?,
+            plot,
+            path: None,
             schema: schema.clone(),
             expects,
             named_cases,

@@ -4,14 +4,30 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
-    Start,
+    Open,
+    Measure,
+    Reseed,
+    MeasureAll,
+    Pause,
+    Cancel,
+    Filter,
     /// Moves the selection by this many lines.
     Move(isize),
-    /// Shows the figure this many further on.
+    /// Shows the plot this many further on.
     Turn(isize),
-    SwitchPanel,
+    SwitchPanel(isize),
+    MoveCursor(isize),
+    Edit,
+    /// Types a value for the chosen parameter, or for the one that is named.
+    Type(Option<&'static str>),
+    Step(isize),
+    Reset,
+    Save,
+    Pin,
     Export,
-    Cancel,
+    ExportAs,
+    ToggleMouse,
+    ToggleBraille,
     Back,
     Help,
     Quit,
@@ -23,115 +39,74 @@ pub(super) enum Screen {
     List,
     Running,
     Ended,
+    Editor,
 }
 
 pub(super) struct Binding {
     keys: &'static [(KeyCode, Action)],
-    screens: &'static [Screen],
-    /// The keys and a word for the footer; `None` leaves it to the help.
-    pub hint: Option<(&'static str, &'static str)>,
+    pub screens: &'static [Screen],
+    /// The keys as the help spells them. The first word of that stands in the footer.
     pub spelled: &'static str,
+    /// A word for the footer, where the earlier ones go first; empty leaves it to the help.
+    pub hint: &'static str,
     pub help: &'static str,
 }
 
-const EVERYWHERE: &[Screen] = &[Screen::List, Screen::Running, Screen::Ended];
-const IN_A_RUN: &[Screen] = &[Screen::Running, Screen::Ended];
-const PAGE: isize = 10;
+const fn bind(
+    keys: &'static [(KeyCode, Action)],
+    screens: &'static [Screen],
+    [spelled, hint, help]: [&'static str; 3],
+) -> Binding {
+    Binding { keys, screens, spelled, hint, help }
+}
 
+#[rustfmt::skip]
 pub(super) const BINDINGS: &[Binding] = {
     use Action::*;
-    use KeyCode::{
-        BackTab, Backspace, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab,
-        Up,
-    };
+    use KeyCode::{BackTab, Backspace, Char, Delete, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up};
+    use Screen::{Editor, Ended, List, Running};
+    const ALL: &[Screen] = &[List, Running, Ended, Editor];
+    const RUN: &[Screen] = &[Running, Ended];
+    const SHOWN: &[Screen] = &[Running, Ended, Editor];
     &[
-        Binding {
-            keys: &[(Enter, Start)],
-            screens: &[Screen::List],
-            hint: Some(("Enter", "run")),
-            spelled: "Enter",
-            help: "Run the chosen scenario",
-        },
-        Binding {
-            keys: &[
-                (Left, Turn(-1)),
-                (Char('h'), Turn(-1)),
-                (Right, Turn(1)),
-                (Char('l'), Turn(1)),
-            ],
-            screens: IN_A_RUN,
-            hint: Some(("←→", "plot")),
-            spelled: "← →  h l",
-            help: "The previous or next plot",
-        },
-        Binding {
-            keys: &[(Up, Move(-1)), (Char('k'), Move(-1)), (Down, Move(1)), (Char('j'), Move(1))],
-            screens: EVERYWHERE,
-            hint: Some(("↑↓", "choose")),
-            spelled: "↑ ↓  k j",
-            help: "Choose a scenario, a case or a row",
-        },
-        Binding {
-            keys: &[
-                (PageUp, Move(-PAGE)),
-                (PageDown, Move(PAGE)),
-                (Home, Move(isize::MIN)),
-                (End, Move(isize::MAX)),
-            ],
-            screens: EVERYWHERE,
-            hint: None,
-            spelled: "PgUp PgDn Home End",
-            help: "The same, in jumps",
-        },
-        Binding {
-            keys: &[(Tab, SwitchPanel), (BackTab, SwitchPanel)],
-            screens: IN_A_RUN,
-            hint: Some(("Tab", "verdicts")),
-            spelled: "Tab",
-            help: "Between the plot and the verdict table",
-        },
-        Binding {
-            keys: &[(Char('c'), Cancel), (Esc, Cancel)],
-            screens: &[Screen::Running],
-            hint: Some(("c", "cancel")),
-            spelled: "c  Esc",
-            help: "Cancel the run",
-        },
-        Binding {
-            keys: &[(Char('e'), Export)],
-            screens: IN_A_RUN,
-            hint: Some(("e", "export")),
-            spelled: "e",
-            help: "Export CSV and JSON to results/",
-        },
-        Binding {
-            keys: &[(Char('r'), Start)],
-            screens: &[Screen::Ended],
-            hint: None,
-            spelled: "r",
-            help: "Run it again",
-        },
-        Binding {
-            keys: &[(Esc, Back), (Backspace, Back)],
-            screens: &[Screen::Ended],
-            hint: Some(("Esc", "back")),
-            spelled: "Esc",
-            help: "Back to the scenarios, once the run has ended",
-        },
-        Binding {
-            keys: &[(Char('?'), Help)],
-            screens: EVERYWHERE,
-            hint: Some(("?", "help")),
-            spelled: "?",
-            help: "This help",
-        },
-        Binding {
-            keys: &[(Char('q'), Quit)],
-            screens: EVERYWHERE,
-            hint: Some(("q", "quit")),
-            spelled: "q  Ctrl-C",
-            help: "Quit, and leave a summary on the terminal",
-        },
+        bind(&[(Enter, Open)], &[List], ["Enter", "run", "Run the chosen scenario, or open its last run"]),
+        bind(&[(Enter, Type(None))], &[Editor], ["Enter", "type", "Type a value; a list such as [1, 2] is a sweep"]),
+        bind(&[(Left, Step(-1)), (Char('h'), Step(-1)), (Right, Step(1)), (Char('l'), Step(1))], &[Editor],
+            ["←→ h l", "change", "Halve or double the value, or take the next choice"]),
+        bind(&[(Left, Turn(-1)), (Char('h'), Turn(-1)), (Right, Turn(1)), (Char('l'), Turn(1))], RUN,
+            ["←→ h l", "plot", "Another plot; in the other panels, another case"]),
+        bind(&[(Up, Move(-1)), (Char('k'), Move(-1)), (Down, Move(1)), (Char('j'), Move(1))], ALL,
+            ["↑↓ k j", "", "Another scenario, case, row or parameter"]),
+        bind(&[(PageUp, Move(-10)), (PageDown, Move(10)), (Home, Move(isize::MIN)), (Char('g'), Move(isize::MIN)),
+            (End, Move(isize::MAX)), (Char('G'), Move(isize::MAX))], ALL, ["PgUp PgDn g G", "", "The same, in jumps"]),
+        bind(&[(Tab, SwitchPanel(1)), (BackTab, SwitchPanel(-1))], RUN, ["Tab", "verdicts", "The plot, the verdict table, the verdict in words"]),
+        bind(&[(Char(' '), Pause)], &[Running], ["Space", "pause", "Pause the run, or let it go on"]),
+        bind(&[(Char('c'), Cancel)], &[Running], ["c", "cancel", "Cancel the run, and any that are queued"]),
+        bind(&[(Char('r'), Measure)], &[Editor], ["r", "measure", "Measure it with these parameters"]),
+        bind(&[(Char('p'), Edit)], &[List, Running, Ended], ["p", "parameters", "Change parameters, and see the theory at once"]),
+        bind(&[(Char('/'), Filter)], &[List], ["/", "filter", "Show only those with these words"]),
+        bind(&[(Char('a'), MeasureAll)], &[List], ["a", "run all", "Queue every scenario that is shown"]),
+        bind(&[(Char('c'), Cancel)], &[List], ["c", "", "Cancel the run, and any that are queued"]),
+        bind(&[(Char('e'), Export)], RUN, ["e", "export", "Export CSV and JSON to results/"]),
+        bind(&[(Char('E'), ExportAs)], RUN, ["E", "", "Export in another format"]),
+        bind(&[(Char('f'), Type(Some("keys.file")))], &[Editor], ["f", "key file", "Use a file of your own keys"]),
+        bind(&[(Char('F'), Type(Some("servers_file")))], &[Editor], ["F", "", "Use a file of your own servers"]),
+        bind(&[(Char('s'), Save)], &[Editor], ["s", "save", "Save it as a new scenario in scenarios/"]),
+        bind(&[(Char('s'), Save)], RUN, ["s", "", "Save it as a new scenario in scenarios/"]),
+        bind(&[(Esc, Back), (Backspace, Back)], RUN, ["Esc", "back", "Put the cursor away, or go back; a run goes on"]),
+        bind(&[(Esc, Back), (Char('p'), Back)], &[Editor], ["Esc p", "close", "Close the parameters"]),
+        bind(&[(Esc, Back)], &[List], ["Esc", "", "Show all again"]),
+        bind(&[(Delete, Reset), (Backspace, Reset), (Char('x'), Reset)], &[Editor], ["x Del", "reset", "Undo your change to this parameter"]),
+        bind(&[(Tab, Turn(1)), (BackTab, Turn(-1))], &[Editor], ["Tab", "plot", "Another plot"]),
+        bind(&[(Char(','), MoveCursor(-1)), (Char('.'), MoveCursor(1)), (Char('<'), MoveCursor(-10)), (Char('>'), MoveCursor(10))],
+            SHOWN, [",. <>", "cursor", "Read off exact values, point by point or in tens"]),
+        bind(&[(Char('r'), Measure)], &[List, Running, Ended], ["r", "rerun", "Run it again"]),
+        bind(&[(Char('n'), Reseed)], SHOWN, ["n", "new seed", "Run it with the next seed"]),
+        bind(&[(Char('P'), Pin)], SHOWN, ["P", "pin", "Lay this run over those that follow, or stop that"]),
+        bind(&[(Char('m'), ToggleMouse)], ALL, ["m", "", "Use the mouse, or leave it for selecting text"]),
+        bind(&[(Char('b'), ToggleBraille)], ALL, ["b", "", "Draw with or without Braille dots"]),
+        bind(&[(Char('?'), Help)], ALL, ["?", "help", "This help"]),
+        bind(&[(Char('q'), Quit)], ALL, ["q Ctrl-C", "quit", "Quit, and leave a summary on the terminal"]),
     ]
 };
 

@@ -2,35 +2,43 @@
 
 mod app;
 mod bindings;
+mod dialog;
+mod editor;
+mod mouse;
+#[cfg(test)]
+mod picture;
 mod run;
+mod shelf;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod view;
 
-use std::time::Duration;
+use std::io::stdout;
+use std::time::{Duration, Instant};
 
-use crossterm::event::{self, Event, KeyEventKind};
+use crossterm::event::{
+    self, DisableMouseCapture, EnableMouseCapture, Event, KeyEventKind, MouseEventKind,
+};
+use crossterm::execute;
 
 use self::app::App;
-pub(crate) use self::app::Entry;
+pub(crate) use self::shelf::{Entry, Shelf};
 use self::theme::Theme;
 use crate::engine::Lab;
 use crate::error::{Error, Result};
 use crate::interrupt;
 
-/// Drawing competes with the timings being taken, so a running screen changes this often at most.
+/// Drawing takes time from the run, so a running screen changes this often at most.
 const TICK: Duration = Duration::from_millis(100);
+/// Just after a key, a job's first answer is looked for this often.
+const EAGER_TICK: Duration = Duration::from_millis(10);
+const BETWEEN_LOOKS_AT_THE_DISK: Duration = Duration::from_millis(500);
 
 /// Shows the dashboard until the user quits. `summary` gets the lines to leave on the terminal.
-pub(crate) fn open(
-    lab: Lab,
-    entries: Vec<Entry>,
-    predict: bool,
-    summary: &mut Vec<String>,
-) -> Result<()> {
+pub(crate) fn open(lab: Lab, shelf: Shelf, predict: bool, summary: &mut Vec<String>) -> Result<()> {
     interrupt::catch()?;
-    let mut app = App::new(lab, entries, predict, Theme::from_environment());
+    let mut app = App::new(lab, shelf, predict, Theme::from_environment());
     let outcome = show(&mut app);
     *summary = app.summary();
     outcome
@@ -41,6 +49,7 @@ struct Restorer;
 
 impl Drop for Restorer {
     fn drop(&mut self) {
+        let _ = execute!(stdout(), DisableMouseCapture);
         // Leaving the alternate screen again would move the cursor over the panic's message.
         if !std::thread::panicking() {
             let _ = ratatui::try_restore();
@@ -52,27 +61,38 @@ fn show(app: &mut App) -> Result<()> {
     let failed = |cause| Error::system(format!("cannot use the terminal: {cause}"));
     let _restorer = Restorer;
     let mut terminal = ratatui::try_init().map_err(failed)?;
-    let mut has_changed = true;
+    let (mut targets, mut has_mouse, mut is_urgent) = (Vec::new(), false, true);
+    let (mut touched, mut looked) = (Instant::now(), None::<Instant>);
     while !app.is_done {
         interrupt::check()?;
-        // An answer to a key cannot wait. Anything else is drawn while no operation is being timed.
-        let is_urgent = std::mem::take(&mut has_changed);
-        let monitor = app.monitor().filter(|_| !is_urgent);
-        let mut refresh = || match app.follow_run()? || is_urgent {
-            true => terminal.draw(|frame| view::draw(app, frame)).map(drop).map_err(failed),
-            false => Ok(()),
+        // An answer to a key cannot wait. Anything else is done while no operation is being timed.
+        let monitor = app.monitor().filter(|_| !is_urgent).cloned();
+        let mut refresh = || {
+            let is_due = looked.is_none_or(|looked| looked.elapsed() >= BETWEEN_LOOKS_AT_THE_DISK);
+            looked = if is_due { Some(Instant::now()) } else { looked };
+            if (is_due && app.refresh()) | app.follow()? | std::mem::take(&mut is_urgent) {
+                terminal.draw(|frame| targets = view::draw(app, frame)).map_err(failed)?;
+            }
+            Ok(())
         };
         match monitor {
             Some(monitor) => monitor.between_timings(refresh).unwrap_or(Ok(()))?,
             None => refresh()?,
         }
-        let mut patience = TICK;
+        let mut patience = if touched.elapsed() < TICK { EAGER_TICK } else { TICK };
         while !app.is_done && event::poll(std::mem::take(&mut patience)).map_err(failed)? {
             match event::read().map_err(failed)? {
                 Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key)?,
+                Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved => continue,
+                Event::Mouse(mouse) => app.click(mouse, &targets),
                 _ => {}
             }
-            has_changed = true;
+            (is_urgent, touched) = (true, Instant::now());
+        }
+        match (std::mem::replace(&mut has_mouse, app.uses_mouse), app.uses_mouse) {
+            (false, true) => execute!(stdout(), EnableMouseCapture).map_err(failed)?,
+            (true, false) => execute!(stdout(), DisableMouseCapture).map_err(failed)?,
+            _ => {}
         }
     }
     Ok(())

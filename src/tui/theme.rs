@@ -5,25 +5,40 @@ use ratatui::style::{Color, Modifier, Style};
 use crate::record::Verdict;
 
 /// Mid tones, which read on light and on dark backgrounds.
-const SERIES: [u8; 6] = [33, 166, 35, 170, 37, 136];
+const SERIES: [u8; Theme::OWNERS] = [33, 166, 35, 170, 37, 136, 99, 203, 64, 67, 131, 244];
 const RED: u8 = 196;
 const GREY: u8 = 244;
 
 #[derive(Clone, Copy)]
 pub(super) struct Theme {
     pub has_colour: bool,
+    pub has_braille: bool,
 }
 
 impl Theme {
+    /// How many can each have a colour.
+    pub const OWNERS: usize = 12;
+
     pub fn from_environment() -> Self {
-        Self { has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) }
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        // The Linux console's fonts have no Braille.
+        let is_console = std::env::var_os("TERM").is_some_and(|terminal| terminal == "linux");
+        Self {
+            has_colour: !is_set("NO_COLOR"),
+            has_braille: !is_set("HASHLAB_NO_BRAILLE") && !is_console,
+        }
     }
 
     fn colour(self, index: u8) -> Style {
         if self.has_colour { Style::new().fg(Color::Indexed(index)) } else { Style::new() }
     }
 
+    /// These repeat as the markers do.
     pub fn series(self, number: usize) -> Style {
+        self.owner(number % 6)
+    }
+
+    pub fn owner(self, number: usize) -> Style {
         self.colour(SERIES[number % SERIES.len()])
     }
 

@@ -1,105 +1,31 @@
 //! The real dashboard, on a pseudo-terminal.
 
-use std::io::{Read, Write};
-use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use crate::harness::{Bench, Rows};
+use crate::terminal::Terminal;
 
-use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
+const ENDLESS: &str = "uniformity --set n=1e13 --set collisions=false";
 
-use crate::harness::{BINARY, Bench, Rows};
-
-const PATIENCE: Duration = Duration::from_secs(40);
-const ENDLESS: &str = "uniformity --set n=1e13";
-
-struct Session {
-    child: Box<dyn Child + Send + Sync>,
-    terminal: Box<dyn MasterPty>,
-    keyboard: Box<dyn Write + Send>,
-    output: Receiver<Vec<u8>>,
-    screen: vt100::Parser,
-    modes_at_start: String,
-}
-
-impl Session {
-    fn open(bench: &Bench, line: &str) -> Self {
-        let size = PtySize { rows: 24, cols: 80, ..PtySize::default() };
-        let pair = portable_pty::native_pty_system().openpty(size).unwrap();
-        let modes_at_start = format!("{:?}", pair.master.get_termios().unwrap());
-        let mut command = CommandBuilder::new(BINARY);
-        command.args(line.split_whitespace());
-        command.cwd(bench.path(""));
-        let (mut reader, (sender, output)) =
-            (pair.master.try_clone_reader().unwrap(), mpsc::channel());
-        std::thread::spawn(move || {
-            let mut bytes = [0; 4096];
-            while let Ok(length @ 1..) = reader.read(&mut bytes) {
-                let _ = sender.send(bytes[..length].to_vec());
-            }
-        });
-        Self {
-            child: pair.slave.spawn_command(command).unwrap(),
-            keyboard: pair.master.take_writer().unwrap(),
-            terminal: pair.master,
-            screen: vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
-            output,
-            modes_at_start,
-        }
-    }
-
-    #[track_caller]
-    fn sees(&mut self, text: &str) -> &mut Self {
-        let deadline = Instant::now() + PATIENCE;
-        while !self.screen.screen().contents().contains(text) {
-            match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(bytes) => self.screen.process(&bytes),
-                Err(_) => panic!("no {text:?} on\n{}", self.screen.screen().contents()),
-            }
-        }
-        self
-    }
-
-    fn types(&mut self, keys: &str) -> &mut Self {
-        self.keyboard.write_all(keys.as_bytes()).unwrap();
-        self
-    }
-
-    /// Checks the exit status and that the terminal is as it was. Returns what is left on it.
-    #[track_caller]
-    fn ends_with(&mut self, code: u32) -> String {
-        while let Ok(bytes) = self.output.recv_timeout(PATIENCE) {
-            self.screen.process(&bytes);
-        }
-        let screen = self.screen.screen();
-        assert_eq!(self.child.wait().unwrap().exit_code(), code, "{}", screen.contents());
-        assert!(!screen.alternate_screen() && !screen.hide_cursor());
-        assert_eq!(format!("{:?}", self.terminal.get_termios().unwrap()), self.modes_at_start);
-        screen.contents()
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-    }
+fn open(bench: &Bench, line: &str) -> Terminal {
+    Terminal::open(&bench.path(""), line)
 }
 
 #[test]
 fn a_newcomer_picks_the_first_scenario_watches_it_and_exports_it() {
     let bench = Bench::new();
     bench.write("results/10-billion-urls.csv", "an earlier export");
-    let mut session = Session::open(&bench, "--set scale=1e-4 --set probes=2e6");
-    session
+    let mut terminal = open(&bench, "--set scale=1e-4 --set probes=2e6");
+    terminal
         .sees("> 10 billion URLs at p = 0.0001, scaled")
         .types("?")
-        .sees("Export CSV")
-        .types(" \r");
-    session
+        .sees("Queue every scenario")
+        .types("?\r");
+    terminal
         .sees("False positives as the filter fills")
         .sees("theory")
         .sees("as expected")
         .sees("●");
-    session.types("\t").sees("bits_set").types("e").sees("Exported").types("q");
-    assert!(session.ends_with(0).contains("10-billion-urls: as expected"));
+    terminal.types("\t").sees("bits_set").types("e").sees("Exported").types("q");
+    assert!(terminal.ends_with(0).contains("10-billion-urls: as expected"));
 
     assert_eq!(bench.read("results/10-billion-urls.csv"), "an earlier export");
     let exported = Rows::parse(&bench.read("results/10-billion-urls-2.csv")).reproducible();
@@ -112,30 +38,30 @@ fn a_newcomer_picks_the_first_scenario_watches_it_and_exports_it() {
 #[test]
 fn a_long_run_shows_its_progress_and_can_be_cancelled_but_not_exported() {
     let bench = Bench::new();
-    let mut session = Session::open(&bench, ENDLESS);
-    session
+    let mut terminal = open(&bench, ENDLESS);
+    terminal
         .sees(" left")
         .sees("█")
         .types("c")
         .sees("Cancelled")
         .types("e")
         .sees("Only a finished run");
-    session.types("q").ends_with(0);
+    terminal.types("q").ends_with(0);
     assert!(!bench.path("results").exists());
 }
 
 #[test]
 fn the_terminal_is_restored_after_ctrl_c_a_signal_and_an_error() {
     let bench = Bench::new();
-    Session::open(&bench, ENDLESS).sees("theory").types("\x03").ends_with(130);
-    Session::open(&bench, &format!("run {ENDLESS}")).sees(" left").types("\x03").ends_with(130);
+    open(&bench, ENDLESS).sees("theory").types("\x03").ends_with(130);
+    open(&bench, &format!("run {ENDLESS}")).sees(" left").types("\x03").ends_with(130);
 
-    let mut session = Session::open(&bench, ENDLESS);
-    let pid = session.sees("theory").child.process_id().unwrap();
+    let mut terminal = open(&bench, ENDLESS);
+    let pid = terminal.sees("theory").child.process_id().unwrap();
     std::process::Command::new("sh").args(["-c", &format!("kill -TERM {pid}")]).status().unwrap();
-    session.ends_with(130);
+    terminal.ends_with(130);
 
-    assert!(Session::open(&bench, "ring --keys missing.txt").ends_with(2).contains("cannot read"));
+    assert!(open(&bench, "ring --keys missing.txt").ends_with(2).contains("cannot read"));
 }
 
 #[test]
@@ -143,12 +69,82 @@ fn a_broken_scenario_file_spoils_no_other() {
     let bench = Bench::new();
     bench.write("scenarios/bad.toml", "experiment = 'ring'\nvnode = 1");
     bench.write("scenarios/mine.toml", "experiment = 'ring'\nn = 1e4");
-    let mut session = Session::open(&bench, "");
-    session
+    let mut terminal = open(&bench, "");
+    terminal
         .sees("> mine")
         .types("\r")
         .sees("as expected")
         .types("\x7f\x1b[F")
         .sees("did you mean `vnodes`?");
-    session.types("q").ends_with(0);
+    terminal.types("q").ends_with(0);
+}
+
+#[test]
+fn a_scenario_is_edited_measured_and_saved_but_never_over_a_file_unasked() {
+    let bench = Bench::new();
+    bench
+        .write("words.txt", bench.run("keys --set n=300").stdout)
+        .write("scenarios/my-bloom.toml", "mine");
+    let mut terminal = open(&bench, "");
+    terminal
+        .sees("Scenarios")
+        .types("/false positives bloom filter\r")
+        .sees("> Bloom filter false positives");
+    terminal.types("p").sees("Theory alone").types("fwo\t\r").sees("words.txt").sees("m = 2,876");
+    terminal.types("r").sees("Done in").types("s\r").sees("Replace it?").types("n");
+    terminal.types("s2\r").sees("Saved scenarios/my-bloom2.toml").types("q").ends_with(0);
+    assert_eq!(bench.read("scenarios/my-bloom.toml"), "mine");
+    assert_eq!(bench.rows("scenarios/my-bloom2.toml", 0).one("bits").text("param_n"), "300");
+}
+
+#[test]
+fn a_file_reloads_and_its_error_shows_in_place() {
+    let bench = Bench::new();
+    let mut terminal = open(bench.write("s.toml", "experiment = 'ring'\nn = 1000"), "s.toml");
+    terminal.sees("Done in");
+    bench.write("s.toml", "experiment = 'ring'\nvnode = 1");
+    terminal.sees("did you mean `vnodes`?");
+    bench.write("s.toml", "experiment = 'ring'\nservers = 3\ntitle = 'Mended'");
+    terminal.sees("Mended").sees("busiest of 3").types("r").sees("Done in").types("q").ends_with(0);
+}
+
+#[test]
+fn a_saved_record_opens_and_a_larger_terminal_shows_more() {
+    let bench = Bench::new();
+    bench.run("run ring --set n=1000 --out results").exits(0);
+    let mut terminal = open(&bench, "results/ring.json");
+    terminal.sees("Saved by hashlab").sees("server-10").resize(200, 50).sees("Verdicts");
+    terminal.resize(20, 5).sees("hashlab needs").types("q").ends_with(0);
+    open(&bench, "")
+        .sees("Scenarios")
+        .types("/saved\r")
+        .sees("> results/ring.json")
+        .types("\r")
+        .sees("Saved by");
+}
+
+#[test]
+fn a_queue_can_be_paused_and_the_mouse_is_given_back() {
+    let bench = Bench::new();
+    bench
+        .write("a.toml", "experiment = 'ring'\nn = 1e12")
+        .write("b.toml", "experiment = 'ring'\nn = 10");
+    let mut terminal = open(&bench, "a.toml b.toml");
+    terminal.sees("Scenarios").types("a").sees("running").sees("queued").types("\r").sees("keys/s");
+    terminal
+        .types(" ")
+        .sees("paused")
+        .types("c")
+        .sees("Cancelled")
+        .types("m")
+        .sees("The mouse scrolls");
+    // Backspace, a turn of the wheel, and a click on the row that it comes to.
+    terminal
+        .types("\x7f")
+        .sees("cancelled")
+        .types("\x1b[<65;5;5M")
+        .sees("> b")
+        .types("\x1b[<0;5;4M")
+        .sees("Done in");
+    terminal.types("q").ends_with(0);
 }

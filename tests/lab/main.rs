@@ -19,3 +19,5 @@ mod rings;
 mod routes;
 mod scenarios;
 mod tables;
+#[cfg(unix)]
+mod terminal;

@@ -5,7 +5,7 @@ use super::params::{FilterKind, IndexKind};
 use crate::filter::{MOST_POSITIONS, Scheme};
 use crate::record::Cause;
 use crate::text;
-use crate::theory::filter::{self as theory, Scatter, Stepping};
+use crate::theory::filter::{self as theory, Hashes, Scatter, Stepping};
 
 /// A rate may be this many times its target. Rounding k and the size costs a few percent anyway.
 pub(super) const TOLERANCE: f64 = 1.25;
@@ -165,7 +165,15 @@ fn what_it_takes(design: &Design, target: f64) -> String {
         (request.kind, own.bits, own.k)
     } else {
         let k = theory::best_k(theory::bits_for(design.keys, target), design.keys, MOST_POSITIONS);
-        (FilterKind::Standard, theory::bits_for_k(design.keys, target, k), k)
+        // The formula is too hopeful of a filter that is a few bytes long.
+        let (least, hashes) =
+            (theory::bits_for_k(design.keys, target, k), Hashes { keys: design.keys, width: None });
+        let meets = |bits: &f64| Scatter::ideal(*bits, k).outlook(hashes).rate() <= 1.001 * target;
+        (
+            FilterKind::Standard,
+            (0..64).map(|more| least + f64::from(more)).find(meets).unwrap_or(least),
+            k,
+        )
     };
     let (target, bytes) = (text::rate(target), text::bytes((bits / 8.0).ceil() as u64));
     format!(

@@ -6,6 +6,7 @@ use super::RingStudy;
 use super::changes::Change;
 use super::cluster::fair_shares;
 use super::laws::Evenness;
+use super::picture::View;
 use super::routes::{After, Routes};
 use crate::error::Result;
 use crate::experiment::Cost;
@@ -14,7 +15,7 @@ use crate::experiment::study::Trial;
 use crate::experiment::traffic::TrafficSample;
 use crate::filter::Source;
 use crate::keys::{BATCH, Indices};
-use crate::placement::{Arrivals, Audit, Server, Site};
+use crate::placement::{Arrivals, Audit, Placement, Server, Site};
 use crate::theory::occupancy::Collisions;
 
 /// A server's name, counts and rows.
@@ -36,6 +37,8 @@ pub(super) struct Sample {
     pub lookup_ns: Option<f64>,
     pub traffic: Option<TrafficSample>,
     pub join: Option<Moved>,
+    pub view: Option<View>,
+    pub view_after_join: Option<View>,
     /// The one removal, or the worst of them.
     pub loss: Option<Loss>,
     /// For each removal, the busiest survivor over its fair share.
@@ -57,6 +60,7 @@ pub(super) struct Loss {
     pub peak: f64,
     /// By server, leavers included: requests, or without skew its keys.
     pub requests: Vec<f64>,
+    pub view: Option<View>,
 }
 
 struct AllKeys<'a>(Stream<'a>, u64);
@@ -138,6 +142,10 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
     groups.resize(groups.len().max(1), &[]);
     let (mut loads, mut traffic, mut join) = (Vec::new(), None, None);
     let (mut loss, mut peaks_without) = (None::<Loss>, Vec::new());
+    let mut view_after_join = None;
+    let view = |placement: &dyn Placement, places: &[u32]| {
+        trial.is_first.then(|| View::of(cluster, placement, places))?
+    };
     for group in groups {
         let after = |&change: &&'_ Change| {
             let changed = cluster.drawn(&change.applied(&cluster.servers), draw);
@@ -169,6 +177,7 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
             let Change::Leave(leavers) = after.change else {
                 let forced = tally.loads[servers.len()..].iter().sum();
                 join = Some(Moved { all: tally.moved, forced });
+                view_after_join = view(&*after.placement, &after.places);
                 continue;
             };
             let forced = leavers.iter().map(|&place| loads[place]).sum();
@@ -177,7 +186,8 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
             let peak = peak_among(&after.places, &requests, &fair);
             if loss.as_ref().is_none_or(|worst| peak > worst.peak) {
                 let moved = Moved { all: tally.moved, forced };
-                loss = Some(Loss { number: peaks_without.len(), moved, peak, requests });
+                let view = view(&*after.placement, &after.places);
+                loss = Some(Loss { number: peaks_without.len(), moved, peak, requests, view });
             }
             peaks_without.push(peak);
         }
@@ -198,6 +208,8 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
         shares,
         loads,
         traffic,
+        view: view(&*before, &Vec::from_iter(0..servers.len() as u32)),
+        view_after_join,
         join,
         loss,
         peaks_without,

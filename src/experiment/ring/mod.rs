@@ -11,6 +11,7 @@ mod measure;
 mod metrics;
 mod moves;
 mod params;
+mod picture;
 mod requests;
 mod results;
 mod router;
@@ -98,6 +99,7 @@ impl Study for RingStudy {
     fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report {
         let (results, mut report) = (Results::new(self, samples, risk), Report::default());
         balance::add(&mut report, &results);
+        picture::add(&mut report, &results);
         audit::add(&mut report, &results);
         requests::add(&mut report, &results);
         moves::add(&mut report, &results);

@@ -1,8 +1,10 @@
 //! A plot's inside, addressed from (0, 0) at the bottom left to (1, 1). What lies outside is clipped.
 
 use ratatui::buffer::{Buffer, Cell};
-use ratatui::layout::Rect;
+use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
+
+use crate::tui::theme::Theme;
 
 const BRAILLE: u32 = 0x2800;
 /// The bit of each dot in a Braille cell, by column and then by row from the bottom.
@@ -11,8 +13,9 @@ const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█
 pub(super) const SHADE: char = '░';
 
 pub(super) struct Canvas<'a> {
-    pub buffer: &'a mut Buffer,
+    buffer: &'a mut Buffer,
     pub area: Rect,
+    has_braille: bool,
 }
 
 /// Which of `steps` equal parts a place falls in. Both ends are inside.
@@ -21,7 +24,18 @@ pub(super) fn step(place: f64, steps: u16) -> Option<u16> {
     is_inside.then(|| ((place * f64::from(steps)) as u16).min(steps - 1))
 }
 
-impl Canvas<'_> {
+impl<'a> Canvas<'a> {
+    pub fn new(buffer: &'a mut Buffer, area: Rect, theme: Theme) -> Self {
+        Self { buffer, area, has_braille: theme.has_braille }
+    }
+
+    pub fn position(&self, (x, y): (f64, f64)) -> Option<Position> {
+        Some(Position::new(
+            self.area.x + step(x, self.area.width)?,
+            self.area.bottom() - 1 - step(y, self.area.height)?,
+        ))
+    }
+
     fn cell(&mut self, column: u16, row: u16) -> &mut Cell {
         &mut self.buffer[(self.area.x + column, self.area.bottom() - 1 - row)]
     }
@@ -84,6 +98,9 @@ impl Canvas<'_> {
     }
 
     fn dot(&mut self, x: u16, y: u16, style: Style) {
+        if !self.has_braille {
+            return self.put(x / 2, y / 4, ['_', '.', '-', '\''][usize::from(y % 4)], style);
+        }
         let held = self.cell(x / 2, y / 4).symbol().chars().next().map_or(0, u32::from);
         let held = if held & !0xff == BRAILLE { held } else { BRAILLE };
         let glyph = char::from_u32(held | DOTS[usize::from(x % 2)][usize::from(y % 4)]);

@@ -1,59 +1,122 @@
-//! The scenarios, and what the chosen one is about.
+//! The scenarios and saved records, and what the chosen one is about.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Stylize;
+use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Paragraph, Row, Table, TableState};
+use ratatui::widgets::Paragraph;
 
-use super::{draw_error, panel, wrapped};
+use super::{draw_error, first_shown, padded, panel, wrapped};
+use crate::record::Verdict;
+use crate::scenario::Origin;
 use crate::text;
-use crate::tui::app::{App, Entry};
-use crate::tui::run::{Run, State};
-use crate::tui::theme::Theme;
+use crate::tui::app::App;
+use crate::tui::mouse::{Target, Targets};
+use crate::tui::run::State;
+use crate::tui::shelf::Content;
 
-pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect) {
-    let needed = u16::try_from(app.entries.len() + 2).unwrap_or(u16::MAX);
-    let height = needed.min(area.height.saturating_sub(9).max(area.height / 2));
-    let [top, bottom] =
-        area.layout(&Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]));
+/// From this width the description stands beside the list.
+const WIDE: u16 = 140;
 
-    let place = format!(" {} of {}", app.chosen + 1, app.entries.len());
-    let top = panel(vec!["Scenarios".bold(), place.into()], app.theme, frame, top);
-    let title_width = top.width.saturating_sub(26).clamp(20, 70);
-    let rows = app.entries.iter().map(|entry| {
-        let experiment = entry.scenario.as_ref().map_or("", |scenario| scenario.schema.name);
-        let title = text::fit(entry.title(), title_width.into());
-        Row::new([title.into(), experiment.into(), outcome(entry, app.theme)])
+pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
+    let (listed, theme) = (app.listed(), app.theme);
+    let [list, about] = area.layout(&match area.width {
+        WIDE.. => Layout::horizontal([Constraint::Length(92), Constraint::Fill(1)]).spacing(1),
+        _ => Layout::vertical([Constraint::Fill(1), Constraint::Length(7.min(area.height / 2))]),
     });
-    let table = Table::new(rows, [title_width, 10, 11].map(Constraint::Length))
-        .row_highlight_style(app.theme.chosen())
-        .highlight_symbol("> ");
-    frame.render_stateful_widget(table, top, &mut TableState::new().with_selected(app.chosen));
-
-    let entry = &app.entries[app.chosen];
-    let bottom = panel(vec![text::printable(&entry.name).bold()], app.theme, frame, bottom);
-    match &entry.scenario {
-        Ok(scenario) => {
-            let lines: Vec<Line<'_>> = wrapped(&scenario.description, bottom).collect();
-            frame.render_widget(Paragraph::new(lines), bottom);
-        }
-        Err(error) => draw_error(error, frame, bottom),
+    let place = listed.iter().position(|&number| number == app.chosen);
+    let mut heading = vec![
+        "Scenarios".bold(),
+        format!(" {} of {}", place.map_or(0, |place| place + 1), listed.len()).into(),
+    ];
+    heading.extend(
+        (!app.filter.is_empty()).then(|| format!(" with “{}”", text::fit(&app.filter, 30)).into()),
+    );
+    let list = panel(heading, theme, frame, list);
+    let first = first_shown(place.unwrap_or(0), listed.len(), list.height);
+    for (&number, row) in listed[first..].iter().zip(list.rows()) {
+        let (entry, is_chosen) = (&app.shelf.entries[number], number == app.chosen);
+        let title =
+            if matches!(entry.content, Content::Record(_)) { &entry.name } else { entry.title() };
+        let line = Line::from(vec![
+            if is_chosen { "> " } else { "  " }.into(),
+            padded(title, usize::from(row.width).saturating_sub(26)).into(),
+            Span::styled(
+                format!(" {:<11}", text::fit(entry.experiment(), 10)),
+                if is_chosen { Style::new() } else { theme.quiet() },
+            ),
+            outcome(app, number),
+        ]);
+        frame.render_widget(if is_chosen { line.style(theme.chosen()) } else { line }, row);
+        targets.push((row, Target::Entry(number)));
+    }
+    match place {
+        Some(_) => draw_about(app, frame, about),
+        None => frame.render_widget("Nothing has these words. Esc shows all again.", list),
     }
 }
 
-fn outcome(entry: &Entry, theme: Theme) -> Span<'static> {
-    use crate::record::Verdict::{Fail, Pass};
-    match (&entry.scenario, &entry.run) {
-        (Err(_), _) | (_, Some(Run { state: State::Failed(_), .. })) => {
+fn draw_about(app: &App, frame: &mut Frame<'_>, area: Rect) {
+    let (entry, theme) = (app.entry(), app.theme);
+    let area = panel(
+        vec![text::fit(&entry.name, area.width.saturating_sub(4).into()).bold()],
+        theme,
+        frame,
+        area,
+    );
+    let mut lines: Vec<Line<'_>> = Vec::new();
+    match &entry.content {
+        Content::Scenario(Err(error)) => return draw_error(error, frame, area),
+        Content::Record(summary) => {
+            lines.extend(wrapped(
+                &format!("A saved run of “{}”. {}", entry.title(), summary.description),
+                area.width,
+            ));
+        }
+        Content::Scenario(Ok(scenario)) => {
+            lines.extend(wrapped(&scenario.description, area.width).chain([Line::default()]));
+            let given = scenario
+                .written()
+                .into_iter()
+                .filter(|written| matches!(written.origin, Origin::File | Origin::Override));
+            let settings = given.flat_map(|written| {
+                wrapped(&format!("{} = {}", written.param.name, written.typed), area.width)
+            });
+            let settings: Vec<Line<'_>> = settings.map(|line| line.style(theme.quiet())).collect();
+            if lines.len() + settings.len() <= area.height.into() {
+                lines.extend(settings);
+            }
+        }
+    }
+    frame.render_widget(Paragraph::new(lines), area);
+}
+
+/// How its run is going or went; or else how its last saved one did.
+fn outcome(app: &App, number: usize) -> Span<'static> {
+    let (entry, theme) = (&app.shelf.entries[number], app.theme);
+    let judged = |outcome, has_passed| {
+        Span::styled(outcome, theme.verdict(if has_passed { Verdict::Pass } else { Verdict::Fail }))
+    };
+    let run = entry.run.as_ref();
+    match (&entry.content, run.map(|run| &run.state), run.and_then(|run| run.finished())) {
+        _ if app.queue.contains(&number) => "queued".into(),
+        (Content::Scenario(Err(_)), ..) | (_, Some(State::Failed(_)), _) => {
             Span::styled("error", theme.alarm())
         }
-        (_, run) => match run.as_ref().and_then(Run::finished) {
-            Some(record) => Span::styled(
-                record.outcome(),
-                theme.verdict(if record.passed() { Pass } else { Fail }),
+        (Content::Record(summary), ..) => judged(summary.outcome, summary.has_passed),
+        (_, Some(State::Running(job)), _) => match job.monitor.status() {
+            status if status.is_paused => Span::styled("paused", theme.accent()),
+            status => Span::styled(
+                format!("running {:.0}%", (status.fraction * 100.0).floor().min(99.0)),
+                theme.accent(),
             ),
-            None => Span::default(),
         },
+        (_, _, Some(record)) => judged(record.outcome(), record.passed()),
+        (_, Some(_), _) => Span::styled("cancelled", theme.quiet()),
+        _ => app
+            .shelf
+            .last_saved(&entry.name)
+            .map(|saved| judged(saved.outcome, saved.has_passed).not_bold())
+            .unwrap_or_default(),
     }
 }

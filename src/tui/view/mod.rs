@@ -3,17 +3,23 @@
 //! ```text
 //! hashlab  title                                              header
 //! ━━━━━━━━━━━━━━━───────────  40% · case 1 of 2 · 3 s left    status
-//! ┌ plot, or the verdict table; both on a tall screen ─────┐
-//! ├ the chosen case's verdict in words ────────────────────┤
-//! ←→ plot  ↑↓ choose  …                                       footer
+//! ┌ parameters ┬ plot, verdict table or words ─────────────┐  all at once on a large screen
+//! ├ the chosen case's verdict, or the parameter's help ────┤
+//! ←→ plot  Tab verdicts  …                                    footer, or what is being typed
 //! ```
 
 mod canvas;
 mod chart;
-mod help;
+mod dialogs;
+mod dots;
+mod legend;
 mod list;
+mod painter;
+mod params;
+mod ring;
 mod run;
 mod verdicts;
+mod words;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -22,7 +28,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
 
 use super::app::App;
-use super::bindings;
+use super::bindings::{self, Binding};
+use super::mouse::Targets;
 use super::theme::Theme;
 use crate::error::Error;
 use crate::text;
@@ -30,46 +37,64 @@ use crate::text;
 const NARROWEST: u16 = 40;
 const LOWEST: u16 = 12;
 
-pub(super) fn draw(app: &App, frame: &mut Frame<'_>) {
-    let area = frame.area();
+/// It takes the state only to keep what is scrolled within what there is.
+pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>) -> Targets {
+    let (area, mut targets) = (frame.area(), Targets::new());
     if area.width < NARROWEST || area.height < LOWEST {
         let plea = format!("hashlab needs {NARROWEST}×{LOWEST}; 80×24 shows all. q quits.");
-        return frame.render_widget(Paragraph::new(plea).wrap(Wrap { trim: true }), area);
+        frame.render_widget(Paragraph::new(plea).wrap(Wrap { trim: true }), area);
+        return targets;
     }
     let [header, body, footer] = area.layout(&Layout::vertical([
         Constraint::Length(1),
         Constraint::Fill(1),
         Constraint::Length(1),
     ]));
-    let title = match app.run() {
-        Some(_) => app.entries[app.chosen].title(),
-        None => "measured against theory",
-    };
-    let title = text::fit(title, usize::from(area.width) - 10);
-    frame.render_widget(
-        Line::from(vec![Span::styled(" hashlab ", app.theme.accent()), title.bold()]),
-        header,
-    );
+    frame.render_widget(title(app, area.width.into()), header);
     match app.run() {
-        Some(shown) => run::draw(shown, app.theme, frame, body),
-        None => list::draw(app, frame, body),
+        Some(_) => run::draw(app, frame, body, &mut targets),
+        None => list::draw(app, frame, body, &mut targets),
     }
-    frame.render_widget(hints(app), footer);
-    if app.shows_help {
-        help::draw(app.theme, frame, body);
+    if !dialogs::draw(app, frame, body, footer) {
+        frame.render_widget(hints(app, area.width.into()), footer);
     }
+    targets
 }
 
-fn hints(app: &App) -> Line<'static> {
+fn title(app: &App, width: usize) -> Line<'static> {
+    let entry = app.run().map(|_| app.entry());
+    let edited = entry.filter(|entry| !entry.edits.is_empty()).map(|_| " · edited");
+    let marks: String =
+        edited.into_iter().chain(app.pinned.as_ref().map(|_| " · a run is pinned")).collect();
+    let title = text::fit(
+        entry.map_or("measured against theory", |entry| entry.title()),
+        width.saturating_sub(10 + marks.len()),
+    );
+    Line::from(vec![
+        Span::styled(" hashlab ", app.theme.accent()),
+        title.bold(),
+        Span::styled(marks, app.theme.quiet()),
+    ])
+}
+
+/// As many as fit, and always the last two, which lead to the rest and out.
+fn hints(app: &App, width: usize) -> Line<'static> {
     if let Some(notice) = &app.notice {
-        return Line::styled(format!(" {}", text::printable(notice)), app.theme.accent());
+        return Line::styled(format!(" {}", text::fit(notice, width - 1)), app.theme.accent());
     }
-    let hints = bindings::on(app.screen()).filter_map(|binding| binding.hint);
-    hints
-        .flat_map(|(keys, word)| {
-            [Span::styled(format!(" {keys}"), app.theme.accent()), format!(" {word} ").into()]
-        })
-        .collect()
+    let hint = |binding: &Binding| {
+        let keys = binding.spelled.split(' ').next().unwrap_or_default();
+        Line::from(vec![
+            Span::styled(format!(" {keys}"), app.theme.accent()),
+            format!(" {} ", binding.hint).into(),
+        ])
+    };
+    let mut hints: Vec<Line<'_>> =
+        bindings::on(app.screen()).filter(|binding| !binding.hint.is_empty()).map(hint).collect();
+    while hints.len() > 2 && hints.iter().map(Line::width).sum::<usize>() > width {
+        hints.remove(hints.len() - 3);
+    }
+    hints.into_iter().flatten().collect()
 }
 
 /// A panel under a ruled heading. It has no sides, so that its text can be selected cleanly.
@@ -82,13 +107,31 @@ fn panel<'a>(heading: Vec<Span<'a>>, theme: Theme, frame: &mut Frame<'_>, area: 
     inner
 }
 
-fn wrapped(paragraph: &str, area: Rect) -> impl Iterator<Item = Line<'static>> + use<> {
-    text::wrap(paragraph, area.width.into())
+/// Longer lines are hard to read.
+const WIDEST_PROSE: u16 = 120;
+
+fn wrapped(paragraph: &str, width: u16) -> impl Iterator<Item = Line<'static>> + use<> {
+    text::wrap(paragraph, width.min(WIDEST_PROSE).into())
         .into_iter()
         .filter(|line| !line.is_empty())
         .map(Line::from)
 }
 
 fn draw_error(error: &Error, frame: &mut Frame<'_>, area: Rect) {
-    frame.render_widget(Paragraph::new(error.to_string()).wrap(Wrap { trim: false }), area);
+    let text = error.to_string();
+    let lines: Vec<Line<'_>> =
+        text.lines().filter(|line| line.trim() != "|").map(Line::from).collect();
+    frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }), area);
+}
+
+/// The first of `len` lines to show in `height`, so that the chosen one is near the middle.
+fn first_shown(chosen: usize, len: usize, height: u16) -> usize {
+    chosen.saturating_sub(usize::from(height) / 2).min(len.saturating_sub(height.into()))
+}
+
+/// Exactly this many columns.
+fn padded(text: &str, columns: usize) -> String {
+    let text = text::fit(text, columns);
+    let gap = columns.saturating_sub(unicode_width::UnicodeWidthStr::width(&*text));
+    text + &" ".repeat(gap)
 }

@@ -1,68 +1,121 @@
-//! A run: its status, its plot, and the chosen case's verdict in words.
+//! A run: its status, and the panels that the screen has room for.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Paragraph;
 
-use super::{chart, draw_error, panel, verdicts, wrapped};
-use crate::record::{Record, Verdict};
+use super::{chart, draw_error, panel, params, verdicts, words};
+use crate::engine::resident_memory;
+use crate::record::Verdict;
 use crate::text;
-use crate::tui::run::{Run, State};
-use crate::tui::theme::Theme;
+use crate::tui::app::App;
+use crate::tui::mouse::Targets;
+use crate::tui::run::{Panel, Run, State};
 
-/// From this height the plot and the table are both shown.
-const TALL: u16 = 38;
+/// From this height the plot and the table are both shown, and from this width the words beside them.
+const TALL: u16 = 36;
+const WIDE: u16 = 150;
 
-pub(super) fn draw(run: &Run, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
-    let words = if run.is_on_table || area.height >= 28 { 8 } else { 5 }.min(area.height / 3);
-    let [status_line, main, bottom] = area.layout(&Layout::vertical([
-        Constraint::Length(1),
-        Constraint::Fill(1),
-        Constraint::Length(words),
-    ]));
+pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
+    let Some(run) = app.run() else { return };
+    let (theme, focus) = (app.theme, run.focus.panel);
+    let [status_line, mut rest] =
+        area.layout(&Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]));
     let status_line = status_line.inner(Margin::new(1, 0));
-    frame.render_widget(status(run, theme, status_line.width), status_line);
+    frame.render_widget(status(app, run, status_line.width), status_line);
+
+    let split = |layout: Layout, area: Rect| -> [Rect; 2] { area.layout(&layout) };
+    let below = |height: u16, area: Rect| {
+        split(
+            Layout::vertical([
+                Constraint::Fill(1),
+                Constraint::Length(height.min(area.height / 3)),
+            ]),
+            area,
+        )
+    };
+    if let Some(editor) = &app.editor {
+        let [above, help] = below(4, rest);
+        let width = Constraint::Length((area.width * 3 / 8).min(48));
+        let [list, right] =
+            split(Layout::horizontal([width, Constraint::Fill(1)]).spacing(1), above);
+        params::draw(editor, theme, frame, [list, help], targets);
+        rest = right;
+    }
     if let State::Failed(error) = &run.state {
-        return draw_error(error, frame, main.union(bottom).inner(Margin::new(1, 1)));
+        let area = panel(vec![Span::styled("It cannot run", theme.alarm())], theme, frame, rest);
+        return draw_error(error, frame, area);
     }
-    let Some(record) = &run.record else { return };
-    if area.height >= TALL {
-        let [above, below] =
-            main.layout(&Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]));
-        draw_plot(run, theme, frame, above);
-        verdicts::draw(run, record, theme, frame, below);
-    } else if run.is_on_table {
-        verdicts::draw(run, record, theme, frame, main);
-    } else {
-        draw_plot(run, theme, frame, main);
+    let (mut plot, mut table, mut said) = (None, None, rest);
+    match (rest.height >= TALL - 2, rest.width >= WIDE, focus) {
+        (true, true, _) => {
+            let [above, lower] =
+                split(Layout::vertical([Constraint::Fill(5), Constraint::Fill(4)]), rest);
+            let [left, right] = split(
+                Layout::horizontal([Constraint::Fill(7), Constraint::Fill(5)]).spacing(1),
+                lower,
+            );
+            (plot, table, said) = (Some(above), Some(left), right);
+        }
+        (.., Panel::Words) => {}
+        (true, false, _) if app.editor.is_none() => {
+            let [main, lower] = below(8, rest);
+            let [above, middle] =
+                split(Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]), main);
+            (plot, table, said) = (Some(above), Some(middle), lower);
+        }
+        (.., Panel::Table) => {
+            let [main, lower] = below(7, rest);
+            (table, said) = (Some(main), lower);
+        }
+        (.., Panel::Plot) => {
+            let [main, lower] = below(if rest.height >= 27 { 8 } else { 5 }, rest);
+            (plot, said) = (Some(main), lower);
+        }
     }
-    draw_words(run, record, theme, frame, bottom);
+    plot.into_iter().for_each(|area| draw_plot(app, run, frame, area, targets));
+    table.into_iter().for_each(|area| verdicts::draw(run, theme, frame, area));
+    let scroll = words::draw(run, theme, frame, said);
+    app.run_mut().into_iter().for_each(|run| run.focus.scroll = scroll);
 }
 
-fn status(run: &Run, theme: Theme, width: u16) -> Line<'static> {
+fn status(app: &App, run: &Run, width: u16) -> Line<'static> {
+    let theme = app.theme;
     match (&run.state, run.finished()) {
+        _ if app.queue.contains(&app.chosen) => {
+            Line::styled("Queued, behind the run that is under way.", theme.accent())
+        }
+        (State::Failed(_), _) => Line::default(),
+        _ if app.entry().preview.is_some() => {
+            Line::styled("Theory alone. Press r to measure it.", theme.accent())
+        }
         (State::Running(job), _) => {
             let status = job.monitor.status();
-            let bar = usize::from(width).saturating_sub(42).max(8);
+            let speed =
+                status.keys_a_second.map(|speed| format!(" · {} keys/s", text::abbreviated(speed)));
+            let memory = resident_memory().map(|bytes| format!(" · {}", text::bytes(bytes)));
+            let bar = usize::from(width).saturating_sub(66).max(8);
             let done = ((status.fraction * bar as f64) as usize).min(bar);
             Line::from(vec![
                 Span::styled("━".repeat(done), theme.accent()),
                 Span::styled("─".repeat(bar - done), theme.quiet()),
-                format!(" {status}").into(),
+                format!(" {status}{}{}", speed.unwrap_or_default(), memory.unwrap_or_default())
+                    .into(),
             ])
         }
-        (State::Finished(took), Some(record)) => {
-            let style = theme.verdict(if record.passed() { Verdict::Pass } else { Verdict::Fail });
-            let took = text::nanoseconds(took.as_nanos() as f64);
-            Line::from(vec![
-                format!("Done in {took}, ").into(),
-                Span::styled(record.outcome(), style),
-                format!(": {}", record.tally()).into(),
-            ])
-        }
-        (State::Failed(_), _) => Line::styled("It could not run.", theme.alarm()),
+        (state, Some(record)) => Line::from(vec![
+            match state {
+                State::Finished(took) => format!("Done in {}, ", text::duration(*took)),
+                _ => format!("Saved by hashlab {}, ", text::fit(&record.hashlab_version, 20)),
+            }
+            .into(),
+            Span::styled(
+                record.outcome(),
+                theme.verdict(if record.passed() { Verdict::Pass } else { Verdict::Fail }),
+            ),
+            format!(": {}", record.tally()).into(),
+        ]),
         _ => Line::styled(
             "Cancelled. Press r to run it again.",
             theme.verdict(Verdict::Inconclusive),
@@ -70,53 +123,20 @@ fn status(run: &Run, theme: Theme, width: u16) -> Line<'static> {
     }
 }
 
-fn draw_plot(run: &Run, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
-    let Some((figure, place, plots)) = run.figure() else { return };
-    let case = figure.case.iter().filter(|case| !case.is_empty());
-    let case: String = case.map(|case| format!(" · {}", text::fit(case, 40))).collect();
-    let heading = vec![
-        text::printable(&figure.title).bold(),
-        case.into(),
-        Span::styled(format!(" · plot {} of {plots}", place + 1), theme.quiet()),
-    ];
-    let area = panel(heading, theme, frame, area);
-    chart::draw(figure, theme, frame.buffer_mut(), area);
-}
-
-fn draw_words(run: &Run, record: &Record, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
-    let cases = &record.scenario.cases;
-    let Some(case) = cases.get(run.case) else { return };
-    let mut heading = verdicts::heading(case, theme);
-    if cases.len() > 1 {
-        heading.push(Span::styled(
-            format!(" · case {} of {}", run.case + 1, cases.len()),
-            theme.quiet(),
-        ));
-    }
-    let area = panel(heading, theme, frame, area);
-
-    let mut lines = Vec::new();
-    let row = run.table.get(run.line).and_then(|line| line.cells.as_ref());
-    if let Some(row) = row.filter(|_| run.is_on_table) {
-        let help = record.metrics.get(&row.metric).map_or("", |meaning| &meaning.help);
-        lines.extend(wrapped(&format!("{}: {help}.", row.metric), area).map(Stylize::bold));
-        lines.extend(wrapped(&row.note, area).map(Stylize::bold));
-    }
-    for warning in &record.warnings {
-        let style = theme.verdict(Verdict::Inconclusive);
-        lines.extend(wrapped(&format!("Warning: {warning}"), area).map(|line| line.style(style)));
-    }
-    let findings = || record.findings_of(&case.case);
-    let sentences: Vec<&str> = findings().map(|finding| finding.sentence.as_str()).collect();
-    lines.extend(wrapped(&sentences.join(" "), area));
-    for detail in findings().flat_map(|finding| finding.examples.iter().chain([&finding.formula])) {
-        let detail: Vec<_> = wrapped(detail, area).map(|line| line.style(theme.quiet())).collect();
-        if lines.len() + detail.len() <= area.height.into() {
-            lines.extend(detail);
-        }
-    }
-    if lines.len() > area.height.into() && area.height > 0 {
-        lines[usize::from(area.height) - 1].push_span("…");
-    }
-    frame.render_widget(Paragraph::new(lines), area);
+fn draw_plot(app: &App, run: &Run, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
+    let (Some(figure), (titles, place)) = (run.figure(app.pinned.as_ref()), run.titles()) else {
+        return;
+    };
+    let count = format!(" · {} of {}", place + 1, titles.len());
+    let room = usize::from(area.width).saturating_sub(count.len() + 3);
+    let title = text::fit(&figure.title, room);
+    let case = figure.case.iter().filter(|case| !case.is_empty()).map(|case| format!(" · {case}"));
+    let case = text::fit(&case.collect::<String>(), room.saturating_sub(title.chars().count()));
+    let area = panel(
+        vec![title.bold(), case.into(), Span::styled(count, app.theme.quiet())],
+        app.theme,
+        frame,
+        area,
+    );
+    chart::draw(&figure, run.focus.cursor, app.theme, frame.buffer_mut(), area, targets);
 }

@@ -7,36 +7,39 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 use unicode_width::UnicodeWidthStr;
 
-use super::panel;
+use super::{first_shown, panel};
 use crate::export::cells::{Cells, HEADINGS};
-use crate::record::{Record, ResolvedCase};
+use crate::record::{ResolvedCase, Verdict};
 use crate::text;
-use crate::tui::run::Run;
+use crate::tui::run::{Panel, Run};
 use crate::tui::theme::Theme;
 
-pub(super) fn heading(case: &ResolvedCase, theme: Theme) -> Vec<Span<'static>> {
+pub(super) fn heading(case: &ResolvedCase, is_predicted: bool, theme: Theme) -> Vec<Span<'static>> {
     let verdict = match case.verdict {
+        Some(Verdict::Info | Verdict::Pass) if is_predicted => "In theory".bold(),
         Some(verdict) => Span::styled(verdict.to_string().to_uppercase(), theme.verdict(verdict)),
         None => Span::styled("not measured yet", theme.quiet()),
     };
-    let name = (!case.case.is_empty()).then(|| format!(" {}", text::fit(&case.case, 50)).bold());
+    let name = (!case.case.is_empty()).then(|| format!(" {}", text::fit(&case.case, 40)).bold());
     [verdict].into_iter().chain(name).collect()
 }
 
-pub(super) fn draw(run: &Run, record: &Record, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
+pub(super) fn draw(run: &Run, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
+    let Some(record) = &run.record else { return };
     let area = panel(vec!["Verdicts".bold()], theme, frame, area);
-    let height = usize::from(area.height.saturating_sub(1));
-    let above = if run.is_on_table { height / 2 } else { 0 };
-    let first = run.line.saturating_sub(above).min(run.table.len().saturating_sub(height));
-    let visible = &run.table[first..run.table.len().min(first + height)];
-    let widths = widths(visible.iter().filter_map(|line| line.cells.as_ref()), area.width.into());
+    let (height, is_focused) = (area.height.saturating_sub(1), run.focus.panel == Panel::Table);
+    // Unless a row is chosen, the case's heading comes first.
+    let middle = run.focus.line + if is_focused { 0 } else { usize::from(height) / 2 };
+    let first = first_shown(middle, run.table.len(), height);
+    let visible = &run.table[first..run.table.len().min(first + usize::from(height))];
+    let widths = widths(visible.iter().filter_map(|&line| run.cells(line)), area.width.into());
 
     let [name, measured, theory, band, verdict] = HEADINGS;
     let headings = format!("{}{verdict}", columns([name, measured, theory, band], widths));
     let mut lines = vec![Line::styled(headings, theme.quiet())];
-    for (index, line) in (first..).zip(visible) {
-        let spans = match &line.cells {
-            None => heading(&record.scenario.cases[line.case], theme),
+    for (index, &line) in (first..).zip(visible) {
+        let spans = match run.cells(line) {
+            None => heading(&record.scenario.cases[line.case], record.predicted, theme),
             Some(cells) => vec![
                 columns(texts(cells), widths).into(),
                 Span::styled(
@@ -46,7 +49,7 @@ pub(super) fn draw(run: &Run, record: &Record, theme: Theme, frame: &mut Frame<'
                 Span::styled(format!(" {}", cells.note), theme.quiet()),
             ],
         };
-        let is_chosen = run.is_on_table && index == run.line;
+        let is_chosen = is_focused && index == run.focus.line;
         lines.push(Line::from(spans).style(if is_chosen {
             theme.chosen()
         } else {

@@ -1,0 +1,65 @@
+//! How fast the dashboard answers, and what it costs.
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/lab/terminal.rs"]
+mod terminal;
+
+use std::path::Path;
+use std::time::Duration;
+
+use self::terminal::Terminal;
+use crate::{median, run_hashlab, seconds};
+
+const ROUNDS: usize = 9;
+const IDLE: Duration = Duration::from_secs(5);
+
+/// Of its main thread, which is the only one awake.
+fn cpu_seconds(terminal: &Terminal) -> f64 {
+    let times = std::fs::read_to_string(format!(
+        "/proc/{}/schedstat",
+        terminal.child.process_id().unwrap()
+    ))
+    .unwrap();
+    times.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
+}
+
+pub fn measure() {
+    let open = |line| Terminal::open(Path::new(env!("CARGO_MANIFEST_DIR")), line);
+    let first_frame = |_| {
+        let mut kept = None;
+        seconds(|| _ = kept.insert(open("")).sees("q quit"))
+    };
+    println!("dashboard     first frame in {:.1} ms", 1e3 * median((0..ROUNDS).map(first_frame)));
+
+    let mut busy = open("hash-league --set n=3e6");
+    busy.sees("keys/s");
+    let answer = |_| {
+        std::thread::sleep(Duration::from_millis(37));
+        seconds(|| _ = busy.types("?").sees("Help:"))
+            .max(seconds(|| _ = busy.types("?").sees("band")))
+    };
+    println!(
+        "dashboard     slowest of 100 keys, with every core busy: {:.1} ms",
+        1e3 * (0..50).map(answer).fold(0.0, f64::max)
+    );
+    drop(busy);
+
+    let mut idle = open("");
+    idle.sees("q quit");
+    std::thread::sleep(Duration::from_secs(1));
+    let before = cpu_seconds(&idle);
+    std::thread::sleep(IDLE);
+    println!(
+        "dashboard     {:.2}% of a core when idle",
+        100.0 * (cpu_seconds(&idle) - before) / IDLE.as_secs_f64()
+    );
+
+    let ratio = |_| {
+        seconds(|| _ = open("10-billion-urls").sees("Done in"))
+            / seconds(|| run_hashlab("10-billion-urls"))
+    };
+    println!(
+        "dashboard     a run takes {:.3}× as long as headless",
+        median((0..ROUNDS).map(ratio))
+    );
+}

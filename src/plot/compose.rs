@@ -1,0 +1,46 @@
+//! Figures made of others.
+
+use crate::record::{Figure, Mark, Point, Scale, Series};
+
+/// More than this in one plot cannot be told apart.
+const MOST_SERIES: usize = 6;
+
+impl Figure {
+    /// If it has too many series to read, the one that this case belongs to.
+    pub(crate) fn narrowed_to(mut self, case: &str) -> Self {
+        let holds = |series: &Series| {
+            series.name.split(' ').all(|word| case.split(' ').any(|own| own == word))
+        };
+        if let Some(own) =
+            self.series.iter().position(holds).filter(|_| self.series.len() > MOST_SERIES)
+        {
+            self.series = vec![self.series.swap_remove(own)];
+            self.case = Some(std::mem::take(&mut self.series[0].name));
+        }
+        self
+    }
+
+    /// With another run's series laid over its own, if both have the same axes.
+    pub(crate) fn overlaid(mut self, other: &Self, name: &str) -> Self {
+        let is_alike = self.mark == other.mark
+            && (&self.x.label, &self.y.label) == (&other.x.label, &other.y.label);
+        if !is_alike || !matches!(self.mark, Mark::Curve | Mark::Points | Mark::Histogram) {
+            return self;
+        }
+        for series in &other.series {
+            let mut moved = |point: &Point| match (&mut self.x.scale, &other.x.scale) {
+                (Scale::Names(own), Scale::Names(theirs)) => {
+                    let name = theirs.get(point.x as usize)?;
+                    let place = own.iter().position(|own| own == name).unwrap_or(own.len());
+                    own.extend((place == own.len()).then(|| name.clone()));
+                    Some(Point { x: place as f64, ..*point })
+                }
+                _ => Some(*point),
+            };
+            let points = series.points.iter().filter_map(&mut moved).collect();
+            self.series
+                .push(Series { name: format!("{name} {}", series.name).trim_end().into(), points });
+        }
+        self
+    }
+}

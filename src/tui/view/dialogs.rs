@@ -1,0 +1,132 @@
+//! The help, questions, and what is being typed.
+
+use clap::ValueEnum;
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Clear, Padding, Paragraph};
+use tui_input::Input;
+use unicode_width::UnicodeWidthStr;
+
+use super::wrapped;
+use crate::export::Format;
+use crate::text;
+use crate::tui::app::App;
+use crate::tui::bindings;
+use crate::tui::dialog::{Dialog, Question};
+use crate::tui::theme::Theme;
+
+const WIDTH: u16 = 76;
+const READING: [(&str, &str); 7] = [
+    ("● ◆ ■", "Measured. ▽ is an upper bound: no event was seen"),
+    ("line  ░░░", "Theory, and the band in which chance leaves a result"),
+    ("pass  better", "Inside the band, or outside on its harmless side"),
+    ("fail", "Outside it on the harmful side, or a broken rule"),
+    ("xfail", "A failure that the scenario exists to show"),
+    ("inconclusive", "Too few samples to tell"),
+    ("info", "Not judged"),
+];
+
+/// Returns whether it has taken the footer.
+pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, body: Rect, footer: Rect) -> bool {
+    let (theme, screen) = (app.theme, app.screen());
+    let term = |(term, meaning): (&str, &str)| {
+        Line::from(vec![
+            Span::styled(format!("{term:<15}"), theme.accent()),
+            meaning.to_owned().into(),
+        ])
+    };
+    match &mut app.dialog {
+        None => return false,
+        Some(Dialog::Text(question, typed)) => {
+            let prompt = match question {
+                Question::Filter => " / ".into(),
+                Question::Value(param) => format!(" {} = ", param.name),
+                Question::Name => " Save as scenarios/".into(),
+            };
+            draw_input(&prompt, typed, theme, frame, footer);
+            let problem: Vec<_> = app
+                .notice
+                .iter()
+                .flat_map(|notice| wrapped(notice, body.width.min(WIDTH) - 4))
+                .collect();
+            if !problem.is_empty() {
+                draw_box(" That will not do ", problem, 0, frame, body);
+            }
+            return true;
+        }
+        Some(Dialog::Help(scroll)) => {
+            let keys = bindings::on(screen).map(|binding| (binding.spelled, binding.help));
+            let lines: Vec<_> = keys.chain([("", "")]).chain(READING).map(term).collect();
+            let hidden = lines.len().saturating_sub(usize::from(body.height) - 2);
+            *scroll = hidden.min(*scroll);
+            draw_box(
+                if hidden > 0 { " Help: ↑↓ scroll, Esc closes " } else { " Help: Esc closes " },
+                lines,
+                *scroll,
+                frame,
+                body,
+            );
+        }
+        Some(Dialog::Confirm(question, _)) => {
+            let keys = Line::from(vec![
+                Span::styled("y", theme.accent()),
+                " yes   ".into(),
+                Span::styled("n", theme.accent()),
+                " no".into(),
+            ]);
+            draw_box(
+                "",
+                wrapped(question, body.width.min(WIDTH) - 4)
+                    .chain([Line::default(), keys])
+                    .collect(),
+                0,
+                frame,
+                body,
+            );
+        }
+        Some(Dialog::Formats(chosen)) => {
+            let line = |(place, format): (usize, &Format)| {
+                let value = format.to_possible_value().expect("none is hidden");
+                let line = term((
+                    value.get_name(),
+                    &value.get_help().map(ToString::to_string).unwrap_or_default(),
+                ));
+                if place == *chosen { Line::styled(line.to_string(), theme.chosen()) } else { line }
+            };
+            draw_box(
+                " Export to results/: ↑↓ choose, Enter ",
+                Format::value_variants().iter().enumerate().map(line).collect(),
+                0,
+                frame,
+                body,
+            );
+        }
+    }
+    false
+}
+
+fn draw_input(prompt: &str, typed: &Input, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
+    let [label, field] = area.layout(&ratatui::layout::Layout::horizontal([
+        Constraint::Length(prompt.width() as u16),
+        Constraint::Fill(1),
+    ]));
+    let cursor =
+        text::printable(&typed.value().chars().take(typed.cursor()).collect::<String>()).width();
+    let scroll = cursor.saturating_sub(usize::from(field.width.saturating_sub(1)));
+    frame.render_widget(Span::styled(prompt, theme.accent()), label);
+    frame.render_widget(
+        Paragraph::new(text::printable(typed.value())).scroll((0, scroll as u16)),
+        field,
+    );
+    frame.set_cursor_position((field.x + (cursor - scroll) as u16, field.y));
+}
+
+fn draw_box(title: &str, lines: Vec<Line<'_>>, scroll: usize, frame: &mut Frame<'_>, area: Rect) {
+    let area = area.centered(Constraint::Length(WIDTH), Constraint::Length(lines.len() as u16 + 2));
+    let block =
+        Block::bordered().title(title.bold()).padding(Padding::horizontal(1)).style(Style::reset());
+    frame.render_widget(Clear, area);
+    frame.render_widget(Paragraph::new(lines).scroll((scroll as u16, 0)).block(block), area);
+}

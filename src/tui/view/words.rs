@@ -1,0 +1,71 @@
+//! The chosen case's verdict in plain words, with its formulas.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+
+use super::{panel, verdicts, wrapped};
+use crate::record::{Record, Verdict};
+use crate::tui::run::{Panel, Run};
+use crate::tui::theme::Theme;
+
+/// Returns how far it is really scrolled.
+pub(super) fn draw(run: &Run, theme: Theme, frame: &mut Frame<'_>, area: Rect) -> usize {
+    let Some((record, case)) = run
+        .record
+        .as_ref()
+        .and_then(|record| Some((record, record.scenario.cases.get(run.focus.case)?)))
+    else {
+        return 0;
+    };
+    let (mut heading, cases) =
+        (verdicts::heading(case, record.predicted, theme), record.scenario.cases.len());
+    if cases > 1 {
+        let keys = if run.focus.panel == Panel::Plot { "↑↓" } else { "←→" };
+        heading.push(Span::styled(
+            format!(" · {keys} case {} of {cases}", run.focus.case + 1),
+            theme.quiet(),
+        ));
+    }
+    let area = panel(heading, theme, frame, area);
+    let (mut lines, height) =
+        (lines(run, record, &case.case, theme, area), usize::from(area.height));
+    let scroll = run.focus.scroll.min(lines.len().saturating_sub(height));
+    if lines.len() > scroll + height && height > 0 {
+        let more =
+            if run.focus.panel == Panel::Words { "↓ more" } else { "… Tab for the rest" };
+        lines[scroll + height - 1] = Line::styled(more, theme.quiet());
+    }
+    frame.render_widget(Paragraph::new(lines.split_off(scroll)), area);
+    scroll
+}
+
+fn lines(run: &Run, record: &Record, case: &str, theme: Theme, area: Rect) -> Vec<Line<'static>> {
+    let (mut lines, width) = (Vec::new(), area.width);
+    let row = run.table.get(run.focus.line).and_then(|&line| run.cells(line));
+    if let Some(row) = row.filter(|_| run.focus.panel == Panel::Table) {
+        let help = record.metrics.get(&row.metric).map_or("", |meaning| &meaning.help);
+        return wrapped(&format!("{}: {help}.", row.name), width)
+            .chain(wrapped(&row.note, width).map(Stylize::bold))
+            .collect();
+    }
+    for warning in &record.warnings {
+        lines.extend(
+            wrapped(&format!("Warning: {warning}"), width)
+                .map(|line| line.style(theme.verdict(Verdict::Inconclusive))),
+        );
+    }
+    let is_roomy = area.height > 8;
+    for finding in record.findings_of(case) {
+        lines.extend(wrapped(&finding.sentence, width));
+        let details = finding.examples.iter().filter(|_| is_roomy).chain([&finding.formula]);
+        for detail in details.flat_map(|detail| wrapped(detail, width.saturating_sub(2))) {
+            lines.push(Line::styled(format!("  {detail}"), theme.quiet()));
+        }
+        lines.extend(is_roomy.then(Line::default));
+    }
+    lines.pop_if(|line| line.width() == 0);
+    lines
+}

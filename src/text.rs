@@ -5,10 +5,13 @@ use std::fmt::Write;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Escapes what could steer a terminal: control characters and bidirectional overrides.
+/// XML admits none of the first, nor two noncharacters.
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
@@ -129,6 +132,16 @@ fn without_trailing_zeros(digits: &str) -> &str {
 
 pub(crate) fn percent(share: f64) -> String {
     format!("{}%", significant(share * 100.0, 3))
+}
+
+/// As in `+12.5%`. Empty for a change from 0, which is no part of it.
+pub(crate) fn change(old: f64, new: f64) -> String {
+    match (new - old) / old.abs() {
+        _ if old == new => "0%".into(),
+        part if !part.is_finite() => String::new(),
+        part if part >= 99.0 => format!("×{}", number((part + 1.0).round())),
+        part => format!("{}{}", if part > 0.0 { "+" } else { "" }, percent(part)),
+    }
 }
 
 /// A rate as a percentage, until that would start with a run of zeros.

@@ -7,8 +7,10 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 
 use super::plan::PlanArgs;
-use crate::engine::{Lab, Overrides};
+use crate::engine::{Lab, Overrides, Tolerance};
 use crate::export::Format;
+use crate::record::Shard;
+use crate::scenario::{Override, quantity};
 use crate::store::Servers;
 
 const EXAMPLES: &str = "\
@@ -64,6 +66,29 @@ pub(super) enum Command {
         after_help = "Example:\n  hashlab route --set servers_file=nginx.conf --keys urls.txt"
     )]
     Route(ParamArgs),
+    /// Render saved records, without running them again
+    #[command(
+        after_help = "Example:\n  hashlab report results/ring.json --format html > ring.html"
+    )]
+    Report {
+        /// A .json file that --out wrote, a folder of them, or - for standard input
+        #[arg(value_name = "RECORD", required = true)]
+        records: Vec<PathBuf>,
+        /// What to print
+        #[arg(long, value_enum, ignore_case = true, default_value_t)]
+        format: Format,
+    },
+    /// Join the shards of a run, and judge the whole
+    #[command(
+        after_help = "Example:\n  hashlab merge parts/*.json --out results --baseline results/baseline"
+    )]
+    Merge {
+        /// A NAME.I-of-N.json file that `run --shard` wrote, or a folder of them
+        #[arg(value_name = "RECORD", required = true)]
+        records: Vec<PathBuf>,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
 }
 
 #[derive(Args)]
@@ -76,18 +101,14 @@ pub(super) struct RunArgs {
     /// Give theory only, at once and at any size
     #[arg(long)]
     pub predict: bool,
-    /// What to print [default: table]
-    #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
-    pub format: Option<Format>,
-    /// Also write DIR/NAME.csv and DIR/NAME.json for each scenario
-    #[arg(long, value_name = "DIR", help_heading = "Output")]
-    pub out: Option<PathBuf>,
+    /// Run only part I of N of the cases and trials, for `merge` to join
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["predict", "baseline"])]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub output: OutputArgs,
     /// The scenario's name in records and file names [default: its file's stem]
     #[arg(long, value_parser = file_name, help_heading = "Output")]
     pub name: Option<String>,
-    /// Exit 1 on an inconclusive row too
-    #[arg(long, help_heading = "Output")]
-    pub strict: bool,
     /// Send the cache experiment's requests through this Redis: redis://[:PASSWORD@]HOST:PORT
     #[arg(
         long,
@@ -109,10 +130,38 @@ pub(super) struct RunArgs {
 }
 
 #[derive(Args)]
+pub(super) struct OutputArgs {
+    /// What to print [default: table]
+    #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
+    pub format: Option<Format>,
+    /// Also write DIR/NAME.csv and DIR/NAME.json for each scenario
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    pub out: Option<PathBuf>,
+    /// Exit 1 on an inconclusive row too
+    #[arg(long, help_heading = "Gate")]
+    pub strict: bool,
+    /// Fail on a regression from what --out wrote to this folder
+    #[arg(long, value_name = "DIR", help_heading = "Gate")]
+    pub baseline: Option<PathBuf>,
+    /// How much worse a summary metric may get when the inputs have changed [default: 5]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "baseline", help_heading = "Gate")]
+    tolerance: Option<f64>,
+    /// Judge times too, and allow them to grow by this much
+    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "baseline", help_heading = "Gate")]
+    timing_tolerance: Option<f64>,
+}
+
+impl OutputArgs {
+    pub fn tolerance(&self) -> Tolerance {
+        Tolerance { results: self.tolerance.unwrap_or(0.05), times: self.timing_tolerance }
+    }
+}
+
+#[derive(Args)]
 pub(super) struct ParamArgs {
     /// Override a parameter: n=1e7, keys.kind=uuids, 'hash=[xxh3, crc32]'
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
-    assignments: Vec<(String, String)>,
+    assignments: Vec<Override>,
     /// Your own keys, one a line; - is standard input
     #[arg(long, value_name = "FILE")]
     keys: Option<String>,
@@ -141,7 +190,13 @@ impl RunArgs {
 
     /// Whether a flag asks for what only a headless run gives.
     pub fn wants_output(&self) -> bool {
-        self.format.is_some() || self.out.is_some() || self.name.is_some() || self.strict
+        let OutputArgs { format, out, strict, baseline, .. } = &self.output;
+        *strict
+            || format.is_some()
+            || out.is_some()
+            || baseline.is_some()
+            || self.name.is_some()
+            || self.shard.is_some()
     }
 }
 
@@ -164,21 +219,31 @@ impl ParamArgs {
             ("keys.load_column", &self.load_column),
             ("seed", &self.seed),
         ];
-        let given = |(name, value): (&str, &Option<String>)| Some((name.into(), value.clone()?));
-        Overrides {
-            typed: self.assignments.clone(),
-            literal: flags.into_iter().filter_map(given).collect(),
-        }
+        let literal = |(name, value): (&str, &Option<String>)| {
+            Some(Override { name: name.into(), value: value.clone()?, is_toml: false })
+        };
+        Overrides(
+            self.assignments.iter().cloned().chain(flags.into_iter().filter_map(literal)).collect(),
+        )
     }
 
     pub fn reads_stdin(&self) -> bool {
-        self.keys.iter().chain(self.assignments.iter().map(|set| &set.1)).any(|value| value == "-")
+        self.keys
+            .iter()
+            .chain(self.assignments.iter().map(|set| &set.value))
+            .any(|value| value == "-")
     }
 }
 
-fn assignment(typed: &str) -> Result<(String, String), &'static str> {
+fn assignment(typed: &str) -> Result<Override, &'static str> {
     let (name, value) = typed.split_once('=').ok_or("write NAME=VALUE, as in n=1e7")?;
-    Ok((name.to_owned(), value.to_owned()))
+    Ok(Override { name: name.into(), value: value.into(), is_toml: true })
+}
+
+fn percent(typed: &str) -> Result<f64, &'static str> {
+    let percent =
+        quantity::number(typed.trim().trim_end_matches('%')).filter(|&percent| percent >= 0.0);
+    percent.map(|percent| percent / 100.0).ok_or("give a percentage from 0, such as 5 or 5%")
 }
 
 fn threads(typed: &str) -> Result<NonZeroUsize, String> {

@@ -2,6 +2,7 @@
 
 mod args;
 mod dashboard;
+mod delivery;
 mod keys;
 mod list;
 mod new;
@@ -10,6 +11,7 @@ mod progress;
 #[cfg(test)]
 mod reference;
 mod run;
+mod saved;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
@@ -42,6 +44,8 @@ pub fn main() -> ExitCode {
         Some(Command::Keys(params)) => keys::print_keys(&params).map(done),
         Some(Command::Hash { hash, params }) => keys::print_digests(&hash, &params).map(done),
         Some(Command::Route(params)) => keys::print_routes(&params).map(done),
+        Some(Command::Report { records, format }) => saved::report(&records, format).map(done),
+        Some(Command::Merge { records, output }) => saved::merge(&records, &output),
     };
     let exit = outcome.unwrap_or_else(|error| {
         match error.kind() {
@@ -66,6 +70,11 @@ fn warn(warnings: &[String]) {
     warnings
         .iter()
         .for_each(|warning| remark(format!("warning: {}", crate::text::printable(warning))));
+}
+
+fn warn_about(scenario: &str, warnings: &[String]) {
+    let name = crate::text::fit(scenario, 40);
+    warn(&Vec::from_iter(warnings.iter().map(|warning| format!("{name}: {warning}"))));
 }
 
 /// Writes to stdout. A reader that has had enough, as `head` does, is no failure.

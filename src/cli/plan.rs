@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 
 use crate::engine::{Lab, advice};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::keys::Input;
 use crate::placement::{Roster, ServerFile};
@@ -96,6 +96,10 @@ fn weights(path: &Path, upstream: Option<&str>) -> Result<Vec<f64>> {
 }
 
 pub(super) fn print(args: &PlanArgs) -> Result<()> {
+    if !Format::FOR_SHEETS.contains(&args.format) {
+        return Err(Error::input("advice has no verdicts to write as JUnit")
+            .help("use `run`, or another format"));
+    }
     let sheet = match args.subject {
         Subject::Bloom { n, p, bits, size } => {
             let bits = bits.or(size.map(|ByteSize(bytes)| bytes.saturating_mul(8)));

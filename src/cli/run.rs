@@ -2,59 +2,67 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::args::RunArgs;
-use super::{Exit, print, progress, remark};
-use crate::engine::{Plan, catalog};
+use super::delivery::Delivery;
+use super::{Exit, progress, warn, warn_about};
+use crate::engine::{Baseline, Plan, catalog};
 use crate::error::{Error, Result};
-use crate::export::{self, Folder, Format};
-use crate::record::{Record, Verdict};
+use crate::export::Format;
 use crate::scenario::Scenario;
 use crate::{interrupt, text};
 
+const LONG_RUN: Duration = Duration::from_secs(60);
+
 pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     let scenarios = chosen(args, &args.scenarios)?;
+    let runs =
+        Vec::from_iter(scenarios.iter().map(|scenario| [&*scenario.name, scenario.schema.name]));
+    let mut delivery = Delivery::open(&args.output, &runs, args.predict)?;
+    warn(&oversights(args, &runs)?);
     interrupt::catch()?;
     // Every mistake is found before the first scenario takes any time.
-    let (lab, predict) = (args.lab(), args.predict);
+    let (lab, predict, shard) = (args.lab(), args.predict, args.shard);
     let plans = progress::follow("reading", move |monitor| {
         let plan = |scenario| {
-            let plan = Plan::new(&lab, scenario, monitor)?;
+            let whole = Plan::new(&lab, scenario, monitor)?;
+            let plan = shard.into_iter().fold(whole, Plan::narrowed_to);
             if predict { Ok(plan) } else { plan.check_budget().map(|()| plan) }
         };
         scenarios.iter().map(plan).collect::<Result<Vec<_>>>()
     })?;
-    let folder = args.out.as_deref().map(Folder::open).transpose()?;
-
-    let (format, is_list) = (args.format.unwrap_or_default(), plans.len() > 1);
-    let mut records = Vec::new();
-    let outcome = plans.into_iter().try_for_each(|plan| {
-        let record = records.push_mut(run(plan, predict)?);
-        if format == Format::Table {
-            print(|out| format.write(std::slice::from_ref(record), out))?;
-        } else {
-            remark(export::summary(record));
-        }
-        folder.iter().try_for_each(|folder| {
-            folder.save(&record.scenario.name, record, &Format::SAVED).map(drop)
-        })
-    });
-    // Whatever stopped the rest, the runs that finished are printed.
-    match format {
-        _ if records.is_empty() => {}
-        Format::Table => {}
-        Format::Json if is_list => print(|out| export::write_json(&records, out))?,
-        _ => print(|out| format.write(&records, out))?,
+    let time = plans.iter().map(Plan::rough_time).fold(Duration::ZERO, Duration::saturating_add);
+    if !predict && time > LONG_RUN {
+        warn(&[format!(
+            "this is estimated to take over a minute, roughly {}; --predict answers at once, and a smaller `scale` sooner",
+            text::duration(time)
+        )]);
     }
-    outcome?;
+    let outcome = plans.into_iter().try_for_each(|plan| run(plan.into(), predict, &mut delivery));
+    delivery.close(outcome)
+}
 
-    let is_doubtful = |record: &Record| args.strict && record.has_gated(Verdict::Inconclusive);
-    for record in records.iter().filter(|record| is_doubtful(record)) {
-        let name = text::printable(&record.scenario.name);
-        remark(format!("{name}: a row is inconclusive, which --strict fails"));
+/// Warnings about what the flags leave out.
+fn oversights(args: &RunArgs, runs: &[[&str; 2]]) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    if args.shard.is_some() && args.output.out.is_none() && args.output.format != Some(Format::Json)
+    {
+        warnings.push("`merge` needs this shard's record: add --out DIR".into());
     }
-    let has_failed = records.iter().any(|record| !record.passed() || is_doubtful(record));
-    Ok(if has_failed { Exit::Failed } else { Exit::AsExpected })
+    // One who runs a whole folder means the whole baseline.
+    if let Some(folder) =
+        args.output.baseline.as_ref().filter(|_| args.scenarios.iter().any(|path| path.is_dir()))
+    {
+        let left_out = Baseline::names_in(folder)?
+            .into_iter()
+            .filter(|name| runs.iter().all(|run| run[0] != name));
+        warnings.extend(
+            left_out.map(|name| format!("the baseline has `{name}`, which this run leaves out")),
+        );
+    }
+    Ok(warnings)
 }
 
 /// The scenarios that the arguments name, with their overrides.
@@ -69,22 +77,30 @@ pub(super) fn chosen(args: &RunArgs, arguments: &[PathBuf]) -> Result<Vec<Scenar
     }
     let mut names = HashSet::new();
     match scenarios.iter().find(|scenario| !names.insert(scenario.name.to_lowercase())) {
-        Some(twin) if args.out.is_some() => {
+        Some(twin) if args.output.out.is_some() || args.output.baseline.is_some() => {
             let name = text::excerpt(&twin.name);
-            Err(Error::input(format!("two scenarios are named `{name}`, so --out would keep one"))
-                .help("rename a file, or run each with its own --name"))
+            Err(Error::input(format!(
+                "two scenarios are named `{name}`, and a folder has room for one"
+            ))
+            .help("rename a file, or run each with its own --name"))
         }
         _ => Ok(scenarios),
     }
 }
 
-fn run(plan: Plan, predict: bool) -> Result<Record> {
-    let name = text::fit(plan.name(), 40);
-    for warning in plan.warnings() {
-        remark(format!("warning: {name}: {}", text::printable(warning)));
+fn run(plan: Arc<Plan>, predict: bool, delivery: &mut Delivery<'_>) -> Result<()> {
+    warn_about(plan.name(), plan.warnings());
+    let (running, warned) = (plan.clone(), plan.warnings().len());
+    let outcome = progress::follow(&text::fit(plan.name(), 40), move |monitor| match predict {
+        true => Ok(running.predict()),
+        false => running.run(monitor),
+    });
+    match outcome {
+        Ok(record) => delivery.take(record, warned),
+        Err(error) => {
+            let kept = plan.unfinished().map_or(Ok(()), |record| delivery.take(record, warned));
+            warn(&Vec::from_iter(kept.err().map(|error| error.in_one_line())));
+            Err(error)
+        }
     }
-    progress::follow(&name, move |monitor| match predict {
-        true => Ok(plan.predict()),
-        false => plan.run(monitor),
-    })
 }

@@ -1,5 +1,6 @@
 //! Counts a partition in a fixed amount of memory. One that does not fit is split again.
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::ledger::{Lease, Ledger};
@@ -32,7 +33,7 @@ pub(crate) struct Tally<'a> {
     touched: usize,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Counted {
     pub distinct: u64,
     pub occurrences: u64,

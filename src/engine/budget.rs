@@ -20,19 +20,21 @@ pub(super) fn trials_at_once(lab: &Lab, study: &dyn Prepared) -> u64 {
 
 pub(super) fn check(plan: &Plan) -> Result<()> {
     let lab = &plan.lab;
-    let needs = plan.cases.iter().map(|planned| (needed(lab, &*planned.study), planned));
-    let Some((most, planned)) =
-        needs.max_by_key(|&(bytes, _)| bytes).filter(|&(bytes, _)| bytes > lab.memory)
+    let cases = plan.outline.cases.iter().zip(&plan.studies).zip(&plan.trials);
+    let own = cases.filter(|(_, trials)| trials.count() > 0);
+    let needs = own.map(|((case, study), _)| (needed(lab, &**study), case, study));
+    let Some((most, case, study)) =
+        needs.max_by_key(|need| need.0).filter(|need| need.0 > lab.memory)
     else {
         return Ok(());
     };
-    let subject = match planned.case.id() {
-        id if id.is_empty() => plan.scenario.name.clone(),
-        id => format!("{} ({id})", plan.scenario.name),
+    let subject = match case.id() {
+        id if id.is_empty() => plan.name().into(),
+        id => format!("{} ({id})", plan.name()),
     };
     let fix = match fitting_scale(plan) {
         Some(scale) => format!("`scale = {scale}` fits (--set scale={scale})"),
-        None => match planned.study.why_so_large() {
+        None => match study.why_so_large() {
             Some(reason) => format!("{reason}: make it smaller"),
             None => "no `scale` fits, so make the structure itself smaller".into(),
         },
@@ -54,10 +56,10 @@ fn fitting_scale(plan: &Plan) -> Option<Value> {
     let fits = |case: &Case, scale: &Value| {
         let mut case = case.clone();
         case.resolve(&SCALE, scale.clone());
-        (plan.experiment.prepare)(&mut case, &context)
+        (plan.outline.experiment.prepare)(&mut case, &context)
             .is_ok_and(|study| needed(&plan.lab, &*study) <= plan.lab.memory)
     };
     let mut scales = (1..=13)
         .flat_map(|power| [5.0, 2.0, 1.0].map(|digit| Value::Number(digit / 10f64.powi(power))));
-    scales.find(|scale| plan.cases.iter().all(|planned| fits(&planned.case, scale)))
+    scales.find(|scale| plan.outline.cases.iter().all(|case| fits(case, scale)))
 }

@@ -8,7 +8,7 @@ use include_dir::{Dir, include_dir};
 use crate::error::{Error, Result, Source};
 use crate::experiment::EXPERIMENTS;
 use crate::keys::Input;
-use crate::scenario::{LARGEST_SCENARIO, Scenario};
+use crate::scenario::{LARGEST_SCENARIO, Recipe, Scenario};
 use crate::text;
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
@@ -40,6 +40,13 @@ impl Scenario {
     /// If it has a mistake.
     pub fn parse(name: &str, toml: &str) -> Result<Self, Error> {
         from_text(name, name.to_owned(), toml.to_owned(), Path::new(""))
+    }
+
+    pub(super) fn from_recipe(name: &str, recipe: &Recipe) -> Result<Self> {
+        let mut scenario =
+            from_text(name, name.into(), recipe.text.clone(), recipe.folder.as_ref())?;
+        recipe.overrides.iter().try_for_each(|given| scenario.apply(given))?;
+        Ok(scenario)
     }
 }
 

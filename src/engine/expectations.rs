@@ -85,7 +85,7 @@ pub(super) fn apply(expects: &[&Expect], rows: &mut Vec<Row>, is_prediction: boo
 
 fn hold_to_limits(row: &mut Row, min: Option<f64>, max: Option<f64>) {
     (row.low, row.high) = (min, max);
-    let Some(value) = row.measured.or(row.theory.filter(|_| row.is_of_theory)) else { return };
+    let Some(value) = row.result() else { return };
     let unit = row.unit;
     let (least, most) = (if row.is_upper_bound() { 0.0 } else { value }, value);
     let breach = |side: &str, limit: f64| {

@@ -2,27 +2,33 @@
 
 pub(crate) mod advice;
 mod assemble;
+mod baseline;
 mod budget;
 pub(crate) mod catalog;
 mod expectations;
 mod figures;
 mod job;
 mod machine;
+mod merge;
 mod monitor;
 mod overrides;
 mod plan;
+mod regression;
+mod shard;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+pub(crate) use baseline::{Baseline, Tolerance};
 pub(crate) use job::Job;
 pub(crate) use machine::resident_memory;
+pub(crate) use merge::merge;
 pub use monitor::Monitor;
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::Plan;
 
 use crate::error::Error;
-use crate::experiment::key_params::KeyFiles;
+use crate::experiment::key_params::{KeyFiles, ServerFiles};
 use crate::experiment::{Context, Control};
 use crate::record::Record;
 use crate::scenario::Scenario;
@@ -34,6 +40,7 @@ pub struct Lab {
     threads: NonZeroUsize,
     memory: u64,
     key_files: Arc<KeyFiles>,
+    server_files: Arc<ServerFiles>,
     servers: Servers,
 }
 
@@ -44,6 +51,7 @@ impl Default for Lab {
             threads: machine::cores(),
             memory: machine::available_memory() / 10 * 7,
             key_files: Arc::default(),
+            server_files: Arc::default(),
             servers: Servers::default(),
         }
     }
@@ -88,6 +96,7 @@ impl Lab {
     pub(crate) fn context<'a>(&'a self, control: &'a Control) -> Context<'a> {
         Context {
             files: &self.key_files,
+            server_files: &self.server_files,
             budget: self.memory,
             threads: self.threads.get() as u64,
             servers: &self.servers,

@@ -1,6 +1,6 @@
 //! The `[keys]` table: from its parameters to a stream of keys.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use strum::VariantNames;
@@ -91,6 +91,7 @@ pub(super) fn has_columns(case: &Case) -> bool {
 /// What preparing a case may draw on.
 pub(crate) struct Context<'a> {
     pub files: &'a KeyFiles,
+    pub server_files: &'a ServerFiles,
     pub budget: u64,
     pub threads: u64,
     pub servers: &'a Servers,
@@ -103,8 +104,13 @@ pub(crate) struct KeyFiles {
     in_use: Mutex<HashMap<FileSpec, Weak<KeyFile>>>,
     /// These two are kept for good, because standard input cannot be read again.
     piped_keys: OnceLock<Arc<KeyFile>>,
-    piped_servers: OnceLock<Vec<Vec<u8>>>,
+    piped_servers: OnceLock<Lines>,
 }
+
+type Lines = Arc<[Vec<u8>]>;
+
+/// The files of servers that a plan has read, by name. A shard carries them to its merge.
+pub(crate) type ServerFiles = Mutex<BTreeMap<String, Lines>>;
 
 impl Context<'_> {
     pub(super) fn load(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
@@ -120,13 +126,17 @@ impl Context<'_> {
         Ok(file)
     }
 
-    pub(super) fn server_lines(&self, input: &Input) -> Result<Vec<Vec<u8>>> {
-        match (input, self.files.piped_servers.get()) {
-            (Input::File(_), _) => ServerFile::lines(input),
-            (Input::Stdin, Some(lines)) => Ok(lines.clone()),
-            (Input::Stdin, None) => ServerFile::lines(input)
-                .map(|lines| self.files.piped_servers.get_or_init(|| lines).clone()),
+    pub(super) fn server_lines(&self, input: &Input) -> Result<Lines> {
+        let mut known = self.server_files.lock().unwrap_or_else(PoisonError::into_inner);
+        let lines = match (input, known.get(&input.to_string()), self.files.piped_servers.get()) {
+            (_, Some(lines), _) | (Input::Stdin, _, Some(lines)) => lines.clone(),
+            _ => ServerFile::lines(input)?.into(),
+        };
+        if *input == Input::Stdin {
+            self.files.piped_servers.get_or_init(|| lines.clone());
         }
+        known.insert(input.to_string(), lines.clone());
+        Ok(lines)
     }
 }
 
@@ -149,7 +159,9 @@ pub(super) fn keys(case: &mut Case, context: &Context<'_>) -> Result<(Keys, Enco
     let (keys, encoding) = match file_spec(case) {
         Some(spec) => {
             let encoding = spec.encoding;
-            (Keys::File(context.load(spec).map_err(|error| case.blame(&[&FILE], error))?), encoding)
+            let file = context.load(spec).map_err(|error| case.blame(&[&FILE], error))?;
+            case.note_input(&FILE, Some(file.digest));
+            (Keys::File(file), encoding)
         }
         None => generated(case)?,
     };

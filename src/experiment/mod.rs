@@ -7,6 +7,7 @@ mod control;
 mod frequency;
 mod hash_params;
 pub(crate) mod key_params;
+mod latency;
 mod listing;
 mod report;
 mod resize;
@@ -27,7 +28,7 @@ pub(crate) use study::{Cost, Prepared, Runner};
 
 use crate::error::Result;
 use crate::record::Metric;
-use crate::scenario::{Case, Param, Schema};
+use crate::scenario::{Case, Param, Scenario, Schema};
 
 pub(crate) static EXPERIMENTS: &[&Experiment] = &[
     &uniformity::EXPERIMENT,
@@ -56,6 +57,10 @@ type Prepare = fn(&mut Case, &Context<'_>) -> Result<Box<dyn Prepared>>;
 impl Experiment {
     pub fn named(name: &str) -> Option<&'static Self> {
         EXPERIMENTS.iter().copied().find(|experiment| experiment.name == name)
+    }
+
+    pub fn of(scenario: &Scenario) -> &'static Self {
+        Self::named(scenario.schema.name).expect("a schema comes from an experiment")
     }
 
     pub fn schema(&self) -> Schema {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use crate::record::{Figure, Finding, Metric, Point, Reading, Row, Verdict};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Report {
     pub rows: Vec<Row>,
     pub figures: Vec<Figure>,

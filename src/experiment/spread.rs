@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::Report;
 use super::report::{mean_of, trials_note};
 use crate::hash::Reducer;
@@ -12,7 +14,7 @@ use crate::theory::occupancy::Occupancy;
 
 const MOST_BARS: u64 = 32;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Spread {
     pub occupancy: Occupancy,
     /// Of each class of buckets about its own mean.

@@ -1,10 +1,12 @@
 //! What an experiment implements, and the loop over trials that all of them share.
 
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::subject::Subject;
 use super::{Control, Report, Throttle};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::keys::Draw;
 use crate::theory::Risk;
 
@@ -20,11 +22,16 @@ pub(crate) struct Cost {
 /// One case of an experiment, checked and ready.
 pub(super) trait Study: Send + Sync {
     /// What one trial measures.
-    type Sample: Send;
+    type Sample: Send + Serialize + DeserializeOwned;
 
     fn subject(&self) -> &Subject;
 
     fn cost(&self, threads: u64) -> Cost;
+
+    /// Whether it keeps to one thread.
+    fn is_serial(&self) -> bool {
+        false
+    }
 
     /// What makes its structure large, if that is not `n`.
     fn why_so_large(&self) -> Option<String> {
@@ -68,9 +75,16 @@ pub(crate) struct Runner<'a> {
 pub(crate) trait Prepared: Send + Sync {
     fn subject(&self) -> &Subject;
     fn cost(&self, threads: u64) -> Cost;
+    fn is_serial(&self) -> bool;
     fn why_so_large(&self) -> Option<String>;
     fn predict(&self, risk: Risk) -> Report;
     fn run(&self, runner: &Runner<'_>) -> Result<Report>;
+
+    /// Measures the trials with these numbers, for a record.
+    fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>>;
+
+    /// Judges all its trials, in order, wherever they were measured.
+    fn judge(&self, samples: Vec<serde_json::Value>, risk: Risk) -> Result<Report>;
 }
 
 impl<S: Study> Prepared for S {
@@ -82,36 +96,62 @@ impl<S: Study> Prepared for S {
         Study::cost(self, threads)
     }
 
+    fn is_serial(&self) -> bool {
+        Study::is_serial(self)
+    }
+
     fn why_so_large(&self) -> Option<String> {
         Study::why_so_large(self)
     }
 
     fn predict(&self, risk: Risk) -> Report {
-        self.report(&[], risk)
+        judged(self, &[], risk)
     }
 
     fn run(&self, runner: &Runner<'_>) -> Result<Report> {
-        let &Subject { seed, trials, .. } = Study::subject(self);
-        let measure = |number, watcher: Option<Watcher<'_, S::Sample>>| {
-            let watcher = watcher.map(|watcher| watcher as Watcher<'_, S::Sample>);
-            let draw = Draw::new(seed, number);
-            self.measure(Trial { is_first: number == 0, draw, control: runner.control, watcher })
-        };
-        let mut throttle = Throttle::new();
-        let mut show = |report: &dyn Fn() -> Report| {
-            if let Some(watcher) = runner.watcher {
-                throttle.run_if_due(|| watcher(report()));
-            }
-        };
-
-        let mut show_partial =
-            |so_far: &dyn Fn() -> S::Sample| show(&|| self.report(&[so_far()], runner.risk));
-        let mut samples = vec![measure(0, Some(&mut show_partial))?];
-        for first in (1..trials).step_by(runner.trials_at_once as usize) {
-            show(&|| self.report(&samples, runner.risk));
-            let group = (first..trials.min(first + runner.trials_at_once)).into_par_iter();
-            samples.extend(group.map(|number| measure(number, None)).collect::<Result<Vec<_>>>()?);
-        }
-        Ok(self.report(&samples, runner.risk))
+        let trials = Vec::from_iter(0..Study::subject(self).trials);
+        Ok(judged(self, &measured(self, &trials, runner)?, runner.risk))
     }
+
+    fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>> {
+        let written = |sample| serde_json::to_value(sample).map_err(Error::system);
+        measured(self, trials, runner)?.iter().map(written).collect()
+    }
+
+    fn judge(&self, samples: Vec<serde_json::Value>, risk: Risk) -> Result<Report> {
+        let samples: Vec<S::Sample> = serde_json::from_value(samples.into())
+            .map_err(|cause| Error::input(format!("cannot read a shard's trials: {cause}")))?;
+        Ok(judged(self, &samples, risk))
+    }
+}
+
+fn judged<S: Study>(study: &S, samples: &[S::Sample], risk: Risk) -> Report {
+    let mut report = study.report(samples, risk);
+    report.rows.iter_mut().for_each(|row| row.reproducible &= study.subject().hash.portable);
+    report
+}
+
+/// The first goes alone, so that it can be watched.
+fn measured<S: Study>(study: &S, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<S::Sample>> {
+    let Some((&first, rest)) = trials.split_first() else { return Ok(Vec::new()) };
+    let measure = |number, watcher: Option<Watcher<'_, S::Sample>>| {
+        let watcher = watcher.map(|watcher| watcher as Watcher<'_, S::Sample>);
+        let draw = Draw::new(study.subject().seed, number);
+        study.measure(Trial { is_first: number == 0, draw, control: runner.control, watcher })
+    };
+    let mut throttle = Throttle::new();
+    let mut show = |report: &dyn Fn() -> Report| {
+        if let Some(watcher) = runner.watcher {
+            throttle.run_if_due(|| watcher(report()));
+        }
+    };
+    let mut show_partial =
+        |so_far: &dyn Fn() -> S::Sample| show(&|| study.report(&[so_far()], runner.risk));
+    let mut samples = vec![measure(first, Some(&mut show_partial))?];
+    for group in rest.chunks(runner.trials_at_once as usize) {
+        show(&|| study.report(&samples, runner.risk));
+        let group = group.par_iter().map(|&number| measure(number, None));
+        samples.extend(group.collect::<Result<Vec<_>>>()?);
+    }
+    Ok(samples)
 }

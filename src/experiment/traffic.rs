@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use serde::{Deserialize, Serialize};
+
 use super::Report;
 use super::key_params::{COLUMN_NEEDED, has_columns};
 use super::report::{mean_of, trials_note};
@@ -68,6 +70,7 @@ pub(crate) enum Traffic {
     },
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct TrafficSample {
     pub by_bin: Vec<f64>,
     pub peak_to_mean: f64,
@@ -75,6 +78,7 @@ pub(super) struct TrafficSample {
     hot_keys: Vec<HotKey>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct HotKey {
     name: String,
     requests: f64,

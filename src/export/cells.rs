@@ -15,6 +15,8 @@ pub(crate) struct Cells {
     pub measured: String,
     pub theory: String,
     pub band: String,
+    pub baseline: String,
+    pub change: String,
     pub verdict: Verdict,
     pub note: String,
 }
@@ -34,6 +36,12 @@ impl Cells {
                 (None, Some(high)) => format!("≤ {}", show(high)),
                 (None, None) => String::new(),
             },
+            baseline: row.baseline.map(show).unwrap_or_default(),
+            change: row
+                .baseline
+                .zip(row.result().or(row.theory))
+                .map(|(old, new)| text::change(old, new))
+                .unwrap_or_default(),
             verdict: row.verdict,
             note: text::printable(&row.note),
         }
@@ -50,6 +58,8 @@ impl Cells {
             measured: range(unit, seen.filter_map(|row| row.measured)),
             theory: range(unit, rows.iter().filter_map(|row| row.theory)),
             band: String::new(),
+            baseline: range(unit, rows.iter().filter_map(|row| row.baseline)),
+            change: String::new(),
             verdict,
             note: match verdict {
                 Verdict::Pass | Verdict::Info => format!("the range of {all}"),

@@ -25,6 +25,24 @@ impl Folder {
         self.0.join(format!("{name}.{}", format.extension()))
     }
 
+    /// Fails if something that cannot be replaced has the name of one of a run's files.
+    pub fn check_name(&self, name: &str) -> Result<()> {
+        for path in Format::SAVED.map(|format| self.path(name, format)) {
+            let cause = match path.metadata() {
+                Ok(found) if found.is_dir() => "it is a folder".into(),
+                Err(cause) if cause.kind() != io::ErrorKind::NotFound => cause.to_string(),
+                _ => continue,
+            };
+            return Err(Error::input(format!("cannot write {}: {cause}", path.display())));
+        }
+        Ok(())
+    }
+
+    /// Removes files that a newer one has outdated. One that stays does no harm.
+    pub fn remove(&self, name: &str, formats: &[Format]) {
+        formats.iter().for_each(|&format| _ = std::fs::remove_file(self.path(name, format)));
+    }
+
     /// `name`, or else `name-2` and so on: the first that no export in these formats has.
     pub fn unused_name(&self, name: &str, formats: &[Format]) -> String {
         let is_taken = |name: &str| formats.iter().any(|&format| self.path(name, format).exists());
@@ -40,6 +58,10 @@ impl Folder {
     pub fn save(&self, name: &str, record: &Record, formats: &[Format]) -> Result<Vec<PathBuf>> {
         let draft = |&format: &Format| {
             let path = self.path(name, format);
+            // A record that was read from a file may have any name.
+            if name.contains(std::path::is_separator) {
+                return Err(Error::input(format!("`{name}` cannot name a file")));
+            }
             self.draft(&path, |out| format.write(std::slice::from_ref(record), out))
                 .map(|file| (file, path))
         };

@@ -3,13 +3,20 @@
 pub(crate) mod cells;
 mod csv;
 mod folder;
+mod grid;
+mod html;
+mod json;
+mod junit;
+mod markdown;
 mod sheet;
+mod svg;
 mod table;
 
 use std::io::{self, Write};
 
 pub(crate) use folder::Folder;
-pub(crate) use table::summary;
+pub(crate) use grid::summary;
+pub(crate) use json::write as write_json;
 
 use crate::record::Record;
 
@@ -22,6 +29,13 @@ pub(crate) enum Format {
     Csv,
     /// The whole record; an array, if there are several scenarios
     Json,
+    /// JUnit XML, for a CI system's page of tests
+    Junit,
+    /// For a pull request
+    #[value(alias = "md")]
+    Markdown,
+    /// One self-contained page, with plots
+    Html,
 }
 
 impl Format {
@@ -33,6 +47,9 @@ impl Format {
             Self::Table => "txt",
             Self::Csv => "csv",
             Self::Json => "json",
+            Self::Junit => "xml",
+            Self::Markdown => "md",
+            Self::Html => "html",
         }
     }
 
@@ -42,14 +59,9 @@ impl Format {
             (Self::Csv, _) => csv::write(records, out),
             (Self::Json, [record]) => write_json(record, out),
             (Self::Json, _) => write_json(records, out),
+            (Self::Junit, _) => junit::write(records, out),
+            (Self::Markdown, _) => markdown::write(records, out),
+            (Self::Html, _) => html::write(records, out),
         }
     }
-}
-
-pub(crate) fn write_json(
-    value: &(impl serde::Serialize + ?Sized),
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
 }

@@ -5,42 +5,37 @@ use std::io::{self, Write};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{Format, csv, table, write_json};
+use super::grid::Grid;
+use super::{Format, csv, html, markdown, table, write_json};
 use crate::record::Sheet;
 
 impl Format {
+    /// Advice has no verdicts, so there is no JUnit form of it.
+    pub const FOR_SHEETS: [Self; 5] =
+        [Self::Table, Self::Csv, Self::Json, Self::Markdown, Self::Html];
+
     pub fn write_sheet(self, sheet: &Sheet, out: &mut dyn Write) -> io::Result<()> {
-        let names = [sheet.subject].into_iter().chain(sheet.columns.iter().map(|column| column.0));
-        let headings: Vec<String> = names.map(String::from).collect();
-        let lines = |cell: fn(&Sheet, usize, Option<f64>) -> String| {
-            sheet.lines.iter().map(move |(name, values)| {
-                let cells =
-                    values.iter().enumerate().map(|(column, &value)| cell(sheet, column, value));
-                [name.clone()].into_iter().chain(cells).collect::<Vec<_>>()
-            })
-        };
+        let grid = Grid::of_sheet(sheet, |unit, value| {
+            value.map(|value| unit.show(value)).unwrap_or_default()
+        });
         match self {
-            Self::Table => {
-                let shown = lines(|sheet, column, value| {
-                    value.map(|value| sheet.columns[column].1.show(value)).unwrap_or_default()
-                });
-                writeln!(
-                    out,
-                    "{}\n\n{}\n",
-                    sheet.title,
-                    table::grid(headings, shown, sheet.columns.len())
-                )?;
+            Self::Table | Self::Junit => {
+                writeln!(out, "{}\n", sheet.title)?;
+                table::write_grid(&grid, out)?;
                 sheet.findings.iter().try_for_each(|finding| table::write_finding(finding, out))
             }
-            Self::Csv => csv::write_lines(
-                [headings].into_iter().chain(lines(|_, _, value| csv::number(value))),
-                out,
-            ),
+            Self::Markdown => markdown::write_sheet(sheet, &grid, out),
+            Self::Html => html::write_sheet(sheet, &grid, out),
+            Self::Csv => {
+                let Grid { headings, lines, .. } =
+                    Grid::of_sheet(sheet, |_, value| csv::number(value));
+                csv::write_lines([headings].into_iter().chain(lines), out)
+            }
             Self::Json => {
                 let object = |(name, values): &(String, Vec<Option<f64>>)| {
                     let values =
                         [name.as_str().into()].into_iter().chain(values.iter().map(number));
-                    headings.iter().zip(values).collect::<IndexMap<_, Value>>()
+                    grid.headings.iter().zip(values).collect::<IndexMap<_, Value>>()
                 };
                 write_json(&sheet.lines.iter().map(object).collect::<Vec<_>>(), out)
             }

@@ -22,6 +22,8 @@ pub(crate) use marks::Marks;
 pub(crate) use redis::RedisBloom;
 pub(crate) use scattered::Scattered;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::Result;
 use crate::keys::Batch;
 
@@ -51,7 +53,7 @@ pub(crate) trait Filter: Sync {
 }
 
 /// A filter's state.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Census {
     pub bits: u64,
     pub bits_set: u64,

@@ -97,6 +97,7 @@ pub(crate) struct KeyFile {
     loads: Vec<f64>,
     has_skew: bool,
     pub digest_shape: DigestShape,
+    pub digest: u64,
 }
 
 impl KeyFile {
@@ -153,6 +154,7 @@ impl KeyFile {
             return Err(Error::input(format!("every load in {} is 0", spec.input)));
         }
         file.has_skew |= spec.load_column.is_some();
+        file.digest = xxhash_rust::xxh3::xxh3_64(&file.bytes);
         Ok(file)
     }
 
@@ -224,6 +226,7 @@ impl KeyFile {
             loads: Vec::new(),
             has_skew: false,
             digest_shape: DigestShape::default(),
+            digest: 0,
         }
     }
 

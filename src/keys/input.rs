@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use positioned_io::ReadAt;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::error::{Error, Result};
 use crate::text;
@@ -57,6 +59,22 @@ impl Input {
                 path.metadata().map(|file| file.len()).map_err(|cause| self.unreadable(cause))
             }
         }
+    }
+
+    /// Of a file that is too large to read twice: its size, and up to 64 MiB from all over it.
+    pub fn sampled_digest(&self) -> Option<u64> {
+        const PIECES: u64 = 1024;
+        const PIECE_BYTES: u64 = 1 << 16;
+        let Self::File(path) = self else { return None };
+        let size = path.metadata().ok().filter(|file| file.is_file())?.len();
+        let (file, mut digest) = (File::open(path).ok()?, Xxh3::with_seed(size));
+        let mut piece = vec![0; PIECE_BYTES as usize];
+        for start in (0..size).step_by(PIECE_BYTES.max(size / PIECES) as usize) {
+            let piece = &mut piece[..PIECE_BYTES.min(size - start) as usize];
+            file.read_exact_at(start, piece).ok()?;
+            digest.update(piece);
+        }
+        Some(digest.digest())
     }
 
     pub fn unreadable(&self, cause: impl fmt::Display) -> Error {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use foldhash::fast::FixedState;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Circle, Ring, Server};
@@ -10,7 +11,7 @@ use crate::hash::Hash;
 
 const EXAMPLES: usize = 3;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Audit {
     pub lost_points: u64,
     /// Those among them whose label is another point's too.

@@ -11,7 +11,7 @@ const HEAVIEST: f64 = 1e9;
 const LARGEST_FILE: u64 = 16 << 20;
 const MOST_LINES: u64 = 500_000;
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Server {
     pub name: String,
     pub weight: f64,
@@ -76,6 +76,13 @@ pub(crate) struct ServerFile {
 }
 
 impl ServerFile {
+    /// The same for any two files that list the same servers.
+    pub fn digest(&self) -> u64 {
+        let lines =
+            self.servers.iter().map(|server| format!("{} {}\n", server.name, server.weight));
+        xxhash_rust::xxh3::xxh3_64(lines.collect::<String>().as_bytes())
+    }
+
     pub fn lines(input: &Input) -> Result<Vec<Vec<u8>>> {
         let (mut lines, mut bytes) = (Vec::new(), 0);
         input.for_each_line(|number, line| {

@@ -1,6 +1,6 @@
 //! From a measurement and its band to a row with a verdict.
 
-use super::{Row, Unit, Verdict};
+use super::{Luck, Row, Unit, Verdict};
 use crate::theory::Band;
 
 /// Why a row has its verdict. Scripts match on these codes, so none may change.
@@ -33,7 +33,9 @@ pub(crate) enum Cause {
     DoubleHashing,
     /// The filter's bits and k cannot meet the target.
     Undersized,
-    /// A server's weight rounds to no points.
+    /// The filter sets fewer bits for a key than its k.
+    MissingBits,
+    /// A server has no points: its weight rounds to none, or the ring has dropped them.
     NoPoints,
     /// Two of a ring's points have the same label.
     CollidingLabels,
@@ -55,6 +57,12 @@ pub(crate) enum Cause {
     OutsideLimit,
     /// A failure that an `[[expect]]` declares did not occur.
     MissingFailure,
+    /// The value is worse than the baseline's.
+    Regression,
+    /// The baseline has this case or row, and the run does not.
+    Missing,
+    /// The run stopped before it finished this case.
+    Incomplete,
 }
 
 /// The side of its band on which a value does harm.
@@ -74,11 +82,27 @@ pub(crate) struct Metric {
     pub help: &'static str,
     /// The title of its figure, if a sweep should plot it.
     pub plot: Option<&'static str>,
+    pub summary: Option<Summary>,
+}
+
+/// How a metric is held to a baseline whose inputs were not the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Summary {
+    /// By its value, and by what theory expects of it. A change below `negligible` is none.
+    Level { negligible: f64 },
+    /// It grows with the sizes, so by its value over its theory.
+    OverTheory,
+    /// Only when asked.
+    Time,
 }
 
 impl Metric {
     pub const fn new(name: &'static str, unit: Unit, harm: Harm, help: &'static str) -> Self {
-        Self { name, unit, harm, help, plot: None }
+        Self { name, unit, harm, help, plot: None, summary: None }
+    }
+
+    pub const fn summary(self, summary: Summary) -> Self {
+        Self { summary: Some(summary), ..self }
     }
 
     pub const fn plotted(self, title: &'static str) -> Self {
@@ -108,6 +132,8 @@ impl Metric {
             note: String::new(),
             reproducible: self.unit != Unit::Ns,
             is_of_theory: false,
+            luck: self.summary.filter(|&kind| kind != Summary::Time).map(|_| Luck::default()),
+            change: None,
         };
         Reading {
             row,
@@ -195,6 +221,12 @@ impl Reading {
         Self { judge: Judge::Invariant, harm: Harm::Both, ..reading }
     }
 
+    /// Its standard deviation, where the band does not always give one.
+    pub fn usual_luck(mut self, usual: Option<f64>) -> Self {
+        self.row.luck = usual.map(|usual| Luck { usual, reach: None }).or(self.row.luck);
+        self
+    }
+
     pub fn harm(self, harm: Harm) -> Self {
         Self { harm, ..self }
     }
@@ -234,6 +266,14 @@ impl Reading {
 
     pub fn into_row(self) -> Row {
         let Self { mut row, harm, judge, fault, doubt, bound } = self;
+        if let (Some(luck), Some(theory), Some(high)) = (&mut row.luck, row.theory, row.high)
+            && judge != Judge::Theory
+        {
+            // At the usual risks, a band is about eight standard deviations wide.
+            let low = row.low.unwrap_or(0.0);
+            luck.usual = if luck.usual > 0.0 { luck.usual } else { (high - low) / 8.0 };
+            luck.reach = Some([(theory - low).max(0.0), (high - theory).max(0.0)]);
+        }
         let mut notes = Vec::new();
         let mut cause = None;
         let judged = match judge {

@@ -103,11 +103,44 @@ pub struct Row {
     /// Whether the same scenario gives this very row on any machine.
     pub reproducible: bool,
     /// Whether `theory` is the result, because it cannot be measured.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_of_theory: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) luck: Option<Luck>,
+    /// Set where there is something to say against a baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) change: Option<Change>,
+}
+
+/// How far chance moves a summary metric from its theory. A user's limit may replace the band.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Luck {
+    /// About a standard deviation.
+    pub usual: f64,
+    /// As far as the band reaches, down and up.
+    pub reach: Option<[f64; 2]>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Change {
+    Regressed,
+    Improved,
+    /// Neither better nor worse.
+    Changed,
+    /// Within chance, or the tolerance.
+    Tolerated,
 }
 
 impl Row {
+    /// What it found: its measurement, or its theory where nothing can be measured.
+    pub(crate) fn result(&self) -> Option<f64> {
+        self.measured.or(self.theory.filter(|_| self.is_of_theory))
+    }
+
     pub(crate) fn is_upper_bound(&self) -> bool {
         self.cause == Cause::UpperBound.as_ref()
     }

@@ -15,6 +15,8 @@ pub(crate) struct Case {
     pub name: Option<String>,
     /// Each holds exactly one value.
     pub(super) settings: Vec<Setting>,
+    /// For each parameter whose file was read, a digest of what it holds, if that is known.
+    pub inputs: Vec<(&'static str, Option<u64>)>,
 }
 
 impl Case {
@@ -97,6 +99,16 @@ impl Case {
                 folder: PathBuf::new(),
             }),
         }
+    }
+
+    pub fn note_input(&mut self, param: &Param, digest: Option<u64>) {
+        self.inputs.push((param.name, digest));
+    }
+
+    /// Takes the values that an experiment worked out for it elsewhere.
+    pub fn restore(&mut self, resolved: Vec<(&'static Param, Value)>) {
+        self.settings.retain(|own| resolved.iter().any(|(param, _)| param.name == own.param.name));
+        resolved.into_iter().for_each(|(param, value)| self.resolve(param, value));
     }
 
     /// Drops what a resolved value has made useless. That is an error if the user gave it.

@@ -100,12 +100,9 @@ fn nth_case(name: Option<String>, settings: &[&Setting], mut index: usize) -> Ca
         index /= values.len();
     }
     chosen.reverse();
-    let all = Case { name, settings: chosen };
+    let all = Case { name, settings: chosen, inputs: Vec::new() };
     let is_used = |setting: &&Setting| {
         setting.param.condition.as_ref().is_none_or(|condition| (condition.holds)(&all))
     };
-    Case {
-        name: all.name.clone(),
-        settings: all.settings.iter().filter(is_used).cloned().collect(),
-    }
+    Case { settings: all.settings.iter().filter(is_used).cloned().collect(), ..all }
 }

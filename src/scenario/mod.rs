@@ -45,6 +45,23 @@ pub struct Scenario {
     top: Layer,
     named_cases: Vec<(String, Layer)>,
     overrides: Vec<Layer>,
+    pub(crate) recipe: Recipe,
+}
+
+/// All that the user wrote, from which another process can make the very same scenario.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Recipe {
+    pub text: String,
+    pub folder: String,
+    pub overrides: Vec<Override>,
+}
+
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Override {
+    pub name: String,
+    pub value: String,
+    /// Otherwise it is plain text, such as a path that the shell has already unquoted.
+    pub is_toml: bool,
 }
 
 impl Scenario {
@@ -62,6 +79,7 @@ impl Scenario {
             top: Layer::new(),
             named_cases: Vec::new(),
             overrides: Vec::new(),
+            recipe: Recipe::default(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use toml::de::DeValue;
 
 use super::tree::{Content, Field, Node};
-use super::{Scenario, parse};
+use super::{Override, Scenario, parse};
 use crate::error::{Error, Place, Result};
 use crate::text;
 
@@ -18,23 +18,25 @@ impl Scenario {
     ///
     /// If the experiment has no such parameter, or the parameter does not admit the value.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
-        let place = Place::Override(format!("{name}={value}").into());
-        self.apply(name, typed(value.trim(), &place), place)
+        self.apply(&Override { name: name.into(), value: value.into(), is_toml: true })
     }
 
-    /// The same for text that is never TOML, such as a path that the shell has already unquoted.
+    /// The same for text that is never TOML.
     pub(crate) fn set_literal(&mut self, name: &str, value: &str) -> Result<()> {
-        let place = Place::Override(format!("{name}={value}").into());
-        self.apply(name, scalar(value, &place), place)
+        self.apply(&Override { name: name.into(), value: value.into(), is_toml: false })
     }
 
-    fn apply(&mut self, name: &str, value: Node, place: Place) -> Result<()> {
+    pub(crate) fn apply(&mut self, given: &Override) -> Result<()> {
+        let Override { name, value, is_toml } = given;
+        let place = Place::Override(format!("{name}={value}").into());
+        let value = if *is_toml { typed(value.trim(), &place) } else { scalar(value, &place) };
         if text::fold(name) == "gate" {
             self.gate = Some(parse::gate(value, &self.schema)?);
         } else {
             let field = Field { name: name.trim().to_owned(), place, value };
             self.overrides.push(parse::layer(vec![field], &self.schema, Path::new(""))?);
         }
+        self.recipe.overrides.push(given.clone());
         Ok(())
     }
 

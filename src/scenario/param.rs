@@ -67,7 +67,7 @@ pub(crate) enum Bounds {
     Within(f64, f64),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Value {
     Count(u64),

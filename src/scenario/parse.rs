@@ -7,7 +7,7 @@ use toml::de::DeTable;
 
 use super::param::choose;
 use super::tree::{self, Content, Field, Node, take};
-use super::{Expect, Kind, Layer, Param, Scenario, Schema, Setting, Value};
+use super::{Expect, Kind, Layer, Param, Recipe, Scenario, Schema, Setting, Value};
 use crate::error::{Error, Place, Result, Source};
 use crate::placement::Roster;
 use crate::text;
@@ -67,6 +67,11 @@ impl Scenario {
             expects,
             named_cases,
             overrides: Vec::new(),
+            recipe: Recipe {
+                text: source.text.clone(),
+                folder: folder.display().to_string(),
+                overrides: Vec::new(),
+            },
         })
     }
 }

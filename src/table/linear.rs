@@ -1,5 +1,7 @@
 //! Open addressing with linear probing. A removal shifts later entries back, and leaves no marker.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Key, Layout, Policy, Table, Work};
 use crate::error::Result;
 use crate::hash::Reducer;
@@ -23,7 +25,7 @@ pub(crate) struct Linear {
 }
 
 /// The slots that the average search visits.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Probes {
     pub keys: u64,
     pub slots: u64,

@@ -16,6 +16,8 @@ pub(crate) use chains::Chains;
 pub(crate) use incremental::Incremental;
 pub(crate) use linear::{Linear, Probes};
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::Result;
 
 pub(crate) const MOST_ENTRIES: u64 = u32::MAX as u64 - 1;
@@ -56,7 +58,7 @@ impl Policy {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Work {
     pub resizes: u64,
     pub entries_moved: u64,

@@ -3,6 +3,7 @@
 use std::f64::consts::SQRT_2;
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc;
 
 use super::band::Simulation;
@@ -12,7 +13,7 @@ use super::{Band, Risk};
 /// With fewer keys, chi-square is too coarse for its gamma approximation.
 const FEWEST_KEYS_FOR_GAMMA: u64 = 256;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Occupancy {
     pub keys: u64,
     pub buckets: u64,

@@ -20,7 +20,7 @@ pub fn installed(program: &str) -> Option<PathBuf> {
     if found.is_none() {
         // Written past the test runner, which hides what a passing test prints.
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "skipped {test}: {program} is not installed").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped {test}: {program} is not installed");
     }
     found
 }

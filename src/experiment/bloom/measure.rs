@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::Bloom;
 use super::params::Workload;
 use super::windows::{Sieve, Windows};
@@ -17,7 +19,7 @@ use crate::keys::{BATCH, Indices};
 pub(super) const MOST_MEMBERS_CHECKED: u64 = 1_000_000;
 const WORK_PER_QUERY: u64 = 15;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Sample {
     /// One for each stop reached so far.
     pub counts: Vec<Count>,
@@ -30,7 +32,7 @@ pub(super) struct Sample {
     pub querying: Duration,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Count {
     /// Of the windows so far.
     pub census: Census,
@@ -38,7 +40,7 @@ pub(super) struct Count {
     pub positives: Option<u64>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Members {
     pub checked: u64,
     pub found: u64,

@@ -123,6 +123,10 @@ impl Study for Bloom {
         measure::cost(self, threads)
     }
 
+    fn is_serial(&self) -> bool {
+        self.workload == Workload::Dedup
+    }
+
     fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample> {
         measure::run(self, trial)
     }

@@ -66,6 +66,7 @@ impl Probes {
             digests: None,
         };
         let all = context.load(spec).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
+        case.note_input(&PROBE_FILE, Some(all.digest));
         let drawn = subject.keys.drawn(Draw::new(subject.seed, 0));
         let absent = all.without(&drawn, members, || context.control.check())?;
         let remark = match all.len() - absent.len() {

@@ -7,6 +7,7 @@ use foldhash::fast::FixedState;
 use hdrhistogram::Histogram;
 use lru::LruCache;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::CacheStudy;
 use super::guard::GuardKind;
@@ -29,7 +30,7 @@ const MOST_ABSENT_IDS_TRIED: u64 = 1_000_000;
 pub(super) type Row = Option<i64>;
 pub(super) type Lru = LruCache<u64, Row, FixedState>;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Counts {
     pub requests: u64,
     pub queries: u64,
@@ -40,7 +41,7 @@ pub(super) struct Counts {
     pub absent_passed: u64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Sample {
     /// The counts so far at each stop.
     pub stops: Vec<Counts>,
@@ -52,8 +53,9 @@ pub(super) struct Sample {
     pub real: Option<RealSample>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct RealSample {
+    #[serde(with = "crate::experiment::latency")]
     pub latency: Histogram<u64>,
     pub server_queries: u64,
     /// Keys that Redis dropped by itself.

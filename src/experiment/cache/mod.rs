@@ -150,6 +150,10 @@ impl Study for CacheStudy {
         measure::cost(self, threads)
     }
 
+    fn is_serial(&self) -> bool {
+        true
+    }
+
     fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample> {
         measure::run(self, trial)
     }

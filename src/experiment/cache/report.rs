@@ -6,7 +6,7 @@ use super::measure::{Counts, RealSample, Sample};
 use crate::experiment::Report;
 use crate::experiment::report::{max_of, mean_of};
 use crate::record::{
-    Axis, Cause, Figure, Finding, Harm, Mark, Metric, Point, Reading, Scale, Unit, Verdict,
+    Axis, Cause, Figure, Finding, Harm, Mark, Metric, Point, Reading, Scale, Summary, Unit, Verdict,
 };
 use crate::text;
 use crate::theory::popularity::che_band;
@@ -18,14 +18,16 @@ static QUERIES: Metric = Metric::new(
     Harm::High,
     "Database queries over requests, once the cache is warm",
 )
-.plotted("Database queries for each request");
+.plotted("Database queries for each request")
+.summary(Summary::Level { negligible: 0.002 });
 static HIT_RATIO: Metric = Metric::new(
     "hit_ratio",
     Unit::Share,
     Harm::Low,
     "Of the requests for rows that exist, those that the cache answers",
 )
-.plotted("Hits among the requests for rows");
+.plotted("Hits among the requests for rows")
+.summary(Summary::Level { negligible: 0.002 });
 static WRONG_ANSWERS: Metric = Metric::new(
     "wrong_answers",
     Unit::Requests,
@@ -37,7 +39,8 @@ static FALSE_POSITIVE_RATE: Metric = Metric::new(
     Unit::Rate,
     Harm::High,
     "With a filter: the distinct absent ids that it lets through",
-);
+)
+.summary(Summary::Level { negligible: 0.0 });
 static GUARD_MEMORY: Metric =
     Metric::new("guard_memory", Unit::Bytes, Harm::High, "The guard's filter")
         .plotted("The guard's memory");
@@ -46,7 +49,8 @@ static REQUEST_TIME: Metric = Metric::new(
     Unit::Ns,
     Harm::High,
     "The run's time for each request, the drawing of it included",
-);
+)
+.summary(Summary::Time);
 static SERVER_QUERIES: Metric = Metric::new(
     "server_queries",
     Unit::Requests,

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{COUNTERS, Frequency, Input};
 use crate::counter::{Counted, Ledger, Size, Spill, Splitter, Tally, Top};
@@ -23,6 +24,7 @@ const KEYS_A_TURN: u64 = 64 * BATCH as u64;
 /// More than this in blocks falls out of the caches, and pays only on a disk that seeks.
 const BLOCK_BYTES_A_RECORD: f64 = 0.1;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Sample {
     /// As far as they have been counted.
     pub partitions: Vec<Counted>,

@@ -78,6 +78,7 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
         Some(spec) => {
             let bytes =
                 spec.input.size().map_err(|error| case.blame(&[&key_params::FILE], error))?;
+            case.note_input(&key_params::FILE, spec.input.sampled_digest());
             (Subject::of_stream(case, &spec)?, Input::File(spec, bytes))
         }
         None => {

@@ -8,7 +8,7 @@ use crate::experiment::Report;
 use crate::experiment::report::{max_of, mean_of, trials_note};
 use crate::keys::Draw;
 use crate::record::{
-    Axis, Cause, Figure, Finding, Harm, Mark, Metric, Point, Scale, Unit, Verdict,
+    Axis, Cause, Figure, Finding, Harm, Mark, Metric, Point, Scale, Summary, Unit, Verdict,
 };
 use crate::text;
 use crate::theory::law::{Binomial, Law};
@@ -47,7 +47,8 @@ static LARGEST_PARTITION: Metric = Metric::new(
     Harm::High,
     "Distinct keys in the fullest partition. Largest of trials",
 )
-.plotted("Distinct keys in the fullest partition");
+.plotted("Distinct keys in the fullest partition")
+.summary(Summary::OverTheory);
 static SPLITS: Metric = Metric::new(
     "splits",
     Unit::Count,

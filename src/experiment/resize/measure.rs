@@ -4,6 +4,7 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use quanta::Clock;
+use serde::{Deserialize, Serialize};
 
 use super::times::{Timed, Times};
 use super::{Resize, TableKind};
@@ -24,12 +25,14 @@ pub(super) const COMPARISONS_ALLOWED: f64 = 2e7;
 pub(super) const TIMES_EXPECTED: f64 = 20.0;
 const MOST_EMPTY_OPERATIONS: u64 = 1_000_000;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Sample {
     /// The worst insert from each resize until the next, as far as the run has come.
     pub pauses: Vec<f64>,
     pub outcome: Option<Outcome>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Outcome {
     pub work: Work,
     pub held: u64,

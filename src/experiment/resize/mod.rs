@@ -200,6 +200,10 @@ impl Study for Resize {
         measure::cost(self)
     }
 
+    fn is_serial(&self) -> bool {
+        true
+    }
+
     fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample> {
         measure::run(self, trial)
     }

@@ -5,6 +5,7 @@
 
 use hdrhistogram::Histogram;
 use quanta::Clock;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::memory::Zeroed;
@@ -17,8 +18,9 @@ pub(super) struct Times {
     nanoseconds_per_tick: f32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Timed {
+    #[serde(with = "crate::experiment::latency")]
     pub latency: Histogram<u64>,
     pub mean: f64,
     pub slowest: f64,

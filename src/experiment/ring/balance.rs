@@ -46,7 +46,9 @@ fn add_summary(report: &mut Report, results: &Results<'_>) {
         summary.min,
     );
     let cv = mean_of(samples, |sample| sample.of_shares.cv_squared).map(f64::sqrt);
-    add(CV.reading(cv).note(trials_note("root mean square", rings)), summary.cv);
+    // That of one ring, whatever the trials: a cluster has only one.
+    let luck = summary.cv.theory.map(|cv| cv / (2.0 * (study.cluster.size() - 1) as f64).sqrt());
+    add(CV.reading(cv).usual_luck(luck).note(trials_note("root mean square", rings)), summary.cv);
 
     let (draws, fault) = match study.laws.has_ring() {
         true => (results.circles(), &results.of_points),

@@ -34,6 +34,7 @@ impl Cluster {
                     .and_then(|lines| ServerFile::parse(&lines, case.text(&UPSTREAM), &input))
                     .map_err(|error| case.blame(LISTS, error))?;
                 follow_upstream(case, &file)?;
+                case.note_input(&SERVERS_FILE, Some(file.digest()));
                 (Some(file.servers), file.warnings)
             }
             _ => (None, Vec::new()),

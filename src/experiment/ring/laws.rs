@@ -1,5 +1,7 @@
 //! What chance leaves each scheme's shares and loads.
 
+use serde::{Deserialize, Serialize};
+
 use super::cluster::{Cluster, fair_shares};
 use crate::experiment::spread::Spread;
 use crate::placement::{Scheme, Server, capacities};
@@ -17,7 +19,7 @@ const FEWEST_POINTS_FOR_COPIES: u64 = 100;
 const PERFECT_POINTS: f64 = 1e18;
 
 /// How even shares are, each taken over its fair share.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Evenness {
     pub peak: f64,
     pub min: f64,

@@ -1,6 +1,7 @@
 //! Routes every key and every request, before and after each change of servers.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::RingStudy;
 use super::changes::Change;
@@ -26,6 +27,7 @@ const BYTES_A_PASS: u64 = 8 << 20;
 /// Rough nanoseconds to make and hash a key.
 const HASH_WORK: u64 = 4;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Sample {
     /// By server; kept for the first trial only.
     pub shares: Vec<f64>,
@@ -46,13 +48,14 @@ pub(super) struct Sample {
 }
 
 /// Copies of keys that come to a server which did not hold them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Moved {
     pub all: u64,
     /// Those that a newcomer takes, or that a leaver held.
     pub forced: u64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Loss {
     /// Its place among the removals.
     pub number: usize,

@@ -1,7 +1,7 @@
 //! What the ring experiment reports.
 
 use crate::experiment::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
-use crate::record::{Harm, Metric, Unit};
+use crate::record::{Harm, Metric, Summary, Unit};
 
 pub(super) static PEAK_TO_MEAN: Metric = Metric::new(
     "peak_to_mean",
@@ -9,7 +9,8 @@ pub(super) static PEAK_TO_MEAN: Metric = Metric::new(
     Harm::High,
     "The largest share over its fair share by weight. Mean of trials, in one ring's band",
 )
-.plotted("Busiest server, over its fair share");
+.plotted("Busiest server, over its fair share")
+.summary(Summary::Level { negligible: 0.0 });
 pub(super) static WORST_PEAK_TO_MEAN: Metric = Metric::new(
     "worst_peak_to_mean",
     Unit::Ratio,
@@ -28,7 +29,7 @@ pub(super) static CV: Metric = Metric::new(
     Harm::High,
     "Standard deviation over mean, of shares over weights. Root mean square of trials. Judged for equal servers from 100 points each",
 )
-.plotted("Spread of shares (CV)");
+.plotted("Spread of shares (CV)").summary(Summary::Level { negligible: 0.02 });
 pub(super) static IMBALANCE: Metric = Metric::new(
     "imbalance",
     Unit::Ratio,
@@ -72,7 +73,7 @@ pub(super) static MOVED_NEEDLESSLY: Metric = Metric::new(
     Unit::Share,
     Harm::High,
     "The keys that move between servers that both stay, in the worse of the two changes. Must be 0 for ring, nginx, rendezvous, multi-probe, and jump at its list's end",
-);
+).summary(Summary::Level { negligible: 0.01 });
 pub(super) static REQUESTS: Metric = Metric::new(
     "requests",
     Unit::Requests,
@@ -127,7 +128,8 @@ pub(super) static LOOKUP_TIME: Metric = Metric::new(
     Harm::High,
     "To hash and route a key, in batches, in hashlab's own implementation",
 )
-.plotted("Time for a lookup");
+.plotted("Time for a lookup")
+.summary(Summary::Time);
 pub(super) static MEMORY: Metric = Metric::new(
     "memory",
     Unit::Bytes,

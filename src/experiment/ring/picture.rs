@@ -1,5 +1,7 @@
 //! The ring itself, and what moves on it.
 
+use serde::{Deserialize, Serialize};
+
 use super::changes::Change;
 use super::cluster::Cluster;
 use super::results::Results;
@@ -13,6 +15,7 @@ const STEPS: u64 = 360;
 const MOST_SERVERS: usize = 52;
 
 /// A ring as it is drawn.
+#[derive(Serialize, Deserialize)]
 pub(super) struct View {
     /// The owner at each degree, and each server's exact share, by place in the list before any change.
     owners: Vec<u32>,

@@ -58,7 +58,7 @@ impl Subjects {
     }
 
     /// For each input bit, how often each output bit flipped.
-    pub fn flips(&self, stream: Stream<'_>) -> Result<Vec<[u64; 64]>> {
+    pub fn flips(&self, stream: Stream<'_>) -> Result<Vec<Vec<u64>>> {
         let none = || vec![BitCounts::default(); 8 * self.plan.bytes_flipped];
         let add = |mut counts: Vec<BitCounts>, spans: &[Range<usize>]| {
             self.flip_batch(spans, stream, &mut counts);

@@ -31,8 +31,8 @@ impl BitCounts {
         );
     }
 
-    pub fn total<'a>(all: impl Iterator<Item = &'a Self>) -> [u64; 64] {
-        all.fold([0; 64], |total, one| std::array::from_fn(|bit| total[bit] + one.0[bit]))
+    pub fn total<'a>(all: impl Iterator<Item = &'a Self>) -> Vec<u64> {
+        all.fold([0; 64], |total, one| std::array::from_fn(|bit| total[bit] + one.0[bit])).into()
     }
 }
 

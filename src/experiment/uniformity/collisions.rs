@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::prefixes::{CHUNK, Prefixes};
 use crate::error::Result;
@@ -16,7 +17,7 @@ const PASS_WORK: u64 = 4;
 const COUNT_WORK: u64 = 12;
 
 /// The end of a digest whose bits are kept.
-#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display, Serialize, Deserialize)]
 #[strum(serialize_all = "lowercase")]
 pub(super) enum End {
     High,
@@ -42,6 +43,7 @@ pub(super) struct Search {
     room: u64,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Found {
     /// For each of the search's ends.
     pub prefixes: Vec<Prefixes>,
@@ -49,6 +51,7 @@ pub(super) struct Found {
 }
 
 /// Two keys, by number, whose digests share `bits` at one end.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Pair {
     pub end: End,
     pub bits: u32,

@@ -22,7 +22,7 @@ pub(super) fn add(report: &mut Report, study: &Uniformity, samples: &[Sample], r
         add_collisions(report, study, search, samples, risk);
     }
     if study.counts_bits {
-        add_bit_bias(report, study, samples.first().and_then(|first| first.ones), risk);
+        add_bit_bias(report, study, samples.first().and_then(|first| first.ones.as_deref()), risk);
     }
     if let Some(plan) = study.avalanche {
         add_avalanche(
@@ -147,7 +147,7 @@ fn limited(study: &Uniformity, reading: Reading, limit: f64, why: String) -> Rea
     }
 }
 
-fn add_bit_bias(report: &mut Report, study: &Uniformity, ones: Option<[u64; 64]>, risk: Risk) {
+fn add_bit_bias(report: &mut Report, study: &Uniformity, ones: Option<&[u64]>, risk: Risk) {
     let (hash, coins) = (study.subject.hash, Coins { tosses: study.subject.n });
     let limit = coins.bias_limit(risk.split(hash.width.into()));
     for bit in 0..hash.width {
@@ -192,7 +192,7 @@ fn add_avalanche(
     report: &mut Report,
     study: &Uniformity,
     plan: Plan,
-    flips: Option<&[[u64; 64]]>,
+    flips: Option<&[Vec<u64>]>,
     risk: Risk,
 ) {
     let (hash, coins) = (study.subject.hash, Coins { tosses: plan.pairs });
@@ -215,7 +215,7 @@ fn add_avalanche(
     // A long key is shown a byte to a column, by the worst of its bits.
     let (group, across) =
         if inputs > MOST_MATRIX_COLUMNS { (8, "input byte") } else { (1, "input bit") };
-    let column = |inputs: &[[u64; 64]]| {
+    let column = |inputs: &[Vec<u64>]| {
         let worst = |output: usize| {
             inputs.iter().map(|flips| coins.bias(flips[output])).fold(0.0, f64::max)
         };

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use serde::{Deserialize, Serialize};
+
 use super::avalanche::Subjects;
 use super::bit_counts::BitCounts;
 use super::collisions::Found;
@@ -21,6 +23,7 @@ const WORK_PER_KEY: u64 = 4;
 /// The keys that avalanche flips, at their longest.
 const AVALANCHE_BYTES_A_PAIR: u64 = 512;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Sample {
     pub spread: Spread,
     /// Buckets and their loads, in bucket order.
@@ -28,8 +31,8 @@ pub(super) struct Sample {
     pub traffic: Option<TrafficSample>,
     pub collisions: Option<Found>,
     /// The rest is measured in the first trial only.
-    pub ones: Option<[u64; 64]>,
-    pub flips: Option<Vec<[u64; 64]>>,
+    pub ones: Option<Vec<u64>>,
+    pub flips: Option<Vec<Vec<u64>>>,
     pub hash_ns: Option<f64>,
 }
 
@@ -96,7 +99,7 @@ pub(super) fn run(study: &Uniformity, mut trial: Trial<'_, Sample>) -> Result<Sa
     Ok(sample)
 }
 
-fn count_ones(stream: Stream<'_>, keys: u64) -> Result<[u64; 64]> {
+fn count_ones(stream: Stream<'_>, keys: u64) -> Result<Vec<u64>> {
     let add = |counts: &mut BitCounts, digester: &mut Digester<'_>, batch| {
         counts.add(digester.digests(Indices::Run(batch)));
     };

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::experiment::Control;
@@ -18,11 +19,12 @@ pub(super) const CHUNK: usize = 1 << 16;
 const VALUES_A_PART: usize = 1 << 17;
 const MOST_PARTS: usize = 1 << 11;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Prefixes {
     /// Shorter ones are not counted.
     shortest: u32,
     /// How many neighbours share exactly this many bits.
+    #[serde(with = "serde_arrays")]
     by_length: [u64; 65],
     /// The neighbours that share the most: the bits in which they may differ, and both values.
     pub closest: BTreeSet<(u32, u64, u64)>,

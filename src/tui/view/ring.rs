@@ -59,7 +59,7 @@ pub(super) fn draw(
     };
     let names = usize::from(key.width).saturating_sub(20).min(30);
     let caption = [
-        format!("Outside: the owner, clockwise from the top."),
+        "Outside: the owner, clockwise from the top.".into(),
         format!("Inside: {}.", arcs.change),
     ];
     let caption = caption

@@ -1,0 +1,101 @@
+//! What becomes of each record: it is held to its baseline, printed and saved.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::args::OutputArgs;
+use super::{Exit, print, remark, warn_about};
+use crate::engine::Baseline;
+use crate::error::Result;
+use crate::export::{self, Folder, Format};
+use crate::record::Record;
+
+pub(super) struct Delivery<'a> {
+    args: &'a OutputArgs,
+    format: Format,
+    folder: Option<Folder>,
+    /// By the scenario's name.
+    baselines: HashMap<String, Baseline>,
+    is_list: bool,
+    records: Vec<Record>,
+}
+
+impl<'a> Delivery<'a> {
+    /// Checks the baselines and the destination. `runs` are the scenarios' names and experiments.
+    pub fn open(args: &'a OutputArgs, runs: &[[&str; 2]], is_prediction: bool) -> Result<Self> {
+        let mut baselines = HashMap::new();
+        if let Some(folder) = &args.baseline {
+            for &run in runs {
+                baselines.insert(
+                    run[0].into(),
+                    Baseline::open(folder, run, is_prediction, args.tolerance())?,
+                );
+            }
+        }
+        let folder = args.out.as_deref().map(Folder::open).transpose()?;
+        if let Some(folder) = &folder {
+            runs.iter().try_for_each(|[name, _]| folder.check_name(name))?;
+        }
+        let format = args.format.unwrap_or_default();
+        Ok(Self { args, format, folder, baselines, is_list: runs.len() > 1, records: Vec::new() })
+    }
+
+    /// The first `warned` of its warnings have been given already.
+    pub fn take(&mut self, mut record: Record, warned: usize) -> Result<()> {
+        record.strict |= self.args.strict;
+        if let Some(baseline) = self.baselines.get(&record.scenario.name) {
+            baseline.judge(&mut record);
+        }
+        warn_about(&record.scenario.name, &record.warnings[warned..]);
+        // Neither a full disk nor a broken stdout may cost the other its copy.
+        let saved = self.save(&record);
+        let record = self.records.push_mut(record);
+        match self.format {
+            Format::Table => print(|out| self.format.write(std::slice::from_ref(record), out))?,
+            _ => remark(export::summary(record)),
+        }
+        saved
+    }
+
+    fn save(&self, record: &Record) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        let mut stem = record.file_stem();
+        // Or the same command would pass the second time.
+        if record.complete && !record.passed() && self.writes_to_baseline() {
+            stem += ".failed";
+            warn_about(
+                &record.scenario.name,
+                &[format!("the baseline stays; this run is in {stem}.json")],
+            );
+        }
+        let formats = if record.part.is_some() { &[Format::Json][..] } else { &Format::SAVED };
+        folder.save(&stem, record, formats)?;
+        if record.has_its_share() {
+            folder.remove(&format!("{stem}.incomplete"), formats);
+        } else {
+            warn_about(
+                &record.scenario.name,
+                &[format!("the cases that finished are in {stem}.json")],
+            );
+        }
+        Ok(())
+    }
+
+    fn writes_to_baseline(&self) -> bool {
+        let real = |folder: Option<&Path>| folder?.canonicalize().ok();
+        real(self.args.baseline.as_deref())
+            .is_some_and(|baseline| Some(baseline) == real(self.args.out.as_deref()))
+    }
+
+    /// Prints the records that it has, whatever `outcome` stopped the rest.
+    pub fn close(self, outcome: Result<()>) -> Result<Exit> {
+        match self.format {
+            _ if self.records.is_empty() => {}
+            Format::Table => {}
+            Format::Json if self.is_list => print(|out| export::write_json(&self.records, out))?,
+            format => print(|out| format.write(&self.records, out))?,
+        }
+        outcome?;
+        Ok(if self.records.iter().all(Record::passed) { Exit::AsExpected } else { Exit::Failed })
+    }
+}

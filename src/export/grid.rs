@@ -1,0 +1,173 @@
+//! What a report for people shows of a record, whichever markup it is then written in.
+
+use super::cells::{self, Cells, HEADINGS};
+use crate::record::{Change, Record, ResolvedCase, Row, Sheet, Verdict};
+use crate::text;
+
+/// More cases than this get a line each, and only those that need a look get a table.
+const MOST_CASES_IN_FULL: usize = 6;
+const MOST_CHANGES: usize = 30;
+
+/// A table of printable text.
+pub(super) struct Grid {
+    pub headings: Vec<String>,
+    pub lines: Vec<Vec<String>>,
+    /// This many columns after the first hold numbers.
+    pub numbers: usize,
+}
+
+fn headings<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    names.into_iter().map(String::from).collect()
+}
+
+/// One line on the whole run.
+pub(crate) fn summary(record: &Record) -> String {
+    format!("{}: {} ({})", text::printable(&record.scenario.name), record.outcome(), tally(record))
+}
+
+pub(super) fn tally(record: &Record) -> String {
+    let is_strictly_failed =
+        |row: &Row| row.verdict == Verdict::Inconclusive && record.is_failed_by(row);
+    let strict = if record.rows.iter().any(is_strictly_failed) {
+        "; a row is inconclusive, which --strict fails"
+    } else {
+        ""
+    };
+    format!(
+        "{}: {}{strict}",
+        text::counted(record.scenario.cases.len() as u64, "case"),
+        record.tally()
+    )
+}
+
+pub(super) fn is_long(record: &Record) -> bool {
+    record.scenario.cases.len() > MOST_CASES_IN_FULL
+}
+
+/// The cases that get a table of their own.
+pub(super) fn cases_in_full(record: &Record) -> Vec<(&ResolvedCase, &[Row])> {
+    let mut cases = Vec::from_iter(record.by_case().filter(|(_, rows)| !rows.is_empty()));
+    if is_long(record) {
+        cases.retain(|(case, _)| {
+            matches!(case.verdict, Some(Verdict::Fail | Verdict::Inconclusive))
+        });
+        cases.sort_by_key(|(case, _)| case.verdict != Some(Verdict::Fail));
+        cases.truncate(MOST_CASES_IN_FULL);
+    }
+    cases
+}
+
+/// Sentences on how the run stands against its baseline.
+pub(super) fn comparison(record: &Record) -> impl Iterator<Item = String> {
+    let remarks = record.comparison.iter().take(MOST_CASES_IN_FULL);
+    remarks.map(|remark| format!("Against the baseline, {}.", text::printable(remark)))
+}
+
+impl Grid {
+    /// Notes are cut to `note_width`.
+    pub fn of_case(rows: &[Row], note_width: usize) -> Self {
+        let compared = if rows.iter().any(|row| row.baseline.is_some()) { 2 } else { 0 };
+        let line = |Cells {
+                        name, measured, theory, band, baseline, change, verdict, note, ..
+                    }| {
+            let rest = [verdict.to_string(), text::fit(&note, note_width)];
+            [&[name, measured, theory, band][..], &[baseline, change][..compared], &rest].concat()
+        };
+        let names =
+            [&HEADINGS[..4], &["baseline", "change"][..compared], &["verdict", "note"]].concat();
+        Self {
+            headings: headings(names),
+            lines: cells::of_case(rows).into_iter().map(line).collect(),
+            numbers: 3 + compared,
+        }
+    }
+
+    /// A line for each case, with the metrics that tell most.
+    pub fn overview(record: &Record) -> Self {
+        let cases = Vec::from_iter(record.by_case().filter(|(_, rows)| !rows.is_empty()));
+        let value = |row: &Row| match Cells::of(row) {
+            Cells { measured, theory, .. } if measured.is_empty() || theory.is_empty() => {
+                measured + &theory
+            }
+            Cells { measured, theory, .. } => format!("{measured} ({theory})"),
+        };
+        let heading = if record.predicted { "case" } else { "case; measured (theory)" };
+        let mut columns = vec![(
+            heading.to_owned(),
+            cases.iter().map(|(case, _)| text::fit(&case.case, 60)).collect(),
+        )];
+        for (metric, _) in record.metrics.iter().filter(|(_, meaning)| meaning.headline) {
+            let own = cases.iter().map(|(_, rows)| rows.iter().find(|row| row.metric == *metric));
+            let values: Vec<String> = own.map(|row| row.map(value).unwrap_or_default()).collect();
+            if values.iter().any(|value| !value.is_empty()) {
+                columns.push((text::printable(metric), values));
+            }
+        }
+        let numbers = columns.len() - 1;
+        if record.rows.iter().any(|row| row.verdict != Verdict::Info) {
+            let verdicts = cases.iter().map(|&(_, rows)| Verdict::worst_of(rows).to_string());
+            columns.push(("verdict".into(), verdicts.collect()));
+        }
+        let line = |case: usize| columns.iter().map(|(_, values)| values[case].clone()).collect();
+        let headings = columns.iter().map(|(heading, _)| heading.clone()).collect();
+        Self { headings, lines: (0..cases.len()).map(line).collect(), numbers }
+    }
+
+    /// The rows that the baseline has something to say of, worst first.
+    pub fn changes(record: &Record) -> Option<Self> {
+        let mut changed: Vec<(Change, &Row)> =
+            record.rows.iter().filter_map(|row| Some((row.change?, row))).collect();
+        // A long series must not crowd out the rest.
+        changed.sort_by_key(|&(change, row)| (change, row.x.is_some() || !row.label.is_empty()));
+        let line = |&(ruling, row): &(Change, &Row)| {
+            let Cells { name, measured, theory, baseline, change, .. } = Cells::of(row);
+            let now = if measured.is_empty() { theory } else { measured };
+            let place = format!("{} {name}", text::fit(&row.case, 60));
+            vec![place.trim_start().into(), baseline, now, change, ruling.to_string()]
+        };
+        let mut lines: Vec<_> = changed.iter().take(MOST_CHANGES).map(line).collect();
+        if changed.len() > MOST_CHANGES {
+            let rest = format!(
+                "and {} more, in the CSV",
+                text::count((changed.len() - MOST_CHANGES) as u64)
+            );
+            lines.push(headings([&rest, "", "", "", ""]));
+        }
+        let headings = headings(["metric", "baseline", "now", "change", "ruling"]);
+        (!lines.is_empty()).then_some(Self { headings, lines, numbers: 3 })
+    }
+
+    /// A line for each scenario.
+    pub fn of_runs(records: &[Record]) -> Self {
+        let line = |record: &Record| {
+            vec![text::printable(&record.scenario.name), record.outcome().into(), tally(record)]
+        };
+        Self {
+            headings: headings(["scenario", "outcome", "cases"]),
+            lines: records.iter().map(line).collect(),
+            numbers: 0,
+        }
+    }
+
+    pub fn of_sheet(
+        sheet: &Sheet,
+        cell: impl Fn(crate::record::Unit, Option<f64>) -> String,
+    ) -> Self {
+        let line = |(name, values): &(String, Vec<Option<f64>>)| {
+            let cells =
+                sheet.columns.iter().zip(values).map(|(column, &value)| cell(column.1, value));
+            [name.clone()].into_iter().chain(cells).collect()
+        };
+        Self {
+            headings: headings(
+                [sheet.subject].into_iter().chain(sheet.columns.iter().map(|column| column.0)),
+            ),
+            lines: sheet.lines.iter().map(line).collect(),
+            numbers: sheet.columns.len(),
+        }
+    }
+
+    pub fn is_number(&self, column: usize) -> bool {
+        (1..=self.numbers).contains(&column)
+    }
+}

@@ -1,0 +1,134 @@
+//! Records as one page that needs no other file and runs no script.
+
+use std::io::{self, Write};
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::grid::{self, Grid};
+use super::svg;
+use crate::record::{Figure, Finding, Record, ResolvedCase, Row, Sheet, Verdict};
+use crate::text::{self, printable};
+
+/// Beyond these a page gets slow to open. The cases that need a look come first.
+const MOST_CASES: usize = 300;
+const MOST_CASES_PLOTTED: usize = 12;
+
+pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
+    let title = if let [record] = records { &record.scenario.title } else { "hashlab" };
+    let body = html! {
+        @if records.len() > 1 {
+            h1 { "hashlab" }
+            table {
+                @for (number, record) in records.iter().enumerate() {
+                    tr {
+                        td { a href={ "#run-" (number) } { (printable(&record.scenario.name)) } }
+                        td { (outcome(record)) }
+                        td { (grid::tally(record)) }
+                    }
+                }
+            }
+        }
+        @for (number, record) in records.iter().enumerate() {
+            section id={ "run-" (number) } { (run(record)) }
+        }
+    };
+    write_page(title, body, out)
+}
+
+pub(super) fn write_sheet(sheet: &Sheet, grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
+    let body =
+        html! { h1 { (sheet.title) } (table(grid)) @for one in &sheet.findings { (finding(one)) } };
+    write_page(&sheet.title, body, out)
+}
+
+fn write_page(title: &str, body: Markup, out: &mut dyn Write) -> io::Result<()> {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (printable(title)) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { (body) }
+        }
+    };
+    writeln!(out, "{}", page.into_string())
+}
+
+fn outcome(record: &Record) -> Markup {
+    let is_well = record.passed() && record.has_its_share();
+    html! { span class=(if is_well { "pass" } else { "fail" }) { (record.outcome()) } }
+}
+
+fn run(record: &Record) -> Markup {
+    let scenario = &record.scenario;
+    let mut cases = Vec::from_iter(record.by_case().filter(|(_, rows)| !rows.is_empty()));
+    let in_full = grid::cases_in_full(record);
+    let is_open = |case: &ResolvedCase| in_full.iter().any(|shown| shown.0.case == case.case);
+    cases.sort_by_key(|(case, _)| !is_open(case));
+    html! {
+        h1 { (printable(&scenario.title)) ": " (outcome(record)) }
+        p.quiet {
+            (printable(&scenario.name)) " · " (grid::tally(record)) " · hashlab " (printable(&record.hashlab_version))
+            " · " (printable(&record.machine.cpu)) ", " (text::counted(record.machine.cores as u64, "core"))
+        }
+        p { (text::wrap(&scenario.description, usize::MAX).concat()) }
+        @for warning in &record.warnings { p.warning { "Warning: " (printable(warning)) } }
+        @for remark in grid::comparison(record) { p { (remark) } }
+        @if let Some(changes) = Grid::changes(record) { (table(&changes)) }
+        (plots(record.figures.iter().filter(|figure| figure.case.is_none())))
+        @if scenario.cases.len() > 1 { (table(&Grid::overview(record))) }
+        @for (place, &(case, rows)) in cases.iter().take(MOST_CASES).enumerate() {
+            details open[is_open(case)] { (one_case(record, case, rows, place < MOST_CASES_PLOTTED)) }
+        }
+        @if cases.len() > MOST_CASES { p.quiet { "The CSV has the other cases in full." } }
+        details open {
+            summary { "The scenario" }
+            pre { @for line in scenario.toml.lines() { (printable(line)) "\n" } }
+        }
+    }
+}
+
+fn one_case(record: &Record, case: &ResolvedCase, rows: &[Row], is_plotted: bool) -> Markup {
+    let (name, verdict) =
+        (if case.case.is_empty() { "Results" } else { &case.case }, Verdict::worst_of(rows));
+    html! {
+        summary { (printable(name)) ": " span class=(verdict) { (verdict) } }
+        @for one in record.findings_of(&case.case) { (finding(one)) }
+        (plots(record.figures.iter().filter(|figure| is_plotted && figure.case.as_ref() == Some(&case.case))))
+        (table(&Grid::of_case(rows, 400)))
+    }
+}
+
+fn plots<'a>(figures: impl Iterator<Item = &'a Figure>) -> Markup {
+    html! { div.plots { @for figure in figures { (svg::figure(figure)) } } }
+}
+
+fn finding(finding: &Finding) -> Markup {
+    html! {
+        div.finding {
+            p { (printable(&finding.sentence)) }
+            @for line in finding.examples.iter().chain([&finding.formula]) { div.quiet { (printable(line)) } }
+        }
+    }
+}
+
+fn table(grid: &Grid) -> Markup {
+    let class = |column: usize, cell: &str| match &*grid.headings[column] {
+        "verdict" | "ruling" => cell.to_owned(),
+        "note" => "note".into(),
+        _ => if grid.is_number(column) { "number" } else { "name" }.into(),
+    };
+    html! {
+        div.scrolls {
+            table {
+                tr { @for (column, heading) in grid.headings.iter().enumerate() { th.number[grid.is_number(column)] { (heading) } } }
+                @for line in &grid.lines {
+                    tr { @for (column, cell) in line.iter().enumerate() { td class=(class(column, cell)) { (cell) } } }
+                }
+            }
+        }
+    }
+}

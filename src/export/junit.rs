@@ -1,0 +1,86 @@
+//! JUnit XML: a suite for each scenario, and a test for each judged metric of each case.
+
+use std::io::{self, Write};
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::cells::Cells;
+use super::grid;
+use crate::record::{Cause, Record, Row, Verdict};
+use crate::text;
+
+const MOST_ROWS_SHOWN: usize = 10;
+
+pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
+    let mut report = Report::new("hashlab");
+    report.add_test_suites(records.iter().map(suite));
+    // Through a string, so that an error in writing keeps its kind.
+    out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
+}
+
+fn suite(record: &Record) -> TestSuite {
+    let name = text::printable(&record.scenario.name);
+    let mut suite = TestSuite::new(&name);
+    for (case, rows) in record.by_case().filter(|(_, rows)| !rows.is_empty()) {
+        let mut by_metric = indexmap::IndexMap::<&str, Vec<&Row>>::new();
+        for row in rows.iter().filter(|row| row.verdict != Verdict::Info) {
+            by_metric.entry(&row.metric).or_default().push(row);
+        }
+        let unjudged = by_metric.is_empty().then(|| ("case", skipped("nothing is judged")));
+        let tests = by_metric.iter().map(|(&metric, rows)| (metric, status(record, rows)));
+        for (metric, status) in tests.chain(unjudged) {
+            let mut test = TestCase::new(
+                text::printable(format!("{} {metric}", case.case).trim_start()),
+                status,
+            );
+            test.set_classname(&name);
+            suite.add_test_case(test);
+        }
+    }
+    let remarks = [grid::summary(record)].into_iter().chain(grid::comparison(record));
+    let warnings =
+        record.warnings.iter().map(|warning| format!("warning: {}", text::printable(warning)));
+    suite.set_system_out(Vec::from_iter(remarks.chain(warnings)).join("\n"));
+    suite
+}
+
+fn skipped(why: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(why);
+    status
+}
+
+/// A test fails only if the exit status does.
+fn status(record: &Record, rows: &[&Row]) -> TestCaseStatus {
+    let is_unfinished = rows[0].cause == Cause::Incomplete.as_ref();
+    let failures =
+        Vec::from_iter(rows.iter().filter(|row| is_unfinished || record.is_failed_by(row)));
+    if let Some(first) = failures.first() {
+        let kind = if is_unfinished { NonSuccessKind::Error } else { NonSuccessKind::Failure };
+        let lines = Vec::from_iter(failures.iter().take(MOST_ROWS_SHOWN).map(|row| described(row)));
+        let mut status = TestCaseStatus::non_success(kind);
+        status
+            .set_type(text::printable(&first.cause))
+            .set_message(&lines[0])
+            .set_description(lines.join("\n"));
+        return status;
+    }
+    match rows.iter().find(|row| matches!(row.verdict, Verdict::Fail | Verdict::Inconclusive)) {
+        Some(row) if row.verdict == Verdict::Fail => {
+            skipped(&format!("fails outside the gate: {}", described(row)))
+        }
+        Some(row) => skipped(&format!("inconclusive: {}", described(row))),
+        None => TestCaseStatus::success(),
+    }
+}
+
+fn described(row: &Row) -> String {
+    let Cells { name, measured, theory, band, baseline, note, .. } = Cells::of(row);
+    let values =
+        [("measured", measured), ("theory", theory), ("band", band), ("baseline", baseline)];
+    let values = values
+        .iter()
+        .filter(|value| !value.1.is_empty())
+        .map(|(what, value)| format!("; {what} {value}"));
+    format!("{name}: {note}{}", String::from_iter(values))
+}

@@ -1,0 +1,117 @@
+//! Records for a pull request, in GitHub's Markdown: what changed and what failed come first.
+
+use std::io::{self, Write};
+
+use super::grid::{self, Grid};
+use crate::record::{Finding, Record, Sheet, Verdict};
+use crate::text;
+
+const NOTE_WIDTH: usize = 80;
+
+pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
+    if let [record] = records {
+        return write_record(record, out);
+    }
+    writeln!(out, "## hashlab\n")?;
+    write_grid(&Grid::of_runs(records), out)?;
+    // A comment has room for about 65,000 characters.
+    let has_news = |record: &&Record| {
+        !record.passed() || !record.complete || record.rows.iter().any(|row| row.change.is_some())
+    };
+    records.iter().filter(has_news).try_for_each(|record| write_record(record, out))
+}
+
+pub(super) fn write_sheet(sheet: &Sheet, grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "## {}\n", escaped(&sheet.title))?;
+    write_grid(grid, out)?;
+    sheet.findings.iter().try_for_each(|finding| write_finding(finding, out))
+}
+
+fn write_record(record: &Record, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "## {}: {}\n", escaped(&record.scenario.title), record.outcome())?;
+    let warnings = record.warnings.iter().map(|warning| format!("Warning: {warning}."));
+    for line in [grid::summary(record)].into_iter().chain(grid::comparison(record)).chain(warnings)
+    {
+        writeln!(out, "{}\n", escaped(&line))?;
+    }
+    Grid::changes(record).iter().try_for_each(|changes| write_grid(changes, out))?;
+    if record.scenario.cases.len() > 1 {
+        write_grid(&Grid::overview(record), out)?;
+    }
+    for (case, rows) in grid::cases_in_full(record) {
+        if !case.case.is_empty() {
+            writeln!(out, "### {}: {}\n", escaped(&case.case), Verdict::worst_of(rows))?;
+        }
+        record.findings_of(&case.case).try_for_each(|finding| write_finding(finding, out))?;
+        write_grid(&Grid::of_case(rows, NOTE_WIDTH), out)?;
+    }
+    Ok(())
+}
+
+fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}\n", escaped(&finding.sentence))?;
+    finding.examples.iter().try_for_each(|example| writeln!(out, "- {}", escaped(example)))?;
+    if finding.examples.is_empty() { Ok(()) } else { writeln!(out) }
+}
+
+fn write_grid(grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
+    let line =
+        |cells: &[String]| Vec::from_iter(cells.iter().map(|cell| escaped(cell))).join(" | ");
+    let rule =
+        (0..grid.headings.len()).map(|column| if grid.is_number(column) { "--:" } else { "---" });
+    writeln!(out, "| {} |\n| {} |", line(&grid.headings), Vec::from_iter(rule).join(" | "))?;
+    grid.lines.iter().try_for_each(|cells| writeln!(out, "| {} |", line(cells)))?;
+    writeln!(out)
+}
+
+/// Text that makes no markup, link or mention.
+fn escaped(text: &str) -> String {
+    let (text, mut plain) = (text::printable(text.trim()), String::new());
+    for (place, glyph) in text.char_indices() {
+        let (before, after) = (&text[..place], &text[place + glyph.len_utf8()..]);
+        let is_markup = match glyph {
+            '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' => true,
+            '_' => {
+                !(before.ends_with(char::is_alphanumeric)
+                    && after.starts_with(char::is_alphanumeric))
+            }
+            '-' | '+' => {
+                before.is_empty() && !after.starts_with(|next: char| next.is_ascii_digit())
+            }
+            '.' | ')' if after.is_empty() || after.starts_with(' ') => {
+                !before.is_empty() && before.bytes().all(|byte| byte.is_ascii_digit())
+            }
+            '.' => before
+                .as_bytes()
+                .last_chunk::<3>()
+                .is_some_and(|word| word.eq_ignore_ascii_case(b"www")),
+            ':' => after.starts_with("//"),
+            _ => false,
+        };
+        match glyph {
+            '<' => plain += "&lt;",
+            '>' => plain += "&gt;",
+            '&' => plain += "&amp;",
+            // Mentions and addresses are found in the rendered text, which only a comment breaks up.
+            '@' => plain += "@<!-- -->",
+            _ => plain.extend(is_markup.then_some('\\').into_iter().chain([glyph])),
+        }
+    }
+    plain
+}
+
+#[cfg(test)]
+mod tests {
+    use super::escaped;
+
+    #[test]
+    fn markup_is_escaped_and_ordinary_names_and_numbers_are_not() {
+        for plain in ["peak_to_mean", "-3.5%", "+12%", "1.027", "10.0.0.1:80", "It fails (twice)."]
+        {
+            assert_eq!(escaped(plain), plain);
+        }
+        assert_eq!(escaped("<b>a|_b_ ![c](d)"), r"&lt;b&gt;a\|\_b\_ !\[c\](d)");
+        assert_eq!(escaped("1. https://www.a.example"), r"1\. https\://www\.a.example");
+        assert_eq!(escaped("- @all\n# x"), r"\- @<!-- -->all\\n\# x");
+    }
+}

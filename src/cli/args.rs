@@ -93,7 +93,7 @@ pub(super) enum Command {
 
 #[derive(Args)]
 pub(super) struct RunArgs {
-    /// A TOML file, a folder of them, or a built-in's name
+    /// A TOML file, a folder of them, a built-in's name, or - for standard input
     #[arg(value_name = "SCENARIO")]
     pub scenarios: Vec<PathBuf>,
     #[command(flatten)]

@@ -10,6 +10,7 @@ use crate::scenario::{Case, Scenario, choose};
 
 pub(super) fn print_keys(params: &ParamArgs) -> Result<()> {
     let listing = listing(Scenario::blank(Listing::schema()), params, Listing::as_run)?;
+    super::warn(&listing.warnings()?);
     print_lines(|out| {
         listing.for_each_key(|key| out.line(|out| out.write_all(&listing.written(key))))
     })
@@ -24,6 +25,7 @@ pub(super) fn print_digests(typed: &str, params: &ParamArgs) -> Result<()> {
     scenario.set_literal("keys.file", "-")?;
     let digits = hash.width as usize / 4;
     let listing = listing(scenario, params, Listing::as_written)?;
+    super::warn(&listing.warnings()?);
     print_lines(|out| {
         listing.for_each_key(|key| out.line(|out| write!(out, "{:0digits$x}", hash.one(key))))
     })
@@ -34,6 +36,7 @@ pub(super) fn print_routes(params: &ParamArgs) -> Result<()> {
     scenario.set_literal("keys.file", "-")?;
     let router = listing(scenario, params, Router::new)?;
     super::warn(router.warnings());
+    super::warn(&router.listing.warnings()?);
     print_lines(|out| {
         router.for_each_key(&mut |key, servers| {
             out.line(|out| {

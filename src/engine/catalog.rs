@@ -14,19 +14,22 @@ use crate::text;
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
 impl Scenario {
-    /// Reads a scenario file. Paths in it are relative to its folder.
+    /// Reads a scenario file. Paths in it are relative to its folder. `-` is standard input.
     ///
     /// # Errors
     ///
     /// If the file cannot be read, or has a mistake.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let (input, mut text) = (Input::File(path.to_owned()), String::new());
+        let (input, mut text) = (Input::new(path), String::new());
         input
             .open()?
             .take(LARGEST_SCENARIO + 1)
             .read_to_string(&mut text)
             .map_err(|cause| input.unreadable(cause))?;
+        if input == Input::Stdin {
+            return from_text("stdin", input.to_string(), text, Path::new(""));
+        }
         let folder = path.parent().unwrap_or(Path::new(""));
         let mut scenario = from_text(&stem(path), path.display().to_string(), text, folder)?;
         scenario.path = Some(path.to_owned());
@@ -62,7 +65,9 @@ fn from_text(name: &str, path: String, text: String, folder: &Path) -> Result<Sc
 }
 
 pub(crate) fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    let is_packed = ["gz", "zst"].iter().any(|packing| has_extension(path, packing));
+    let unpacked = if is_packed { path.with_extension("") } else { path.to_owned() };
+    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -108,6 +113,7 @@ pub(crate) fn resolve(argument: &Path) -> Result<Vec<Scenario>> {
             return files.iter().map(Scenario::load).collect();
         }
     } else if argument.exists()
+        || Input::new(argument) == Input::Stdin
         || argument.extension().is_some()
         || argument.components().count() > 1
     {

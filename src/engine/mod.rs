@@ -4,6 +4,8 @@ pub(crate) mod advice;
 mod assemble;
 mod baseline;
 mod budget;
+#[cfg(test)]
+mod calibration;
 pub(crate) mod catalog;
 mod expectations;
 mod figures;

@@ -2,9 +2,10 @@
 
 use crate::error::Result;
 use crate::experiment::key_params::{FILE, KIND};
+use crate::experiment::stream::pieces;
 use crate::experiment::subject::{N, Subject};
 use crate::filter::integer;
-use crate::keys::Keys;
+use crate::keys::{BATCH, BatchBuffer, Indices, Keys};
 use crate::scenario::{Case, Param};
 use crate::text;
 
@@ -38,9 +39,12 @@ pub(super) fn universes(
     let generator = match &subject.keys {
         Keys::Generated(generator) => generator,
         file => {
-            let largest = (0..keys).try_fold(0.0, |largest, index| {
-                bits_for(subject, file.file().map_or(&[], |file| file.key(index)))
-                    .map(|bits| bits.max(largest))
+            let mut buffer = BatchBuffer::default();
+            let largest = pieces(0..keys, BATCH as u64).try_fold(0.0, |largest, run| {
+                let batch = file.read(Indices::Run(run), &mut buffer);
+                batch.iter().try_fold(largest, |largest, key| {
+                    bits_for(subject, key).map(|bits| bits.max(largest))
+                })
             });
             return largest.map(|bits| [bits, bits.max(full_keys)]);
         }

@@ -1,12 +1,13 @@
 //! The `[keys]` table: from its parameters to a stream of keys.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use strum::VariantNames;
 
 use super::Control;
 use super::hash_params::{RADIX, WIDTH, has_given_hash};
+use super::subject::PROGRAM_MEMORY;
 use super::traffic::LOAD_COLUMN;
 use crate::error::Result;
 use crate::keys::{
@@ -102,9 +103,9 @@ pub(crate) struct Context<'a> {
 #[derive(Default)]
 pub(crate) struct KeyFiles {
     in_use: Mutex<HashMap<FileSpec, Weak<KeyFile>>>,
-    /// These two are kept for good, because standard input cannot be read again.
-    piped_keys: OnceLock<Arc<KeyFile>>,
-    piped_servers: OnceLock<Lines>,
+    /// These two are kept for good, because a pipe cannot be read again.
+    piped_keys: Mutex<Vec<Arc<KeyFile>>>,
+    piped_servers: Mutex<HashMap<Input, Lines>>,
 }
 
 type Lines = Arc<[Vec<u8>]>;
@@ -113,14 +114,22 @@ type Lines = Arc<[Vec<u8>]>;
 pub(crate) type ServerFiles = Mutex<BTreeMap<String, Lines>>;
 
 impl Context<'_> {
+    /// Half of what other keys have left, so that there is room to measure them too.
+    pub(super) fn memory_for_keys(&self, taken: u64) -> u64 {
+        const LEAST: u64 = 1 << 20;
+        (self.budget.saturating_sub(PROGRAM_MEMORY + taken) / 2).max(LEAST)
+    }
+
     pub(super) fn load(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
         let mut in_use = self.files.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = in_use.get(&spec).and_then(Weak::upgrade) {
             return Ok(file);
         }
-        let file = Arc::new(KeyFile::load(&spec, self.budget, || self.control.check())?);
-        if spec.input == Input::Stdin {
-            self.files.piped_keys.get_or_init(|| file.clone());
+        let taken: u64 = in_use.values().filter_map(Weak::upgrade).map(|file| file.memory()).sum();
+        let file =
+            Arc::new(KeyFile::load(&spec, self.memory_for_keys(taken), &|| self.control.check())?);
+        if spec.input.is_pipe() {
+            self.files.piped_keys.lock().unwrap_or_else(PoisonError::into_inner).push(file.clone());
         }
         in_use.insert(spec, Arc::downgrade(&file));
         Ok(file)
@@ -128,13 +137,12 @@ impl Context<'_> {
 
     pub(super) fn server_lines(&self, input: &Input) -> Result<Lines> {
         let mut known = self.server_files.lock().unwrap_or_else(PoisonError::into_inner);
-        let lines = match (input, known.get(&input.to_string()), self.files.piped_servers.get()) {
-            (_, Some(lines), _) | (Input::Stdin, _, Some(lines)) => lines.clone(),
-            _ => ServerFile::lines(input)?.into(),
+        let mut piped = self.files.piped_servers.lock().unwrap_or_else(PoisonError::into_inner);
+        let lines = match known.get(&input.to_string()).or(piped.get(input)) {
+            Some(lines) => lines.clone(),
+            None => ServerFile::lines(input)?.into(),
         };
-        if *input == Input::Stdin {
-            self.files.piped_servers.get_or_init(|| lines.clone());
-        }
+        piped.extend(input.is_pipe().then(|| (input.clone(), lines.clone())));
         known.insert(input.to_string(), lines.clone());
         Ok(lines)
     }
@@ -154,11 +162,20 @@ pub(crate) fn file_spec(case: &Case) -> Option<FileSpec> {
     })
 }
 
+pub(super) fn doubt(case: &Case, spec: &FileSpec) -> Result<Option<String>> {
+    spec.doubt().map_err(|error| case.blame(&[&FILE], error))
+}
+
 /// The case's keys, and how to print them.
-pub(super) fn keys(case: &mut Case, context: &Context<'_>) -> Result<(Keys, Encoding)> {
+pub(super) fn keys(
+    case: &mut Case,
+    context: &Context<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<(Keys, Encoding)> {
     let (keys, encoding) = match file_spec(case) {
         Some(spec) => {
             let encoding = spec.encoding;
+            warnings.extend(doubt(case, &spec)?);
             let file = context.load(spec).map_err(|error| case.blame(&[&FILE], error))?;
             case.note_input(&FILE, Some(file.digest));
             (Keys::File(file), encoding)

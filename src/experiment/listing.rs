@@ -41,6 +41,13 @@ impl Listing {
         }
     }
 
+    pub fn warnings(&self) -> Result<Vec<String>> {
+        match self {
+            Self::Lines(spec) => spec.doubt().map(Vec::from_iter),
+            Self::Drawn(subject, _) => Ok(subject.warnings.clone()),
+        }
+    }
+
     /// A key as a file would have it.
     pub fn written<'k>(&self, key: &'k [u8]) -> Cow<'k, [u8]> {
         let (encoding, has_digest) = match self {
@@ -69,6 +76,6 @@ impl Listing {
             };
             keys.read(indices, &mut buffer).iter().try_for_each(&mut visit)?;
         }
-        Ok(())
+        keys.check()
     }
 }

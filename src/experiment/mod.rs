@@ -23,6 +23,8 @@ pub(crate) use control::{Control, Throttle};
 pub(crate) use key_params::Context;
 pub(crate) use listing::Listing;
 pub(crate) use report::Report;
+#[cfg(test)]
+pub(crate) use resize::leaky::prepare as prepare_leaky_table;
 pub(crate) use ring::Router;
 pub(crate) use study::{Cost, Prepared, Runner};
 
@@ -52,7 +54,7 @@ pub(crate) struct Experiment {
 }
 
 /// Checks a case, reads its files, and records in it the values that it worked out.
-type Prepare = fn(&mut Case, &Context<'_>) -> Result<Box<dyn Prepared>>;
+pub(crate) type Prepare = fn(&mut Case, &Context<'_>) -> Result<Box<dyn Prepared>>;
 
 impl Experiment {
     pub fn named(name: &str) -> Option<&'static Self> {

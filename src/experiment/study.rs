@@ -153,5 +153,5 @@ fn measured<S: Study>(study: &S, trials: &[u64], runner: &Runner<'_>) -> Result<
         let group = group.par_iter().map(|&number| measure(number, None));
         samples.extend(group.collect::<Result<Vec<_>>>()?);
     }
-    Ok(samples)
+    study.subject().keys.check().map(|()| samples)
 }

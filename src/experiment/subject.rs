@@ -12,7 +12,7 @@ use crate::text;
 pub(super) const MOST_KEYS: u64 = 10u64.pow(13);
 const USUAL_KEYS: u64 = 1_000_000;
 /// The program itself, with its stacks, buffers and rows.
-const PROGRAM_MEMORY: u64 = 8 << 20;
+pub(super) const PROGRAM_MEMORY: u64 = 8 << 20;
 
 pub(super) static N: Param = Param::optional(
     "n",
@@ -85,14 +85,14 @@ impl Subject {
         }
         let subject = Self {
             hash: hash_params::chosen(case)?,
-            keys: Keys::File(KeyFile::empty().into()),
+            keys: Keys::File(KeyFile::default().into()),
             encoding: spec.encoding,
             n: 0,
             full_n: 0,
             scale: 1.0,
             seed: 0,
             trials: 1,
-            warnings: Vec::new(),
+            warnings: Vec::from_iter(key_params::doubt(case, spec)?),
         };
         subject.require_callable_hash(case, "keys are counted by their own bytes").map(|()| subject)
     }
@@ -126,7 +126,8 @@ impl Subject {
                 .reject(&[&SCALE], "a key file cannot be scaled by a number")
                 .help("use `scale = \"sample\"` (or --set scale=sample), so that the file stands for `n` keys"));
         }
-        let (keys, encoding) = key_params::keys(case, context)?;
+        let mut warnings = Vec::new();
+        let (keys, encoding) = key_params::keys(case, context, &mut warnings)?;
         let held = keys.file().map(|file| file.len());
         let full_n = case.count(&N).or(held).unwrap_or(USUAL_KEYS);
         let scale = match (asked_scale, held) {
@@ -152,7 +153,7 @@ impl Subject {
             ));
         }
         case.resolve(&N, Value::Count(full_n));
-        let mut warnings = Vec::new();
+
         let hash = hash_params::settle(case, fixed_hash, &keys, &mut warnings)?;
         case.resolve(&HASH, Value::Text(hash.name.into()));
         Ok(Self {

@@ -66,7 +66,7 @@ pub(crate) enum Traffic {
     /// A file's repeats or load column.
     Recorded {
         total: f64,
-        hottest: Vec<u64>,
+        hottest: Vec<(u64, f64)>,
     },
 }
 
@@ -96,16 +96,17 @@ impl Traffic {
                 requests: subject.scaled(requests),
             }));
         }
-        let loads = &subject.keys.file()?.loads()?[..subject.n as usize];
-        let mut hottest = Vec::new();
-        for (index, &load) in (0u64..).zip(loads) {
-            let rank = hottest.partition_point(|&hotter| loads[hotter as usize] >= load);
-            if rank < HOT_KEYS {
-                hottest.insert(rank, index);
+        let file = subject.keys.file().filter(|file| file.has_skew)?;
+        let (mut hottest, mut total) = (Vec::<(u64, f64)>::new(), 0.0);
+        for (key, load) in
+            (0..).zip(pieces(0..subject.n, 1 << 14).flat_map(|keys| file.loads(keys)))
+        {
+            total += load;
+            if hottest.get(HOT_KEYS - 1).is_none_or(|coldest| load > coldest.1) {
+                hottest.insert(hottest.partition_point(|hotter| hotter.1 >= load), (key, load));
                 hottest.truncate(HOT_KEYS);
             }
         }
-        let total = loads.iter().sum();
         (total > 0.0).then_some(Self::Recorded { total, hottest })
     }
 
@@ -132,15 +133,13 @@ impl Traffic {
     }
 
     /// The hottest keys' numbers, and the requests that each expects.
-    fn hottest(&self, subject: &Subject) -> Vec<(u64, f64)> {
+    fn hottest(&self) -> Vec<(u64, f64)> {
         match self {
             Self::Zipf(zipf) => (0..zipf.keys)
                 .take(HOT_KEYS)
                 .map(|key| (key, zipf.share(key) * self.total()))
                 .collect(),
-            Self::Recorded { hottest, .. } => {
-                hottest.iter().map(|&key| (key, recorded_loads(subject)[key as usize])).collect()
-            }
+            Self::Recorded { hottest, .. } => hottest.clone(),
         }
     }
 
@@ -156,7 +155,7 @@ impl Traffic {
         place: impl Fn(&mut [u64], Indices<'_>, Counter<'_>) + Sync,
     ) -> Result<TrafficSample> {
         let stream = Stream { work_per_key: WORK_PER_REQUEST, ..stream };
-        let (mut hottest, mut digester) = (self.hottest(subject), stream.digester());
+        let (mut hottest, mut digester) = (self.hottest(), stream.digester());
         let by_bin: Vec<f64> = match self {
             Self::Zipf(zipf) => {
                 let (totals, hot) = (new_tally(bins as u64), new_tally(HOT_KEYS as u64));
@@ -176,7 +175,11 @@ impl Traffic {
                 // On one thread: floats that are added in another order give another sum.
                 let mut totals = vec![0.0; bins];
                 for batch in pieces(0..subject.n, BATCH as u64) {
-                    let loads = &recorded_loads(subject)[batch.start as usize..];
+                    let loads = &subject
+                        .keys
+                        .file()
+                        .map(|file| file.loads(batch.clone()))
+                        .unwrap_or_default();
                     let keys = Indices::Run(batch);
                     place(digester.digests(keys.clone()), keys.clone(), &mut |bins| {
                         bins.iter()
@@ -215,7 +218,7 @@ impl Traffic {
         largest_fair_share: f64,
         (bin, name): (&str, &dyn Fn(u64) -> String),
     ) {
-        let expected = self.hottest(subject);
+        let expected = self.hottest();
         let top_share = expected[0].1 / self.total();
         let floor = (top_share / largest_fair_share).max(1.0);
         let peak = mean_of(samples, |sample| sample.peak_to_mean);
@@ -265,10 +268,6 @@ impl Traffic {
         let cause = (floor > 1.0).then_some(Cause::SkewedKeys);
         report.findings.push(Finding { examples, ..Finding::new(cause, sentence, formula) });
     }
-}
-
-fn recorded_loads(subject: &Subject) -> &[f64] {
-    subject.keys.file().and_then(|file| file.loads()).unwrap_or_default()
 }
 
 fn count_hottest(keys: &[u64], totals: &[AtomicU64]) {

@@ -158,15 +158,31 @@ impl BatchBuffer {
         indices: Indices<'_>,
         mut append: impl FnMut(u64, &mut Vec<u8>),
     ) -> Batch<'_> {
+        self.fill_pieces(|add| indices.for_each(|index| append(index, add.next_key())))
+    }
+
+    /// The same for keys that `write` comes by in its own way.
+    #[inline(always)]
+    pub fn fill_pieces(&mut self, write: impl FnOnce(&mut Self)) -> Batch<'_> {
         self.bytes.clear();
         self.spans.clear();
         self.form = &[];
-        indices.for_each(|index| {
-            let start = self.bytes.len();
-            append(index, &mut self.bytes);
-            self.spans.push(start..self.bytes.len());
-        });
+        write(self);
+        self.end_key();
         Batch { bytes: &self.bytes, layout: Layout::Ragged(&self.spans) }
+    }
+
+    /// Starts a key, which is whatever is then added to these bytes.
+    #[inline(always)]
+    pub fn next_key(&mut self) -> &mut Vec<u8> {
+        self.end_key();
+        self.spans.push(self.bytes.len()..self.bytes.len());
+        &mut self.bytes
+    }
+
+    #[inline(always)]
+    fn end_key(&mut self) {
+        self.spans.last_mut().into_iter().for_each(|span| span.end = self.bytes.len());
     }
 
     /// Keys that already lie in `bytes`.

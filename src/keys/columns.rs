@@ -5,14 +5,13 @@ use std::io::{self, Read};
 use csv::{ByteRecord, ReaderBuilder};
 
 use super::Input;
-use super::input::LONGEST_LINE;
+use super::{LONGEST_LINE, loads};
 use crate::error::{Error, Result};
 use crate::text;
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
+pub(crate) const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How far down a header may stand, below titles and notes.
 const HEAD_LINES: usize = 30;
-const HEAD_BYTES: u64 = 1 << 16;
 
 struct Header {
     separator: u8,
@@ -28,37 +27,83 @@ fn reader<R: Read>(separator: u8, bytes: R) -> csv::Reader<R> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(bytes)
 }
 
+/// One of a file's first rows, as one separator splits it.
+struct Candidate {
+    separator: u8,
+    after: csv::Position,
+    names: Vec<String>,
+}
+
+fn first_rows(separator: u8, head: &[u8]) -> Vec<Candidate> {
+    let (mut rows, mut row, mut found) = (reader(separator, head), ByteRecord::new(), Vec::new());
+    while found.len() < HEAD_LINES && matches!(rows.read_byte_record(&mut row), Ok(true)) {
+        let names = row.iter().map(|cell| text::from_bytes(cell).trim().to_owned()).collect();
+        found.push(Candidate { separator, after: rows.position().clone(), names });
+    }
+    found
+}
+
+fn filled(names: &[String]) -> usize {
+    names.iter().filter(|name| !name.is_empty()).count()
+}
+
+/// The names of the columns, if the file is named as a CSV, or has a header over rows of its width.
+pub(super) fn likely_header(input: &Input, head: &[u8]) -> Option<Vec<String>> {
+    let name = input.to_string().to_lowercase();
+    let is_named = name.split('.').skip(1).any(|extension| ["csv", "tsv"].contains(&extension));
+    let is_word = |cell: &String| {
+        cell.len() <= 60 && loads::parse(cell.as_bytes()).is_none() && !cell.contains("://")
+    };
+    let header = |separator: u8| {
+        let mut rows: Vec<Vec<String>> =
+            first_rows(separator, head).into_iter().map(|row| row.names).collect();
+        rows.retain(|row| filled(row) > 0);
+        // The head may end in the middle of its last row.
+        let width = rows.get(rows.len().saturating_sub(2))?.len();
+        let first =
+            rows.iter().position(|row| row.len() == width && filled(row) >= width.min(2))?;
+        let (names, below) = (&rows[first], &rows[first + 1..]);
+        let is_even =
+            below.iter().rev().skip(1).all(|row| row.len() == width) && below.len() > first;
+        let is_plain = |cell: &String| {
+            cell.chars().all(|glyph| glyph.is_alphabetic() || " _-".contains(glyph))
+        };
+        let is_table = match width {
+            1 => is_named && is_plain(&names[0]),
+            _ => is_named || (is_even && names.iter().all(is_word) && names.iter().any(is_plain)),
+        };
+        is_table.then(|| names.clone())
+    };
+    SEPARATORS.into_iter().rev().filter_map(header).max_by_key(|names| filled(names))
+}
+
 /// Tries each separator on each of the first lines, until one names the columns.
 fn find_header(input: &Input, head: &[u8], key: &str, others: [Option<&str>; 2]) -> Result<Header> {
-    let mut candidates = Vec::new();
-    for separator in SEPARATORS {
-        let mut rows = reader(separator, head);
-        let mut row = ByteRecord::new();
-        for _ in 0..HEAD_LINES {
-            if !matches!(rows.read_byte_record(&mut row), Ok(true)) {
-                break;
-            }
-            let names: Vec<String> =
-                row.iter().map(|cell| text::from_bytes(cell).trim().to_owned()).collect();
-            candidates.push((separator, rows.position().clone(), names));
-        }
-    }
+    let candidates =
+        Vec::from_iter(SEPARATORS.into_iter().flat_map(|separator| first_rows(separator, head)));
     let position = |names: &[String], wanted: &str| {
         let exact = names.iter().position(|name| name == wanted);
         exact.or_else(|| names.iter().position(|name| text::fold(name) == text::fold(wanted)))
     };
-    let filled = |names: &[String]| names.iter().filter(|name| !name.is_empty()).count();
+
     // The widest line that has the key's column; failing that, the widest, to list its columns.
     let best = candidates
         .iter()
         .rev()
-        .max_by_key(|(_, _, names)| (position(names, key).is_some(), filled(names)));
-    let Some((separator, after, names)) = best else {
+        .max_by_key(|Candidate { names, .. }| (position(names, key).is_some(), filled(names)));
+    let Some(Candidate { separator, after, names }) = best else {
         return Err(Error::input(format!("{input} is empty")));
     };
     let column = |wanted: &str| {
-        position(names, wanted)
-            .ok_or_else(|| Error::unknown(&format!("column of {input}:"), wanted, names))
+        let found = position(names, wanted)
+            .ok_or_else(|| Error::unknown(&format!("column of {input}:"), wanted, names))?;
+        match names[found + 1..].contains(&names[found]) {
+            true => Err(Error::input(format!(
+                "{input} has two columns named `{}`",
+                text::excerpt(wanted)
+            ))),
+            false => Ok(found),
+        }
     };
     Ok(Header {
         separator: *separator,
@@ -68,6 +113,14 @@ fn find_header(input: &Input, head: &[u8], key: &str, others: [Option<&str>; 2])
         key: column(key)?,
         others: [others[0].map(column).transpose()?, others[1].map(column).transpose()?],
     })
+}
+
+/// The trimmed cells of one line.
+pub(crate) fn cells(separator: u8, line: &str) -> Vec<String> {
+    first_rows(separator, line.trim_matches(' ').as_bytes())
+        .pop()
+        .map(|row| row.names)
+        .unwrap_or_default()
 }
 
 /// Ends the input where one row runs past the limit, as an unclosed quote makes it do.
@@ -87,7 +140,10 @@ pub(super) fn for_each_row(
     mut visit: impl FnMut(u64, &[u8], [Option<&[u8]>; 2]) -> Result<()>,
 ) -> Result<()> {
     let (mut rest, mut head) = (input.open()?, Vec::new());
-    (&mut rest).take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| input.unreadable(cause))?;
+    (&mut rest)
+        .take(Input::HEAD_BYTES)
+        .read_to_end(&mut head)
+        .map_err(|cause| input.unreadable(cause))?;
     let header = find_header(input, &head, key, others)?;
     // The reader counts LFs, and stops before that of a CRLF. The last row is ended like the rest.
     let is_after_line_feed = head[..header.end].ends_with(b"\n");
@@ -97,7 +153,8 @@ pub(super) fn for_each_row(
     while read_row(&mut rows, &mut row).map_err(|cause| input.unreadable(cause))? {
         let line = header.line + rows.position().line() - u64::from(is_after_line_feed);
         if rows.get_ref().limit() == 0 {
-            return Err(input.line_too_long(line).help("is a quote left open?"));
+            let message = format!("the row is longer than {}", text::bytes(LONGEST_LINE));
+            return Err(input.error_at(line, message).help("is a quote left open?"));
         }
         if row.iter().all(|cell| cell.trim_ascii().is_empty()) {
             continue;
@@ -112,47 +169,4 @@ pub(super) fn for_each_row(
         visit(line, &row[header.key], header.others.map(|other| Some(&row[other?])))?;
     }
     Ok(())
-}
-
-/// A number of requests: `1234`, `1234.5`, `1e3`, `1,234`, `1 234` or `1.234,5`.
-pub(super) fn parse_load(written: &[u8]) -> Option<f64> {
-    let mut digits = str::from_utf8(written).ok()?.trim().to_owned();
-    digits.retain(|c| !c.is_whitespace() && !matches!(c, '_' | '\''));
-    let groups_thousands = |mark: char| {
-        let whole = digits.split(if mark == ',' { '.' } else { ',' }).next().unwrap_or_default();
-        !whole.starts_with('0')
-            && whole.contains(mark)
-            && whole.split(mark).skip(1).all(|group| group.len() == 3)
-    };
-    let plain = if groups_thousands(',') {
-        digits.replace(',', "")
-    } else if groups_thousands('.') && (digits.contains(',') || digits.matches('.').count() > 1) {
-        digits.replace('.', "").replace(',', ".")
-    } else {
-        digits.replace(',', ".")
-    };
-    plain.parse().ok().filter(|load| (0.0..=1e18).contains(load))
-}
-
-/// Whether `1.234` could be a thousand and more, or one and a bit.
-pub(super) fn is_ambiguous_load(written: &[u8]) -> bool {
-    matches!(written.trim_ascii(), [b'1'..=b'9', whole @ .., b'.', _, _, _] if whole.len() < 3 && whole.iter().all(u8::is_ascii_digit))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn loads_are_read_as_spreadsheets_write_them() {
-        for written in ["1234.5", "1,234.5", "1.234,5", " 1 234,5 ", "1.2345e3", "1'234.5"] {
-            assert_eq!(parse_load(written.as_bytes()), Some(1234.5), "{written}");
-        }
-        assert_eq!(parse_load(b"1,234"), Some(1234.0));
-        assert_eq!(parse_load(b"1.234.567"), Some(1_234_567.0));
-        assert_eq!(parse_load(b"0,125"), Some(0.125));
-        for written in ["", "-1", "many", "NaN", "inf", "1,2,3"] {
-            assert_eq!(parse_load(written.as_bytes()), None, "{written}");
-        }
-    }
 }

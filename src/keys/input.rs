@@ -1,19 +1,48 @@
-//! The one reader of users' files: lines of bytes, less their framing.
+//! The one way into users' files: their bytes, decompressed and less any BOM.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
 use positioned_io::ReadAt;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::error::{Error, Result};
-use crate::text;
 
-pub(crate) const LONGEST_LINE: u64 = 1 << 20;
+type Reader = Box<dyn Read + Send>;
+
+/// A pipe whose start has been read.
+struct Pipe {
+    head: Arc<[u8]>,
+    /// `None` once it has been handed out.
+    rest: Option<Reader>,
+}
+
+/// A pipe can be opened only once, and a look at its head must not cost it those bytes.
+static PIPES: LazyLock<Mutex<HashMap<Input, Pipe>>> = LazyLock::new(Mutex::default);
+
+fn first_bytes(reader: &mut Reader, count: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(count).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// Told by its first bytes, since a pipe has no name.
+fn decompressed(mut raw: Reader) -> io::Result<Reader> {
+    let magic = first_bytes(&mut raw, 4)?;
+    let all = Cursor::new(magic.clone()).chain(raw);
+    Ok(match magic[..] {
+        [0x1f, 0x8b, 8, _] => Box::new(MultiGzDecoder::new(all)),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Box::new(zstd::Decoder::new(all)?)
+        }
+        _ => Box::new(all),
+    })
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
@@ -31,24 +60,61 @@ impl fmt::Display for Input {
 }
 
 impl Input {
+    pub const HEAD_BYTES: u64 = 1 << 16;
+
     pub fn new(path: &Path) -> Self {
         if path == Path::new("-") { Self::Stdin } else { Self::File(path.to_owned()) }
     }
 
     /// Drops a BOM, and turns UTF-16 that has one into UTF-8. All other bytes pass unchanged.
-    pub fn open(&self) -> Result<Box<dyn BufRead + Send>> {
-        static IS_STDIN_SPENT: AtomicBool = AtomicBool::new(false);
-        let raw: Box<dyn Read + Send> = match self {
-            Self::Stdin if IS_STDIN_SPENT.swap(true, Relaxed) => {
-                let message =
-                    "standard input has been read already, and can be read in only one way";
-                return Err(Error::input(message).help("save it to a file first"));
-            }
+    fn decoded(&self) -> io::Result<Reader> {
+        let raw: Reader = match self {
             Self::Stdin => Box::new(io::stdin()),
-            Self::File(path) => Box::new(File::open(path).map_err(|cause| self.unreadable(cause))?),
+            Self::File(path) => Box::new(File::open(path)?),
         };
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(raw);
-        Ok(Box::new(BufReader::with_capacity(1 << 16, text)))
+        Ok(Box::new(
+            DecodeReaderBytesBuilder::new()
+                .utf8_passthru(true)
+                .strip_bom(true)
+                .build(decompressed(raw)?),
+        ))
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        !matches!(self, Self::File(path) if path.is_file() || path.is_dir() || !path.exists())
+    }
+
+    fn with_pipe<T>(&self, work: impl FnOnce(&mut Pipe) -> T) -> io::Result<T> {
+        let pipes = || PIPES.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pipe) = pipes().get_mut(self) {
+            return Ok(work(pipe));
+        }
+        let mut rest = self.decoded()?;
+        let head = first_bytes(&mut rest, Self::HEAD_BYTES)?.into();
+        Ok(work(pipes().entry(self.clone()).or_insert(Pipe { head, rest: Some(rest) })))
+    }
+
+    /// Its first bytes, which [`Self::open`] will give again.
+    pub fn head(&self) -> Result<Arc<[u8]>> {
+        match self.is_pipe() {
+            true => self.with_pipe(|pipe| pipe.head.clone()),
+            false => self
+                .decoded()
+                .and_then(|mut all| Ok(first_bytes(&mut all, Self::HEAD_BYTES)?.into())),
+        }
+        .map_err(|cause| self.unreadable(cause))
+    }
+
+    pub fn open(&self) -> Result<Box<dyn BufRead + Send>> {
+        let whole = |pipe: &mut Pipe| {
+            Some(Box::new(Cursor::new(pipe.head.clone()).chain(pipe.rest.take()?)) as Reader)
+        };
+        let reader = if self.is_pipe() { self.with_pipe(whole) } else { self.decoded().map(Some) };
+        let reader = reader.map_err(|cause| self.unreadable(cause))?.ok_or_else(|| {
+            Error::input(format!("{self} has been read already, and can be read in only one way"))
+                .help("save it to a file first")
+        })?;
+        Ok(Box::new(BufReader::with_capacity(1 << 16, reader)))
     }
 
     /// In bytes; 0 for a pipe. Fails if there is no such file.
@@ -83,79 +149,5 @@ impl Input {
 
     pub fn error_at(&self, line: u64, message: impl fmt::Display) -> Error {
         Error::input(format!("{self}:{line}: {message}"))
-    }
-
-    pub(super) fn line_too_long(&self, line: u64) -> Error {
-        self.error_at(line, format!("the line is longer than {}", text::bytes(LONGEST_LINE)))
-    }
-
-    /// Calls `visit` with each line's number and bytes, blank lines included.
-    pub fn for_each_line(&self, mut visit: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
-        let (mut reader, mut number) = (self.open()?, 0);
-        // The start of a line that goes on in the next buffer.
-        let mut unfinished = Vec::new();
-        let mut after_carriage_return = false;
-        loop {
-            let buffer = reader.fill_buf().map_err(|cause| self.unreadable(cause))?;
-            if buffer.is_empty() {
-                return if unfinished.is_empty() { Ok(()) } else { visit(number + 1, &unfinished) };
-            }
-            let mut start = 0;
-            for end in memchr::memchr2_iter(b'\n', b'\r', buffer) {
-                let ends_crlf = after_carriage_return && end == start && buffer[end] == b'\n';
-                after_carriage_return = buffer[end] == b'\r';
-                if !ends_crlf {
-                    number += 1;
-                    if unfinished.is_empty() {
-                        visit(number, &buffer[start..end])?;
-                    } else {
-                        unfinished.extend_from_slice(&buffer[start..end]);
-                        visit(number, &unfinished)?;
-                        unfinished.clear();
-                    }
-                }
-                start = end + 1;
-            }
-            after_carriage_return &= start == buffer.len();
-            unfinished.extend_from_slice(&buffer[start..]);
-            if unfinished.len() as u64 > LONGEST_LINE {
-                return Err(self.line_too_long(number + 1));
-            }
-            let consumed = buffer.len();
-            reader.consume(consumed);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn lines(bytes: &[u8]) -> Vec<Vec<u8>> {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, bytes).unwrap();
-        let mut lines = Vec::new();
-        let keep = |_, line: &[u8]| {
-            lines.push(line.to_vec());
-            Ok(())
-        };
-        Input::new(file.path()).for_each_line(keep).unwrap();
-        lines
-    }
-
-    #[test]
-    fn framing_goes_and_every_other_byte_stays() {
-        assert_eq!(
-            lines(b"\xef\xbb\xbf a \r\n\r\nb\xff\rc\n\nd"),
-            [&b" a "[..], b"", b"b\xff", b"c", b"", b"d"]
-        );
-        assert_eq!(lines(b"\xff\xfea\0\r\0\n\0\xe9\0"), [&b"a"[..], "é".as_bytes()]);
-    }
-
-    #[test]
-    fn a_line_end_may_fall_anywhere_in_a_buffer() {
-        let lines = lines(&b"abc\r\n".repeat(100_000));
-        assert_eq!(lines.len(), 100_000);
-        assert!(lines.iter().all(|line| line == b"abc"));
     }
 }

@@ -1,26 +1,29 @@
 //! Keys, generated or from a file, as numbered streams that any thread can read any part of.
 
 mod batch;
-mod blocks;
-mod columns;
+pub(crate) mod columns;
 mod digests;
 mod encoding;
 mod file;
 mod generate;
 mod input;
+mod lines;
+pub(crate) mod loads;
 mod requests;
+mod spec;
 mod template;
 
 use std::sync::Arc;
 
 pub(crate) use batch::{BATCH, Batch, BatchBuffer, Indices};
-pub(crate) use blocks::Blocks;
 pub(crate) use digests::{DIGEST_BYTES, DigestShape, DigestSpec, Radix};
 pub(crate) use encoding::Encoding;
-pub(crate) use file::{FileSpec, KeyFile};
+pub(crate) use file::KeyFile;
 pub(crate) use generate::{Generator, Kind, Pattern};
-pub(crate) use input::{Input, LONGEST_LINE};
+pub(crate) use input::Input;
+pub(crate) use lines::{Blocks, LONGEST_LINE};
 pub(crate) use requests::Zipf;
+pub(crate) use spec::FileSpec;
 pub(crate) use template::Template;
 
 /// One draw of everything that a seed varies. Seed 0's first trial is 0, and shifts nothing.
@@ -40,10 +43,7 @@ pub(crate) enum Keys {
     Generated(Generator),
     File(Arc<KeyFile>),
     /// Keys like a file's but not in it: each member with a marker and a counter appended.
-    Altered {
-        file: Arc<KeyFile>,
-        marker: Vec<u8>,
-    },
+    Altered(Arc<KeyFile>),
 }
 
 impl Keys {
@@ -51,11 +51,7 @@ impl Keys {
         match self {
             Self::Generated(generator) => generator.fill(indices, buffer),
             Self::File(file) => file.batch(indices, buffer),
-            Self::Altered { file, marker } => buffer.fill_ragged(indices, |index, key| {
-                key.extend_from_slice(file.key(index % file.len()));
-                key.extend_from_slice(marker);
-                key.extend_from_slice(itoa::Buffer::new().format(index / file.len()).as_bytes());
-            }),
+            Self::Altered(file) => file.altered(indices, buffer),
         }
     }
 
@@ -70,11 +66,14 @@ impl Keys {
     /// Keys of the same shape that are not among the first `members`, and the first one's number.
     pub fn absent(&self, members: u64) -> (Self, u64) {
         match self {
-            Self::File(file) => {
-                (Self::Altered { file: file.clone(), marker: file.unused_marker() }, 0)
-            }
+            Self::File(file) => (Self::Altered(file.clone()), 0),
             _ => (self.clone(), members),
         }
+    }
+
+    /// Fails if any of the keys that it gave out could not be read.
+    pub fn check(&self) -> crate::error::Result<()> {
+        self.file().map_or(Ok(()), KeyFile::check)
     }
 
     pub fn file(&self) -> Option<&KeyFile> {

@@ -4,6 +4,7 @@ mod audit;
 mod bounded;
 mod by_number;
 mod circle;
+mod list;
 mod maglev;
 mod multi_probe;
 pub(crate) mod profiles;

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::list;
 use super::upstream::{self, Upstream};
 use crate::error::{Error, Result};
-use crate::keys::Input;
+use crate::keys::{Input, loads};
 use crate::text;
 
 const HEAVIEST: f64 = 1e9;
@@ -30,7 +31,8 @@ impl Roster {
     pub fn add(&mut self, name: &str, weight: Option<&str>) -> Result<(), String> {
         let shown = text::excerpt(name);
         let weight = weight.map_or(Ok(1.0), |written| {
-            let weight = written.parse().ok().filter(|&weight| weight > 0.0 && weight <= HEAVIEST);
+            let weight = loads::parse(written.as_bytes())
+                .filter(|&weight| weight > 0.0 && weight <= HEAVIEST);
             weight.ok_or_else(|| {
                 format!(
                     "the weight of `{shown}` must be a number above 0 and at most 1e9, not `{}`",
@@ -51,15 +53,10 @@ impl Roster {
         Ok(())
     }
 
-    /// Adds `name` or `name weight`. A spreadsheet's comma or semicolon may stand for the space.
+    /// Adds `name` or `name weight`. A spreadsheet's separator may stand for the space.
     pub fn add_line(&mut self, line: &str) -> Result<(), String> {
-        let words = line.split(|c: char| c.is_whitespace() || c == ',' || c == ';');
-        let words = words.map(|word| word.trim_matches('"')).filter(|word| !word.is_empty());
-        match words.take_while(|word| !word.starts_with('#')).collect::<Vec<_>>()[..] {
+        match list::words(line)[..] {
             [] => Ok(()),
-            [_, heading] if self.servers.is_empty() && heading.eq_ignore_ascii_case("weight") => {
-                Ok(())
-            }
             [name] => self.add(name, None),
             [name, weight] => self.add(name, Some(weight.trim_start_matches("weight="))),
             _ => Err(format!("expected `name` or `name weight`, not `{}`", text::excerpt(line))),
@@ -106,13 +103,7 @@ impl ServerFile {
         } else if upstream.is_some() {
             return Err(Error::input(format!("{input} is a plain list, with no `upstream` block")));
         } else {
-            let mut roster = Roster::default();
-            for (number, line) in (1..).zip(lines) {
-                let line = str::from_utf8(line).map_err(|_| "the line is not UTF-8".into());
-                line.and_then(|line| roster.add_line(line))
-                    .map_err(|message| input.error_at(number, message))?;
-            }
-            Self { servers: roster.servers, upstream: None, warnings: Vec::new() }
+            list::read(lines, input)?
         };
         match file.servers.is_empty() {
             false => Ok(file),

@@ -21,6 +21,7 @@ fn stamp(path: &Path) -> Stamp {
     path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every entry is the large one")]
 pub(super) enum Content {
     /// With the command line's overrides. An error is that of a file which was meant to be one.
     Scenario(Result<Scenario>),

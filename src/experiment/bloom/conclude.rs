@@ -70,10 +70,10 @@ fn on_rate(results: &Results<'_>, report: &Report, rate: &Row) -> Finding {
     };
     let (goal, against_target) =
         (results.study.target.map(text::rate), report.rows_of(&TARGET_RATE).next());
-    let failure = report
-        .rows
-        .iter()
-        .find(|row| row.verdict == Verdict::Fail && row.cause == Cause::PoorHash.as_ref());
+    let failure = report.rows.iter().find(|row| {
+        row.verdict == Verdict::Fail
+            && [Cause::PoorHash, Cause::MissingBits].iter().any(|cause| row.cause == cause.as_ref())
+    });
     let judged = against_target
         .filter(|row| row.verdict == Verdict::Fail)
         .or(failure)

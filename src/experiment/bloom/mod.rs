@@ -93,8 +93,13 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
     // A scaled filter keeps the full one's k, whatever the rounding of its own size would favour.
     let design = Request { k: Some(full.k), universe: universes[0], ..request }.design(n, keys);
     let target = case.number(&TARGET).or(case.number(&P));
-    let probes =
-        Probes::of(case, context, &subject, inserted, target.unwrap_or(design.outlook().rate()))?;
+    let probes = Probes::of(
+        case,
+        context,
+        &mut subject,
+        inserted,
+        target.unwrap_or(design.outlook().rate()),
+    )?;
 
     if matches!(kind, FilterKind::Standard | FilterKind::Blocked) {
         case.resolve(&K, Value::Count(design.k.into()));

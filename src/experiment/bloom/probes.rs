@@ -36,7 +36,7 @@ impl Probes {
     pub fn of(
         case: &mut Case,
         context: &Context<'_>,
-        subject: &Subject,
+        subject: &mut Subject,
         members: u64,
         rate: f64,
     ) -> Result<Self> {
@@ -65,10 +65,20 @@ impl Probes {
             encoding: subject.encoding,
             digests: None,
         };
-        let all = context.load(spec).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
+        subject.warnings.extend(
+            spec.doubt()
+                .map_err(|error| case.blame(&[&PROBE_FILE], error))?
+                .map(|doubt| doubt.replace("--column", "`probe_column`")),
+        );
+        let all = context.load(spec.clone()).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
         case.note_input(&PROBE_FILE, Some(all.digest));
         let drawn = subject.keys.drawn(Draw::new(subject.seed, 0));
-        let absent = all.without(&drawn, members, || context.control.check())?;
+        let absent = all.without(
+            &spec,
+            (&drawn, members),
+            context.memory_for_keys(subject.memory() + all.memory()),
+            &|| context.control.check(),
+        )?;
         let remark = match all.len() - absent.len() {
             _ if absent.len() == 0 => {
                 return Err(case.reject(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::design::Shape;
+use super::design::{Design, Shape};
 use super::diagnose::{TOLERANCE, missed_target, no_room};
 use super::measure::{Count, MOST_MEMBERS_CHECKED, Sample};
 use super::metrics::*;
@@ -13,11 +13,13 @@ use crate::experiment::report::{mean_of, trials_note};
 use crate::filter::MOST_POSITIONS;
 use crate::record::{Cause, Metric, Reading, Verdict};
 use crate::text;
-use crate::theory::Risk;
 use crate::theory::filter::{self as theory, Hashes, Outlook, Scatter};
+use crate::theory::{Band, Risk};
 
 const ROUGH: &str =
     "not judged: LevelDB's positions are correlated, which adds up to half again to theory";
+
+const MORE_POSITIVES: &str = "it gives more false positives than an ideal hash of its width";
 
 pub(super) struct Results<'a> {
     pub study: &'a Bloom,
@@ -26,6 +28,7 @@ pub(super) struct Results<'a> {
     pub risk: Risk,
     /// The keys that the filter takes: all of them, unless it fills up.
     pub held: f64,
+    lacks_a_bit: bool,
 }
 
 pub(super) fn build(study: &Bloom, samples: &[Sample], risk: Risk) -> Report {
@@ -35,7 +38,9 @@ pub(super) fn build(study: &Bloom, samples: &[Sample], risk: Risk) -> Report {
     let held = mean_of(samples, |sample| full_after(sample).map_or(keys, |held| held as f64));
     let held =
         held.unwrap_or_else(|| study.design.room().map_or(keys, |room| keys.min(room.round())));
-    let results = Results { study, samples, trials: study.subject.trials_in(samples), risk, held };
+    let trials = study.subject.trials_in(samples);
+    let mut results = Results { study, samples, trials, risk, held, lacks_a_bit: false };
+    results.lacks_a_bit = results.fits_one_bit_less() == Some(true);
     let mut report = Report::default();
     results.add_sizes(&mut report);
     results.add_contents(&mut report);
@@ -70,10 +75,50 @@ impl Results<'_> {
         self.study.stops[stop].keys as f64 / self.study.subject.n as f64
     }
 
-    fn poor_hash(&self) -> String {
-        let hash = self.study.subject.hash.name;
-        format!(
-            "{hash} is poor on these keys: it gives more false positives than an ideal hash of its width"
+    /// Why the filter would be off its model. `harm` is what a poor hash does to this metric.
+    fn fault(&self, reading: Reading, harm: &str) -> Reading {
+        let (cause, why) = self.model_fault(harm);
+        reading.fault(cause, why)
+    }
+
+    fn model_fault(&self, harm: &str) -> (Cause, String) {
+        let (hash, k) = (self.study.subject.hash.name, self.study.design.k);
+        match self.lacks_a_bit {
+            true => (
+                Cause::MissingBits,
+                format!("the filter behaves as if each key set {} bits, not {k}", k - 1),
+            ),
+            false => (Cause::PoorHash, format!("{hash} is poor on these keys: {harm}")),
+        }
+    }
+
+    /// Keys that share a hash leave bits unset too, but they neither lose members nor shorten queries.
+    fn fits_one_bit_less(&self) -> Option<bool> {
+        let design = &self.study.design;
+        let Shape::Scattered(scheme, scatter @ Scatter { k: 2.., .. }) = &design.shape else {
+            return None;
+        };
+        let shape = Shape::Scattered(*scheme, Scatter { k: scatter.k - 1, ..*scatter });
+        let short = Design { shape, ..design.clone() }.holding(self.held);
+        let set = mean_of(&self.counts(self.last()), |count| count.census.bits_set as f64)?;
+        let is_in = |band: Band, value: f64| (band.low..=band.high).contains(&value);
+        if is_in(self.outlook().bits_set_band(self.trials, self.risk)?, set) {
+            return None;
+        }
+        let positives = short.positives_band_at(
+            short.rate_given(set)?,
+            self.study.last_stop().probes,
+            self.trials,
+            self.risk,
+        );
+        let has_lost = self
+            .samples
+            .iter()
+            .filter_map(|sample| sample.members)
+            .any(|members| members.found < members.checked);
+        Some(
+            is_in(short.bits_set_band(self.trials, self.risk)?, set)
+                && (has_lost || is_in(positives, self.positives(self.last())?)),
         )
     }
 
@@ -106,13 +151,13 @@ impl Results<'_> {
                 .reading(mean_of(&self.counts(self.last()), |count| count.census.bits_set as f64));
             report.add(match design.request.kind {
                 FilterKind::Bitmap => reading.exactly(mean, "each key must have a bit of its own"),
-                _ => reading
+                _ => self
+                    .fault(
+                        reading,
+                        "too few bits are set, because more keys share a hash than chance allows",
+                    )
                     .theory(mean)
                     .band(outlook.bits_set_band(self.trials, self.risk))
-                    .fault(
-                        Cause::PoorHash,
-                        "too few bits are set: more keys share a hash than chance allows",
-                    )
                     .note(trials_note("mean", self.trials)),
             });
         }
@@ -169,9 +214,9 @@ impl Results<'_> {
             return reading.note("too rare to measure with these probes");
         }
         match outlook.positives_band(probes, self.trials, risk) {
-            Some(band) => reading
-                .band(band.per((probes * self.trials) as f64))
-                .fault(Cause::PoorHash, self.poor_hash()),
+            Some(band) => {
+                self.fault(reading, MORE_POSITIVES).band(band.per((probes * self.trials) as f64))
+            }
             None if outlook.is_rough => reading.note(ROUGH),
             None => reading.note("filters this small vary too much for a band"),
         }
@@ -203,11 +248,9 @@ impl Results<'_> {
         let given_state =
             implied.map(|rate| outlook.positives_band_at(rate, probes, self.trials, self.risk));
         report.add(
-            FALSE_POSITIVES
-                .reading(self.positives(self.last()))
+            self.fault(FALSE_POSITIVES.reading(self.positives(self.last())), MORE_POSITIVES)
                 .theory(implied.unwrap_or(outlook.rate()) * queries)
                 .band(given_state.or(a_priori))
-                .fault(Cause::PoorHash, self.poor_hash())
                 .note(format!(
                     "of {}{}",
                     text::counted(queries as u64, "probe"),
@@ -254,8 +297,8 @@ impl Results<'_> {
         ));
         if let Some(target) = *target {
             let is_off_model = report.rows_of(&RATE).any(|row| row.verdict == Verdict::Fail);
-            let (cause, why) = if is_off_model {
-                (Cause::PoorHash, self.poor_hash())
+            let (cause, why) = if is_off_model || self.lacks_a_bit {
+                self.model_fault(MORE_POSITIVES)
             } else {
                 missed_target(design, target)
             };
@@ -278,12 +321,13 @@ impl Results<'_> {
             let ended: Vec<&Sample> =
                 self.samples.iter().filter(|sample| sample.members.is_some()).collect();
             report.add(
-                WRONGLY_DROPPED
-                    .reading(mean_of(&ended, |sample| sample.dropped as f64))
-                    .theory(mean)
-                    .band(band.map(|band| band.per(self.trials as f64)))
-                    .fault(Cause::PoorHash, self.poor_hash())
-                    .note(trials_note("mean", self.trials)),
+                self.fault(
+                    WRONGLY_DROPPED.reading(mean_of(&ended, |sample| sample.dropped as f64)),
+                    MORE_POSITIVES,
+                )
+                .theory(mean)
+                .band(band.map(|band| band.per(self.trials as f64)))
+                .note(trials_note("mean", self.trials)),
             );
         }
     }

@@ -37,8 +37,15 @@ pub(super) struct Request {
 
 impl Demand {
     pub fn of(case: &mut Case, subject: &Subject) -> Result<Self> {
-        let loads = subject.keys.file().and_then(|file| file.loads()).filter(|_| !case.has(&ZIPF));
-        let loads = loads.map(|loads| &loads[..subject.n as usize]);
+        let file = subject.keys.file().filter(|file| file.has_skew && !case.has(&ZIPF));
+        if file.is_some_and(|file| file.is_on_disk()) {
+            return Err(Error::input(
+                "to draw requests by a file's loads, its keys must fit half the memory budget",
+            )
+            .help("raise --memory, or set `keys.zipf`"));
+        }
+        let loads = file.map(|file| file.loads(0..subject.n));
+        let loads = loads.as_deref();
         let recorded = loads.map(WeightedIndex::new).transpose();
         let recorded =
             recorded.map_err(|_| Error::input("none of the keys in use has a load above 0"))?;

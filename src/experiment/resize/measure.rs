@@ -203,7 +203,11 @@ impl Timer<'_> {
     }
 }
 
-pub(super) fn run(study: &Resize, mut trial: Trial<'_, Sample>) -> Result<Sample> {
+pub(super) fn run<'a>(
+    study: &Resize,
+    mut trial: Trial<'_, Sample>,
+    build: &dyn Fn() -> Result<Box<dyn Table + 'a>>,
+) -> Result<Sample> {
     let (n, points) = (study.subject.n, Resize::pause_points(&study.schedule));
     if n > MOST_ENTRIES {
         let error =
@@ -224,7 +228,7 @@ pub(super) fn run(study: &Resize, mut trial: Trial<'_, Sample>) -> Result<Sample
         if !study.repeats_alike() {
             timer.times.iter_mut().for_each(Times::forget);
         }
-        let (mut table, mut held, mut has_collapsed) = (study.build()?, 0, false);
+        let (mut table, mut held, mut has_collapsed) = (build()?, 0, false);
         timer.missed = 0;
         while held < n && !has_collapsed {
             let batch = held..n.min(held + BATCH as u64);

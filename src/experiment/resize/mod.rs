@@ -1,5 +1,7 @@
 //! When does a growing table stall, and for how long?
 
+#[cfg(test)]
+pub(super) mod leaky;
 mod measure;
 mod metrics;
 mod pauses;
@@ -109,6 +111,10 @@ struct Resize {
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
+    Ok(Box::new(study(case, context)?))
+}
+
+fn study(case: &mut Case, context: &Context<'_>) -> Result<Resize> {
     let kind = case.get(&TABLE, Case::choice);
     if kind == TableKind::Std && !case.is_given(&HASH) {
         case.resolve(&HASH, Value::Text("siphash13".into()));
@@ -145,7 +151,7 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
     let sizes = sample.iter().map(|&key| standard::key_memory(&subject.keys.key(key)));
     let key_memory = sizes.sum::<u64>() / sample.len() as u64;
     let (workload, repeats) = (case.get(&WORKLOAD, Case::choice), case.get(&REPEATS, Case::count));
-    Ok(Box::new(Resize { subject, kind, workload, policy, repeats, schedule, full, key_memory }))
+    Ok(Resize { subject, kind, workload, policy, repeats, schedule, full, key_memory })
 }
 
 /// Rounds the sizes up to those that Rust's map can have here.
@@ -205,7 +211,7 @@ impl Study for Resize {
     }
 
     fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample> {
-        measure::run(self, trial)
+        measure::run(self, trial, &|| self.build())
     }
 
     fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report {

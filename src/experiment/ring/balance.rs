@@ -129,8 +129,7 @@ fn conclude(report: &Report, results: &Results<'_>) -> Finding {
     };
     let failures = || report.rows.iter().filter(|row| row.verdict == Verdict::Fail);
     // A server with no points has a finding of its own, which explains whatever else fails.
-    let failure =
-        failures().next().filter(|_| failures().all(|row| row.cause != Cause::NoPoints.as_ref()));
+    let failure = failures().next().filter(|_| !results.study.laws.means.contains(&0.0));
     if let Some(Row { label, note, .. }) = failure {
         let at = if label.is_empty() { String::new() } else { format!(" at {label}") };
         sentence += &format!(" It fails{at}: {}.", note.split(';').next().unwrap_or_default());

@@ -5,6 +5,7 @@ use super::measure::Sample;
 use super::metrics::{LOOKUP_TIME, MEMORY};
 use crate::experiment::Report;
 use crate::keys::{BATCH, Draw};
+use crate::placement::Circle;
 use crate::record::{Axis, Cause, Figure, Mark, Metric, Scale, Unit};
 use crate::text;
 use crate::theory::Risk;
@@ -72,6 +73,8 @@ fn point_fault(study: &RingStudy, samples: &[Sample]) -> Option<Fault> {
         (cluster.scheme.total_points(&cluster.servers), circle.size(cluster.hash));
     Some(if samples.iter().any(|sample| sample.audit.repeated_labels > 0) {
         (Cause::CollidingLabels, "servers lose points whose labels are another's too".into())
+    } else if let Some(server) = samples.first().and_then(|first| dropped(study, circle, first)) {
+        (Cause::NoPoints, format!("the ring has none of the points of `{}`", text::excerpt(server)))
     } else if points as f64 > CROWDED * positions {
         let (positions, points) = (text::number(positions), text::count(points));
         (Cause::NarrowHash, format!("{positions} positions are too few for {points} points"))
@@ -82,6 +85,18 @@ fn point_fault(study: &RingStudy, samples: &[Sample]) -> Option<Fault> {
             format!("the hash {hash} places these servers more unevenly than chance allows"),
         )
     })
+}
+
+/// A server that owns nothing, though it is due points and the ring lost none to collisions.
+fn dropped<'a>(study: &'a RingStudy, circle: &Circle, first: &Sample) -> Option<&'a str> {
+    let servers = &study.cluster.servers;
+    let mut each = servers.iter().zip(circle.points.counts(servers)).zip(&first.shares);
+    let ((server, _), _) =
+        each.find(|&((_, points), &share)| points > first.audit.lost_points && share == 0.0)?;
+    // Only arcs are exact: a share of routed keys can be 0 by chance, and a poor hash can crowd points together.
+    (!study.laws.has_routed_shares()
+        && first.shares.iter().all(|&share| share == 0.0 || share > 1e-9))
+    .then_some(&server.name)
 }
 
 fn key_fault(study: &RingStudy) -> Fault {

@@ -58,10 +58,8 @@ pub(super) fn draw(
         ..area
     };
     let names = usize::from(key.width).saturating_sub(20).min(30);
-    let caption = [
-        "Outside: the owner, clockwise from the top.".into(),
-        format!("Inside: {}.", arcs.change),
-    ];
+    let caption =
+        ["Outside: the owner, clockwise from the top.".into(), format!("Inside: {}.", arcs.change)];
     let caption = caption
         .iter()
         .take(if arcs.after.is_empty() { 1 } else { 2 })

@@ -1,0 +1,149 @@
+//! With a planted defect, at least 99% of runs fail, and name its cause.
+
+use std::collections::BTreeSet;
+use std::sync::Once;
+
+use rayon::prelude::*;
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::healthy::SETTINGS;
+use super::{LAB, asked, scenario};
+use crate::engine::{Monitor, Plan, plan};
+use crate::experiment::{Experiment, Runner, prepare_leaky_table};
+use crate::record::Cause::{
+    self, BrokenInvariant, CollidingLabels, MissingBits, NarrowHash, NoPoints, Overfull, PoorHash,
+};
+use crate::record::{Row, Verdict};
+
+const QUICK_SEEDS: u64 = 100;
+
+enum Flaw {
+    /// The settings themselves have it, such as a hash with a stuck bit.
+    InSettings,
+    /// The structure is built with these further settings, and judged as if it were not.
+    BuiltAs(&'static str),
+    LeakyTable,
+    /// The count at this place in a sample is one too many.
+    Miscounts(&'static str),
+}
+
+use Flaw::{BuiltAs, InSettings, LeakyTable, Miscounts};
+
+/// The experiment, its settings, the flaw, the cause, and metrics that must each fail with that cause.
+type Defect = (&'static str, &'static str, Flaw, Cause, &'static str);
+
+#[rustfmt::skip]
+const DEFECTS: &[Defect] = &[
+    ("uniformity", "n=3000 buckets=64 hash=stuck-low", InSettings, PoorHash, "chi_square max_load empty_buckets load load_histogram bit_bias avalanche_bias"),
+    ("uniformity", "n=3000 buckets=64 hash=stuck-high collisions=false", InSettings, PoorHash, "bit_bias avalanche_bias"),
+    ("uniformity", "n=3000 buckets=64 hash=12-bits avalanche=false", InSettings, PoorHash, "collisions truncated_collisions"),
+    ("uniformity", "n=5000 buckets=200 width=8 hash=stuck-6-7 avalanche=false", InSettings, PoorHash, "modulo_bias"),
+    ("bloom", "n=3000 bits=28000 k=7 probes=5000", BuiltAs("k=6"), MissingBits, "bits_set"),
+    ("bloom", "n=3000 probes=5000 hash=12-bits", InSettings, PoorHash, "bits_set false_positives false_positive_rate rate_by_fill target_rate"),
+    ("bloom", "n=3000 probes=2000 hash=12-bits workload=dedup", InSettings, PoorHash, "wrongly_dropped"),
+    ("bloom", "n=3000 probes=5000 width=14", InSettings, NarrowHash, "target_rate full_scale_rate"),
+    ("bloom", "n=2000 probes=2000 filter=cuckoo fill=1.5", InSettings, Overfull, "refused_keys"),
+    ("bloom", "n=2000 probes=2000", Miscounts("/members/checked"), BrokenInvariant, "false_negatives"),
+    ("resize", "n=1000 repeats=1", LeakyTable, BrokenInvariant, "lost_keys"),
+    ("resize", "n=1000 repeats=1", BuiltAs("capacity=8"), BrokenInvariant, "resizes entries_moved"),
+    ("resize", "n=3000 repeats=1 hash=stuck-low", InSettings, PoorHash, "probes_hit chain_histogram"),
+    ("resize", "n=1500 repeats=1 hash=stuck-nibble", InSettings, PoorHash, "longest_chain"),
+    ("resize", "n=1500 repeats=1 table=linear hash=stuck-7", InSettings, PoorHash, "probes_hit probes_miss probes_hit_by_load probes_miss_by_load"),
+    ("ring", "n=3000 weights=1,1,1,1,1 remove=0", BuiltAs("weights=1,1,0.0001,1,1"), NoPoints, "share min_to_mean cv"),
+    ("ring", "n=3000 servers=5 vnodes=400 trials=2 hash=stuck-high", InSettings, PoorHash, "peak_to_mean worst_peak_to_mean imbalance"),
+    ("ring", "n=3000 servers=4 scheme=modulo hash=stuck-low", InSettings, PoorHash, "load load_peak_to_mean"),
+    ("ring", "n=2000 hash=12-bits", InSettings, PoorHash, "lost_points"),
+    ("ring", "n=2000 servers=12 label={server}{i} seed=0", InSettings, CollidingLabels, "colliding_labels"),
+    ("ring", "n=3000 scheme=jump", BuiltAs("scheme=modulo"), BrokenInvariant, "moved_needlessly"),
+    ("ring", "n=3000 scheme=jump", BuiltAs("scheme=modulo"), PoorHash, "moved_on_add moved_on_remove"),
+    ("frequency", "n=3000 budget=2MB hash=stuck-low", InSettings, PoorHash, "partition_size largest_partition"),
+    ("frequency", "n=1000 keys.zipf=1 keys.requests=4000 budget=2MB", BuiltAs("keys.zipf=1.3"), BrokenInvariant, "top_count distinct_keys"),
+    ("frequency", "n=1000 budget=2MB", Miscounts("/read"), BrokenInvariant, "counted"),
+    ("frequency", "n=1000 budget=1MB", BuiltAs("budget=100MB"), BrokenInvariant, "peak_memory"),
+    ("cache", "n=1000 keys.requests=4000 cache_size=200", BuiltAs("cache_size=50"), BrokenInvariant, "queries_per_request hit_ratio"),
+    ("cache", "n=1000 keys.requests=4000 guard=bloom hash=12-bits", InSettings, PoorHash, "false_positive_rate"),
+    ("cache", "n=1000 keys.requests=2000", Miscounts("/wrong_answers"), BrokenInvariant, "wrong_answers"),
+];
+
+fn register_hashes() {
+    static REGISTERED: Once = Once::new();
+    let masks = [
+        ("stuck-low", !1),
+        ("stuck-nibble", !15),
+        ("stuck-7", !(1 << 7)), ("stuck-6-7", !(3 << 6)),
+        ("stuck-high", u64::MAX >> 1),
+    ];
+    REGISTERED.call_once(|| {
+        for (name, mask) in masks {
+            crate::register_hash(name, 64, move |key| xxh3_64(key) & mask).unwrap();
+        }
+        crate::register_hash("12-bits", 64, |key| crate::hash::mix(xxh3_64(key) & 0xfff)).unwrap();
+    });
+}
+
+fn failures(&(experiment, settings, ref flaw, ..): &Defect, seed: u64) -> Vec<Row> {
+    let monitor = Monitor::default();
+    let plan = Plan::new(&LAB, &scenario(experiment, settings, seed), &monitor).unwrap();
+    let (judge, risk) = (&plan.studies[0], plan::risk(&plan.outline.cases[0], plan.gated_rows));
+    let built = scenario(
+        experiment,
+        &format!("{settings} {}", if let BuiltAs(more) = flaw { more } else { "" }),
+        seed,
+    );
+    let prepare =
+        if let LeakyTable = flaw { prepare_leaky_table } else { Experiment::of(&built).prepare };
+    let flawed = prepare(&mut built.cases().unwrap()[0], &LAB.context(&monitor.control)).unwrap();
+    let runner = Runner { control: &monitor.control, risk, trials_at_once: 1, watcher: None };
+    let mut samples = flawed.sample(&Vec::from_iter(0..judge.subject().trials), &runner).unwrap();
+    if let Miscounts(place) = flaw {
+        let count = samples[0].pointer_mut(place).unwrap();
+        *count = Value::from(count.as_u64().unwrap() + 1);
+    }
+    judge
+        .judge(samples, risk)
+        .unwrap()
+        .rows
+        .into_iter()
+        .filter(|row| row.verdict == Verdict::Fail)
+        .collect()
+}
+
+#[test]
+fn each_defect_fails_and_is_named() {
+    register_hashes();
+    let (seeds, mut missed) = (asked("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS), Vec::new());
+    for defect @ (experiment, settings, _, cause, metrics) in DEFECTS {
+        let runs: Vec<Vec<Row>> =
+            (1..=seeds).into_par_iter().map(|seed| failures(defect, seed)).collect();
+        for metric in metrics.split(' ') {
+            let names_it = |rows: &&Vec<Row>| {
+                rows.iter().any(|row| row.metric == metric && row.cause == cause.as_ref())
+            };
+            let caught = runs.iter().filter(names_it).count() as u64;
+            let line =
+                format!("{experiment} {settings}: {metric} says {cause} in {caught} of {seeds}");
+            println!("{line}");
+            missed.extend((100 * caught < 99 * seeds).then_some(line));
+        }
+    }
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+fn every_judged_metric_has_a_defect() {
+    for (experiment, settings) in SETTINGS {
+        let rows = |setting: &&str| {
+            LAB.run(&scenario(experiment, setting, 1), &Monitor::default()).unwrap().rows
+        };
+        let judged = settings.iter().flat_map(rows).filter(|row| row.verdict != Verdict::Info);
+        let judged: BTreeSet<String> = judged.map(|row| row.metric).collect();
+        let own = DEFECTS.iter().filter(|defect| defect.0 == *experiment);
+        assert_eq!(
+            judged,
+            own.flat_map(|defect| defect.4.split(' ')).map(String::from).collect(),
+            "{experiment}"
+        );
+    }
+    assert_eq!(SETTINGS.len(), crate::experiment::EXPERIMENTS.len());
+}

@@ -1,0 +1,151 @@
+//! Under a good hash, the share of runs that fail is at most `alpha`.
+
+use rayon::prelude::*;
+
+use super::{LAB, asked, scenario};
+use crate::engine::Monitor;
+use crate::record::Verdict;
+use crate::theory::Risk;
+use crate::theory::law::{Binomial, Law};
+
+/// Far above the usual, so that a few hundred seeds can show a band to be too narrow.
+const QUICK_ALPHA: f64 = 0.02;
+const QUICK_SEEDS: u64 = 150;
+
+pub(super) const SETTINGS: &[(&str, &[&str])] = &[
+    (
+        "uniformity",
+        &[
+            "n=3000 buckets=64",
+            "n=3000 buckets=2 avalanche=false",
+            "n=20 buckets=2",
+            "n=300 buckets=100000 avalanche=false",
+            "n=2000 buckets=2000 avalanche=false",
+            "n=5000 buckets=100 width=8 avalanche=false",
+            "n=3000 buckets=16 keys.zipf=1.2 avalanche=false",
+            "n=500 buckets=31 trials=5 keys.kind=sequential hash=siphash13 reduce=high-bits",
+        ],
+    ),
+    (
+        "bloom",
+        &[
+            "n=2000 probes=10000",
+            "n=10 probes=20000",
+            "n=50 p=0.001 probes=30000",
+            "n=100 bits=200 k=3 probes=5000",
+            "n=200 probes=5000 trials=3",
+            "n=300 bits_per_key=10 index=double probes=20000",
+            "n=300 bits_per_key=10 index=enhanced probes=20000",
+            "n=2000 bits_per_key=10 width=16 probes=10000",
+            "n=3000 p=0.05 workload=dedup probes=5000",
+            "n=2000 bits_per_key=10 filter=blocked probes=10000",
+            "n=2000 filter=cuckoo probes=10000",
+            "n=2000 filter=fuse probes=10000",
+            "n=2000 filter=one-hash probes=10000",
+            "n=2000 filter=guava probes=10000",
+            "n=2000 filter=parquet probes=10000",
+            "n=2000 filter=redisbloom probes=10000",
+        ],
+    ),
+    (
+        "resize",
+        &[
+            "n=2000 repeats=1",
+            "n=30 repeats=1",
+            "n=1500 repeats=1 table=linear",
+            "n=900 repeats=1 table=linear capacity=1001 max_load=0.9",
+            "n=1000 repeats=1 table=incremental workload=mixed max_load=3",
+        ],
+    ),
+    (
+        "ring",
+        &[
+            "n=3000",
+            "n=3000 servers=3 vnodes=1",
+            "n=3000 servers=2 vnodes=5 trials=4",
+            "n=200 servers=50 vnodes=10",
+            "n=3000 weights=1,2,5,20 vnodes=8",
+            "n=3000 servers=5 keys.zipf=1.1 remove_server=each",
+            "n=3000 servers=6 replicas=3",
+            "n=3000 servers=4 vnodes=100 positions=65536",
+            "n=3000 weights=1,1,3 scheme=ketama",
+            "n=3000 servers=2 scheme=modulo",
+            "n=3000 scheme=jump",
+            "n=3000 weights=1,2,9 scheme=rendezvous",
+            "n=3000 scheme=maglev table_size=1009",
+            "n=3000 servers=4 scheme=bounded",
+        ],
+    ),
+    ("frequency", &["n=2000 budget=2MB", "n=1000 keys.zipf=1 keys.requests=4000 budget=2MB"]),
+    (
+        "cache",
+        &[
+            "n=1000 keys.requests=4000",
+            "n=1000 keys.requests=4000 guard=negative absent_keys=200",
+            "n=1000 keys.requests=4000 guard=bloom",
+            "n=200 keys.requests=4000 guard=bloom p=0.1 absent_keys=100 cache_size=10",
+        ],
+    ),
+];
+
+fn seldom_cries_wolf(experiment: &str) {
+    let (seeds, alpha) = (
+        asked("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS),
+        asked("CALIBRATION_ALPHA").unwrap_or(QUICK_ALPHA),
+    );
+    let settings = SETTINGS.iter().find(|own| own.0 == experiment).unwrap().1;
+    let (mut all, mut too_many) = (0, Vec::<&str>::new());
+    for setting in settings {
+        let failure = |seed| {
+            let scenario = scenario(experiment, &format!("{setting} alpha={alpha}"), seed);
+            let record = LAB
+                .run(&scenario, &Monitor::default())
+                .unwrap_or_else(|error| panic!("{setting}: {error}"));
+            record.rows.into_iter().find(|row| row.verdict == Verdict::Fail).map(|row| row.metric)
+        };
+        let mut failures: Vec<String> = (1..=seeds).into_par_iter().filter_map(failure).collect();
+        failures.sort();
+        let by_metric = Vec::from_iter(
+            failures.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0])),
+        );
+        println!("{experiment} {setting}: {} of {seeds} {by_metric:?}", failures.len());
+        all += failures.len();
+        // A setting whose rate is exactly alpha would exceed it half of the time.
+        let most = Binomial { draws: seeds, chance: alpha }.band(Risk(0.001)).high;
+        too_many.extend((failures.len() as f64 > most).then_some(*setting));
+    }
+    let runs = seeds * settings.len() as u64;
+    println!("{experiment}: {all} of {runs} runs fail, with alpha = {alpha}");
+    assert!(too_many.is_empty(), "{too_many:?}");
+    assert!(all as f64 <= alpha * runs as f64);
+}
+
+#[test]
+fn uniformity() {
+    seldom_cries_wolf("uniformity");
+}
+
+#[test]
+fn bloom() {
+    seldom_cries_wolf("bloom");
+}
+
+#[test]
+fn resize() {
+    seldom_cries_wolf("resize");
+}
+
+#[test]
+fn ring() {
+    seldom_cries_wolf("ring");
+}
+
+#[test]
+fn frequency() {
+    seldom_cries_wolf("frequency");
+}
+
+#[test]
+fn cache() {
+    seldom_cries_wolf("cache");
+}

@@ -1,0 +1,44 @@
+//! Runs every judged metric both ways: it must seldom cry wolf, and must catch a planted defect.
+//!
+//! `CALIBRATION_SEEDS` and `CALIBRATION_ALPHA` make it larger; `--nocapture` shows the rates.
+
+mod defects;
+mod healthy;
+
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
+
+use super::Lab;
+use crate::scenario::Scenario;
+
+static LAB: LazyLock<Lab> = LazyLock::new(|| Lab::default().threads(NonZeroUsize::MIN));
+
+fn asked<T: std::str::FromStr>(variable: &str) -> Option<T> {
+    std::env::var(variable)
+        .ok()
+        .map(|value| value.parse().unwrap_or_else(|_| panic!("bad {variable}")))
+}
+
+/// `settings` are `NAME=VALUE` words. `weights=1,2` names servers afresh for each seed.
+fn scenario(experiment: &str, settings: &str, seed: u64) -> Scenario {
+    let mut scenario =
+        Scenario::parse(experiment, &format!("experiment = '{experiment}'\nseed = {seed}"))
+            .unwrap();
+    for (name, value) in settings.split_whitespace().map(|word| word.split_once('=').unwrap()) {
+        let server = |(place, weight)| {
+            format!("{{ name = 'node{place}.zone{seed}.example', weight = {weight} }}")
+        };
+        match name {
+            "weights" => scenario.set(
+                "server",
+                &format!(
+                    "[{}]",
+                    Vec::from_iter(value.split(',').enumerate().map(server)).join(", ")
+                ),
+            ),
+            _ => scenario.set(name, value),
+        }
+        .unwrap_or_else(|error| panic!("{settings}: {error}"));
+    }
+    scenario
+}

@@ -14,6 +14,8 @@
 //! # Ok::<(), hashlab::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod cli;
 mod counter;
 mod cpu;
@@ -28,6 +30,7 @@ mod hash;
 mod interrupt;
 mod keys;
 mod memory;
+mod mix;
 mod placement;
 mod plot;
 mod record;

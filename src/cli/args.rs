@@ -44,11 +44,15 @@ pub(super) enum Command {
     /// List the built-in scenarios, and the names of hashes, filters, tables and schemes
     List,
     /// Print a commented scenario to start from
+    #[command(after_help = "Example:\n  hashlab new ring > cluster.toml")]
     New {
         /// The experiment, as `list` names it
         experiment: String,
     },
     /// Give sizing advice
+    #[command(
+        after_help = "Examples:\n  hashlab plan bloom --n 10B --p 0.0001\n  hashlab plan ring --servers 12"
+    )]
     Plan(PlanArgs),
     /// Print the keys that --set describes, one a line
     #[command(after_help = "Example:\n  hashlab keys --set keys.kind=uuids --set n=5")]
@@ -89,6 +93,18 @@ pub(super) enum Command {
         #[command(flatten)]
         output: OutputArgs,
     },
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(hashlab completions bash)")]
+    Completions {
+        #[arg(value_enum, ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(after_help = "Example:\n  hashlab man | man -l -")]
+    Man,
+    /// Print the JSON Schema of a scenario, for an editor
+    #[command(after_help = "Example:\n  hashlab schema > hashlab.schema.json")]
+    Schema,
 }
 
 #[derive(Args)]

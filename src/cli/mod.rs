@@ -5,6 +5,7 @@ mod dashboard;
 mod delivery;
 mod keys;
 mod list;
+mod manual;
 mod new;
 mod plan;
 mod progress;
@@ -46,6 +47,9 @@ pub fn main() -> ExitCode {
         Some(Command::Route(params)) => keys::print_routes(&params).map(done),
         Some(Command::Report { records, format }) => saved::report(&records, format).map(done),
         Some(Command::Merge { records, output }) => saved::merge(&records, &output),
+        Some(Command::Completions { shell }) => manual::print_completions(shell).map(done),
+        Some(Command::Man) => manual::print_man_page().map(done),
+        Some(Command::Schema) => new::print_schema().map(done),
     };
     let exit = outcome.unwrap_or_else(|error| {
         match error.kind() {

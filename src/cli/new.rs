@@ -1,14 +1,19 @@
-//! `hashlab new`.
+//! `hashlab new` and `schema`, which help to write a scenario.
 
 use crate::error::Result;
 use crate::experiment::{EXPERIMENTS, Experiment};
-use crate::scenario::{Fallback, Kind, Param, choose};
+use crate::scenario::{Fallback, Kind, Param, choose, json_schema};
 use crate::text;
 
 pub(super) fn print(typed: &str) -> Result<()> {
     let names: Vec<_> = EXPERIMENTS.iter().map(|experiment| experiment.name).collect();
     let experiment = Experiment::named(choose("experiment", typed, &names)?).expect("one of these");
     super::print(|out| out.write_all(scenario(experiment).as_bytes()))
+}
+
+pub(super) fn print_schema() -> Result<()> {
+    let schema = json_schema(&Experiment::schemas());
+    super::print(|out| writeln!(out, "{schema:#}"))
 }
 
 fn scenario(experiment: &Experiment) -> String {

@@ -2,9 +2,9 @@
 
 use strum::{EnumMessage, IntoEnumIterator};
 
-use crate::experiment::EXPERIMENTS;
+use crate::experiment::{EXPERIMENTS, Experiment};
 use crate::hash::HASHES;
-use crate::record::Cause;
+use crate::record::{Cause, Summary};
 use crate::scenario::{Fallback, Kind, Param};
 
 const PARAM_HEADINGS: &str = "|Parameter|Default|Meaning|Values|\n|---|---|---|---|\n";
@@ -25,14 +25,15 @@ fn param_row(param: &&Param) -> String {
 }
 
 fn page() -> String {
-    let schemas: Vec<_> = EXPERIMENTS.iter().map(|experiment| experiment.schema()).collect();
+    let schemas = Experiment::schemas();
     let is_shared = |param: &&Param| {
         schemas.iter().all(|schema| schema.params.iter().any(|own| std::ptr::eq(*own, *param)))
     };
     let mut page = format!(
         "# Parameters, metrics, hashes and causes\n\n\
          Generated from the declarations in the code: `UPDATE_DOCS=1 cargo test current`.\n\
-         A metric that starts with `[…]` is a series, with a row for each number or name.\n\n\
+         A metric that starts with `[…]` is a series, with a row for each number or name.\n\
+         One marked *Summary* can fail against a [baseline](ci.md#baselines) whose inputs were different.\n\n\
          ## Every experiment\n\n{PARAM_HEADINGS}"
     );
     page.extend(schemas[0].params.iter().filter(|param| is_shared(param)).map(param_row));
@@ -41,7 +42,9 @@ fn page() -> String {
         page.extend(schema.params.iter().filter(|param| !is_shared(param)).map(param_row));
         page += "\n|Metric|Unit|Meaning|\n|---|---|---|\n";
         for metric in experiment.metrics {
-            page += &format!("|`{}`|{}|{}|\n", metric.name, metric.unit, metric.help);
+            let is_summary = metric.summary.is_some_and(|kind| kind != Summary::Time);
+            let mark = if is_summary { ". *Summary*" } else { "" };
+            page += &format!("|`{}`|{}|{}{mark}|\n", metric.name, metric.unit, metric.help);
         }
     }
     page += "\n## Hashes\n\n|Name|Bits|What|Same everywhere|\n|---|---|---|---|\n";

@@ -7,9 +7,9 @@ use super::ledger::{Lease, Ledger};
 use super::records::{self, Record, SHORT};
 use super::{Size, Spill, Splitter, Top};
 use crate::error::Result;
-use crate::hash::{GOLDEN, mix, scale};
 use crate::keys::LONGEST_LINE;
 use crate::memory::{Zeroed, prefetch};
+use crate::mix::{GOLDEN, mix, scale};
 
 /// A short key's bytes and length; or a long one's digest, and its length and place among the
 /// long keys. Then the count, which is 0 in an empty slot.

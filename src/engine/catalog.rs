@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use crate::error::{Error, Result, Source};
-use crate::experiment::EXPERIMENTS;
+use crate::experiment::{EXPERIMENTS, Experiment};
 use crate::keys::Input;
 use crate::scenario::{LARGEST_SCENARIO, Recipe, Scenario};
 use crate::text;
@@ -60,8 +60,8 @@ fn from_text(name: &str, path: String, text: String, folder: &Path) -> Result<Sc
             text::bytes(LARGEST_SCENARIO)
         )));
     }
-    let schemas: Vec<_> = EXPERIMENTS.iter().map(|experiment| experiment.schema()).collect();
-    Scenario::from_source(name, Source { path, text }, folder, &schemas)
+
+    Scenario::from_source(name, Source { path, text }, folder, &Experiment::schemas())
 }
 
 pub(crate) fn stem(path: &Path) -> String {

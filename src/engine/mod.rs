@@ -15,6 +15,8 @@ mod merge;
 mod monitor;
 mod overrides;
 mod plan;
+#[cfg(test)]
+mod properties;
 mod regression;
 mod shard;
 

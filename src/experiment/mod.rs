@@ -57,6 +57,10 @@ pub(crate) struct Experiment {
 pub(crate) type Prepare = fn(&mut Case, &Context<'_>) -> Result<Box<dyn Prepared>>;
 
 impl Experiment {
+    pub fn schemas() -> Vec<Schema> {
+        EXPERIMENTS.iter().map(|experiment| experiment.schema()).collect()
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         EXPERIMENTS.iter().copied().find(|experiment| experiment.name == name)
     }

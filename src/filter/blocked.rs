@@ -4,9 +4,10 @@ use rayon::prelude::*;
 
 use super::{Census, Filter, Marks, positions, profiles};
 use crate::error::Result;
-use crate::hash::{Hash, scale};
+use crate::hash::Hash;
 use crate::keys::{BATCH, Batch};
 use crate::memory::{Zeroed, prefetch};
+use crate::mix::scale;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Blocks {

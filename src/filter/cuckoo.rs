@@ -2,9 +2,10 @@
 
 use super::{Census, Filter, Marks, positions};
 use crate::error::Result;
-use crate::hash::{Hash, mix, scale};
+use crate::hash::Hash;
 use crate::keys::{BATCH, Batch};
 use crate::memory::{Zeroed, prefetch};
+use crate::mix::{mix, scale};
 
 const SLOTS: usize = 4;
 const MOST_KICKS: usize = 5000;

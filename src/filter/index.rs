@@ -3,8 +3,9 @@
 use strength_reduce::StrengthReducedU64;
 
 use super::{Marks, positions, profiles};
-use crate::hash::{Hash, scale};
+use crate::hash::Hash;
 use crate::keys::{BATCH, Batch, BatchBuffer, Encoding, Indices};
+use crate::mix::scale;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scheme {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::hash::{scale, split_mix};
+use crate::mix::{scale, split_mix};
 
 /// Output `n` of SplitMix64, seeded with the digest.
 #[inline(always)]
@@ -46,7 +46,7 @@ mod avx512 {
 
     use super::Range;
     use crate::cpu::avx512::{Multiplier, all};
-    use crate::hash::GOLDEN;
+    use crate::mix::GOLDEN;
 
     #[target_feature(enable = "avx512f,avx512dq")]
     pub fn mixed(digests: &[u64], n: u32, range: u64, positions: &mut [u64]) -> usize {
@@ -83,7 +83,7 @@ mod avx512 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hash::mix;
+    use crate::mix::mix;
 
     #[test]
     fn the_vector_paths_give_the_scalar_results() {

@@ -1,6 +1,5 @@
 //! The hashes under test. Each is its published, unseeded self, fed a key's bytes and no framing.
 
-mod mix;
 mod reduce;
 mod registry;
 mod simple;
@@ -10,7 +9,6 @@ use std::hash::{BuildHasher, Hasher};
 
 use md5::Digest;
 
-pub(crate) use mix::{GOLDEN, mix, scale, split_mix};
 pub(crate) use reduce::{Reduce, Reducer};
 pub use registry::register_hash;
 

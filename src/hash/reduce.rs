@@ -2,7 +2,7 @@
 
 use strength_reduce::StrengthReducedU64;
 
-use super::scale;
+use crate::mix::scale;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]

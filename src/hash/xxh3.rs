@@ -83,7 +83,7 @@ mod avx512 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hash::mix;
+    use crate::mix::mix;
 
     #[test]
     fn every_length_gives_the_digests_of_the_crate() {

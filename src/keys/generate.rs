@@ -1,7 +1,7 @@
 //! Generated keys. Each is a pure function of the draw and its index, and no two are equal.
 
 use super::{Batch, BatchBuffer, Draw, Indices, Template};
-use crate::hash::{GOLDEN, mix, scale};
+use crate::mix::{GOLDEN, mix, scale};
 
 /// 2024-01-01T00:00:00Z, in milliseconds.
 const FIRST_TIMESTAMP: u64 = 1_704_067_200_000;

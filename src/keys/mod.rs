@@ -33,7 +33,7 @@ pub(crate) struct Draw(pub u64);
 impl Draw {
     /// Trials step by the golden ratio, which keeps their keys as far apart as can be.
     pub fn new(seed: u64, trial: u64) -> Self {
-        Self(crate::hash::mix(seed).wrapping_add(trial.wrapping_mul(crate::hash::GOLDEN)))
+        Self(crate::mix::mix(seed).wrapping_add(trial.wrapping_mul(crate::mix::GOLDEN)))
     }
 }
 

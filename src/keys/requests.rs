@@ -4,7 +4,7 @@ use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use rand_distr::Distribution;
 
 use super::Draw;
-use crate::hash::mix;
+use crate::mix::mix;
 
 /// Requests for keys whose popularity falls as `1/rank^exponent`. Key 0 is the most popular.
 #[derive(Clone, Copy, Debug)]

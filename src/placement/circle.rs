@@ -5,8 +5,9 @@ use md5::{Digest, Md5};
 use super::Server;
 use super::ring::{Point, Ring, Span};
 use crate::error::Result;
-use crate::hash::{Hash, split_mix};
+use crate::hash::Hash;
 use crate::keys::{BATCH, BatchBuffer, Indices, Template};
+use crate::mix::split_mix;
 use crate::text;
 
 /// For each unit of weight.

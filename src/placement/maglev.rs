@@ -1,7 +1,8 @@
 //! Maglev's table: servers take turns to claim the next free slot in an order of their own.
 
 use super::Server;
-use crate::hash::{Hash, split_mix};
+use crate::hash::Hash;
+use crate::mix::split_mix;
 
 const FREE: u32 = u32::MAX;
 

@@ -5,8 +5,8 @@ use std::hint::select_unpredictable;
 use super::Placement;
 use super::ring::Ring;
 use crate::cpu::tuned;
-use crate::hash::split_mix;
 use crate::keys::Indices;
+use crate::mix::split_mix;
 
 pub(super) struct MultiProbe {
     pub ring: Ring,

@@ -6,8 +6,9 @@ use indexmap::IndexMap;
 
 use super::{Placement, Server};
 use crate::cpu::widest;
-use crate::hash::{Hash, mix};
+use crate::hash::Hash;
 use crate::keys::Indices;
+use crate::mix::mix;
 
 /// Keys that are scored side by side.
 const LANES: usize = 32;

@@ -3,6 +3,7 @@
 mod case;
 mod expand;
 mod expect;
+mod json_schema;
 mod overrides;
 mod param;
 mod parse;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 
 pub(crate) use case::Case;
 pub(crate) use expect::{Expect, Requirement};
+pub(crate) use json_schema::json_schema;
 pub(crate) use param::{Bounds, Fallback, Kind, Param, Value, choose};
 pub(crate) use parse::LARGEST_SCENARIO;
 pub(crate) use write::{Origin, Written};

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 pub(crate) use self::mysql::{Database, LONGEST_KEY};
 pub(crate) use self::redis::Cache;
 use crate::error::Error;
-use crate::hash::mix;
+use crate::mix::mix;
 
 /// For any one answer. A run that loses a server waits this long for it, and again to tidy up.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -107,7 +107,8 @@ mod tests {
     use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
     use super::*;
-    use crate::hash::{HASHES, mix};
+    use crate::hash::HASHES;
+    use crate::mix::mix;
 
     /// Random operations on tables that keep growing, so that many fall in the middle of a resize.
     fn agrees_with_the_standard_map(highest_load: f64, new: impl Fn(Policy) -> Box<dyn Table>) {

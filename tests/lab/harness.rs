@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use assert_cmd::Command;
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_hashlab");
@@ -60,10 +61,23 @@ impl Bench {
     }
 
     pub fn pipe(&self, stdin: impl AsRef<[u8]>, line: &str) -> Outcome {
-        let mut command = assert_cmd::Command::new(BINARY);
-        command.current_dir(self.folder.path()).args(line.split_whitespace());
-        command.env_remove("HASHLAB_REDIS").env_remove("HASHLAB_MYSQL");
-        let output = command.write_stdin(stdin.as_ref()).output().unwrap();
+        self.outcome(Command::new(BINARY).args(line.split_whitespace()).write_stdin(stdin.as_ref()))
+    }
+
+    /// Runs a script under `bash -e`, with `hashlab` on its path.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Outcome {
+        let folder = Path::new(BINARY).parent().unwrap().display();
+        let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
+        self.outcome(Command::new("bash").env("PATH", path).args(["-ec", script]))
+    }
+
+    fn outcome(&self, command: &mut Command) -> Outcome {
+        command
+            .current_dir(self.folder.path())
+            .env_remove("HASHLAB_REDIS")
+            .env_remove("HASHLAB_MYSQL");
+        let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome {
             code: output.status.code().unwrap(),

@@ -1,5 +1,7 @@
 //! Users' own keys.
 
+use std::io::Write;
+
 use crate::harness::{Bench, Rows};
 
 fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
@@ -60,4 +62,104 @@ fn a_path_in_a_scenario_is_relative_to_it() {
     bench.write("sub/keys.txt", lines(3000, |i| format!("{i}\n")));
     bench.write("sub/mine.toml", "experiment = 'uniformity'\nkeys.file = 'keys.txt'");
     assert_eq!(bench.rows("sub", 0).measured("keys"), 3000.0);
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap()
+}
+
+/// The same text, as editors, Windows and compressors save it.
+fn savings(text: &str) -> Vec<Vec<u8>> {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    vec![
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        gzip(windows.as_bytes()),
+        windows.into(),
+        text.trim_end().into(),
+        format!("\n{}", text.replace('\n', "\n\n")).into(),
+        zstd::encode_all(text.as_bytes(), 0).unwrap(),
+    ]
+}
+
+#[test]
+fn however_a_file_was_saved_or_typed_it_gives_the_clean_result() {
+    let csv = |header: &str, row: fn(u32) -> String| header.to_owned() + &lines(300, row);
+    let files = [
+        ("-", vec!["experiment = 'ring'\nn = 300\nlabel = '{server}é{i}'\n".into()]),
+        ("ring --keys -", vec![lines(300, |i| format!("clé {i}\n"))]),
+        (
+            "ring --keys - --column url --load-column hits",
+            vec![
+                csv("url,hits\n", |i| format!("/é/{i},1{i:03}\n")),
+                csv("Traffic, May\n,\n\" URL \",\"Hits\"\n", |i| {
+                    format!("\"/é/{i}\",\"1,{i:03}\"\n")
+                }),
+                csv("sep=;\nHITS;Url;\n", |i| format!("1.{i:03},0;/é/{i};\n;;\n")),
+                csv("url\thits\n", |i| format!("/é/{i}\t1 {i:03}\n")),
+            ],
+        ),
+        (
+            "ring --set n=300 --set servers_file=-",
+            vec![
+                "a 1\né 2.5\nc 1\n".into(),
+                "# ours\n  a\né\t2.5 # large\nc weight=1\n".into(),
+                "Cluster\n\nWeight;Name\n1;a\n2,5;\"é\"\n1;c\n".into(),
+            ],
+        ),
+    ];
+    let bench = Bench::new();
+    for (line, typings) in files {
+        let loads = |bytes: &[u8]| {
+            let rows = Rows::parse(
+                &bench.pipe(bytes, &format!("run {line} --format csv")).exits(0).stdout,
+            );
+            let loads = [rows.all("load"), rows.all("requests")].concat();
+            Vec::from_iter(
+                loads.iter().map(|row| (row.text("label").to_owned(), row.number("measured"))),
+            )
+        };
+        let clean = loads(typings[0].as_bytes());
+        assert!(clean.len() >= 3);
+        for bytes in typings.iter().flat_map(|text| savings(text)) {
+            assert_eq!(loads(&bytes), clean, "{}", bytes.escape_ascii());
+        }
+    }
+}
+
+#[test]
+fn keys_keep_their_exact_bytes() {
+    let bench = Bench::new();
+    bench
+        .write("keys.txt", b"a\xff\na\xfe\nA\xff\n a\xff\na\xff\n")
+        .write("keys.csv", b"k\na\xff\na\xfe\nA\xff\n a\xff\n");
+    for source in ["keys.txt", "keys.csv --column k"] {
+        assert_eq!(bench.rows(&format!("uniformity --keys {source}"), 0).measured("keys"), 4.0);
+    }
+}
+
+#[test]
+fn what_is_ambiguous_or_broken_is_named() {
+    let bench = Bench::new();
+    let keys = lines(3000, |i| format!("k{i};1.234\n"));
+    let whole_lines = bench.pipe(format!("url;hits\n{keys}"), "run ring --keys -").exits(0).stderr;
+    assert!(
+        whole_lines.contains("looks like a CSV with the columns url")
+            && whole_lines.contains("hits")
+    );
+    assert!(
+        !bench
+            .pipe(lines(99, |i| format!("http://a/?q={i},{i}\n")), "run ring --keys -")
+            .stderr
+            .contains("CSV")
+    );
+    bench
+        .pipe(format!("url;hits\n{keys}"), "run ring --keys - --column url --load-column hits")
+        .refuses(&["`1.234`"]);
+    let packed = gzip(keys.as_bytes());
+    bench
+        .write("cut.gz", &packed[..packed.len() / 2])
+        .run("run ring --keys cut.gz")
+        .refuses(&["cannot read cut.gz"]);
 }

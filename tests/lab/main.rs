@@ -1,6 +1,7 @@
 //! The program as its users meet it. One test binary, because each would take as long to link.
 
 mod bad_input;
+mod baselines;
 mod caches;
 mod commands;
 #[cfg(unix)]
@@ -10,14 +11,20 @@ mod filters;
 mod frequency;
 mod harness;
 mod hashes;
+#[cfg(unix)]
+mod interruptions;
 mod key_files;
+mod limits;
+mod manual;
 #[cfg(unix)]
 mod real_nginx;
 #[cfg(unix)]
 mod real_servers;
+mod reports;
 mod rings;
 mod routes;
 mod scenarios;
+mod shards;
 mod tables;
 #[cfg(unix)]
 mod terminal;

@@ -71,14 +71,15 @@ fn register_hashes() {
     let masks = [
         ("stuck-low", !1),
         ("stuck-nibble", !15),
-        ("stuck-7", !(1 << 7)), ("stuck-6-7", !(3 << 6)),
+        ("stuck-7", !(1 << 7)),
+        ("stuck-6-7", !(3 << 6)),
         ("stuck-high", u64::MAX >> 1),
     ];
     REGISTERED.call_once(|| {
         for (name, mask) in masks {
             crate::register_hash(name, 64, move |key| xxh3_64(key) & mask).unwrap();
         }
-        crate::register_hash("12-bits", 64, |key| crate::hash::mix(xxh3_64(key) & 0xfff)).unwrap();
+        crate::register_hash("12-bits", 64, |key| crate::mix::mix(xxh3_64(key) & 0xfff)).unwrap();
     });
 }
 

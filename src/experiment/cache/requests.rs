@@ -10,8 +10,8 @@ use super::{ABSENT, ABSENT_KEYS, REQUESTS, ZIPF};
 use crate::error::{Error, Result};
 use crate::experiment::subject::Subject;
 use crate::filter::{Filter, Marks, Scattered};
-use crate::hash::mix;
 use crate::keys::{BATCH, BatchBuffer, Draw, Indices, Keys, Zipf};
+use crate::mix::mix;
 use crate::scenario::{Case, Value};
 use crate::theory::popularity::Popularity;
 

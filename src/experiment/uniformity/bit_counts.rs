@@ -42,7 +42,7 @@ mod tests {
 
     #[test]
     fn every_bit_has_its_own_count() {
-        let words: Vec<u64> = (0..1000).map(|word| crate::hash::mix(word) | 1 << 63).collect();
+        let words: Vec<u64> = (0..1000).map(|word| crate::mix::mix(word) | 1 << 63).collect();
         let mut counts = BitCounts::default();
         counts.add(&words);
         assert_eq!(

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::experiment::Control;
-use crate::hash::{GOLDEN, mix, scale};
 use crate::memory::prefetch;
+use crate::mix::{GOLDEN, mix, scale};
 
 const PAIRS_KEPT: usize = 3;
 /// Values that are grouped together in the second-level cache.

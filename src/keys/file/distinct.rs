@@ -4,9 +4,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::list::KeyList;
 use crate::error::{Error, Result};
-use crate::hash::{GOLDEN, mix};
 use crate::keys::{DIGEST_BYTES, FileSpec};
 use crate::memory::{Zeroed, prefetch};
+use crate::mix::{GOLDEN, mix};
 use crate::text;
 
 const FEWEST_SLOTS: u64 = 1 << 10;

@@ -4,8 +4,8 @@ use super::distinct::{Distinct, fingerprint};
 use super::list::KeyList;
 use super::overflow::Overflow;
 use crate::error::Result;
-use crate::hash::mix;
 use crate::keys::{BATCH, Batch, FileSpec};
+use crate::mix::mix;
 
 /// A batch of very long keys is cut short.
 const BATCH_BYTES: usize = 1 << 16;

@@ -14,7 +14,7 @@ use self::gather::Gatherer;
 use self::list::{KeyList, Room, disk_error};
 use super::{BATCH, Batch, BatchBuffer, DigestShape, FileSpec, Indices, Keys};
 use crate::error::{Error, Result};
-use crate::hash::mix;
+use crate::mix::mix;
 
 #[derive(Default)]
 pub(crate) struct KeyFile {

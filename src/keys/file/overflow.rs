@@ -8,9 +8,9 @@ use std::ops::Range;
 use super::distinct::{Distinct, fingerprint};
 use super::list::{KeyList, disk_error};
 use crate::error::{Error, Result};
-use crate::hash::{mix, scale};
 use crate::keys::{BATCH, FileSpec};
 use crate::memory::{Zeroed, prefetch};
+use crate::mix::{mix, scale};
 use crate::text;
 
 /// Beyond this a larger filter spares few suspects, and is slow to clear.

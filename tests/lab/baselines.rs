@@ -1,0 +1,121 @@
+//! `--baseline`: what fails a pull request, and what must not.
+
+use serde_json::Value;
+
+use crate::harness::{Bench, Rows};
+
+/// A bench whose `s.toml` has been run into `base/`.
+fn based_on(toml: &str) -> Bench {
+    let bench = Bench::new();
+    bench.write("s.toml", toml).run("run s.toml --out base").exits(0);
+    bench
+}
+
+fn against(bench: &Bench, flags: &str, code: i32) -> Rows {
+    bench.rows(&format!("s.toml --baseline base {flags}"), code)
+}
+
+/// Scales one metric in the baseline, as if an earlier release had measured that.
+fn tamper(bench: &Bench, metric: &str, factor: f64) {
+    let mut record: Value = serde_json::from_str(&bench.read("base/s.json")).unwrap();
+    let row = record["rows"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .find(|row| row["metric"] == metric)
+        .unwrap();
+    row["measured"] = (row["measured"].as_f64().unwrap() * factor).into();
+    bench.write("base/s.json", record.to_string());
+}
+
+const RING: &str = "experiment = 'ring'\nn = 2e4\n";
+
+#[test]
+fn fewer_virtual_nodes_fail_though_inside_their_own_band_and_more_pass() {
+    let bench = based_on(RING);
+    bench.rows("s.toml --set vnodes=40", 0);
+    let worse = against(&bench, "--set vnodes=40", 1);
+    assert_eq!(worse.one("cv").judgement(), ("fail", "regression"));
+    assert_eq!(worse.one("cv").number("baseline"), bench.rows("s.toml", 0).measured("cv"));
+    assert!(worse.one("cv").text("note").contains("vnodes 160 → 40"));
+    assert!(worse.all("share").iter().all(|row| row.text("verdict") == "pass"));
+    against(&bench, "--set vnodes=40 --tolerance 200%", 0);
+    against(&bench, "--set vnodes=640", 0);
+}
+
+#[test]
+fn adding_or_renaming_a_healthy_server_passes_whatever_their_names() {
+    for cluster in 0..12 {
+        let list =
+            |count| String::from_iter((0..count).map(|i| format!("10.{cluster}.0.{i}:80\n")));
+        let (bench, count) = (Bench::new(), 3 + cluster);
+        bench
+            .write("servers.txt", list(count))
+            .write("s.toml", format!("{RING}servers_file = 'servers.txt'"));
+        bench.run("run s.toml --out base").exits(0);
+        against(bench.write("servers.txt", list(count + 1)), "", 0);
+        against(bench.write("servers.txt", list(count - 1) + "renamed\n"), "", 0);
+    }
+}
+
+#[test]
+fn a_smaller_filter_fails_and_another_seed_does_not() {
+    let bench = based_on("experiment = 'bloom'\nn = 2e4\nbits_per_key = 10");
+    let worse = against(&bench, "--set bits_per_key=9", 1);
+    assert_eq!(worse.one("false_positive_rate").judgement(), ("fail", "regression"));
+    (1..10).for_each(|seed| _ = against(&bench, &format!("--seed {seed}"), 0));
+}
+
+#[test]
+fn with_the_same_inputs_the_least_harmful_difference_fails_and_a_gain_is_shown() {
+    let bench = based_on(RING);
+    assert!(
+        bench
+            .run("run s.toml --baseline base")
+            .exits(0)
+            .stdout
+            .contains("the same inputs, and the same results")
+    );
+    tamper(&bench, "peak_to_mean", 1.0001);
+    assert!(bench.run("run s.toml --baseline base").exits(0).stdout.contains("improved"));
+    tamper(&bench, "peak_to_mean", 0.9998);
+    assert_eq!(against(&bench, "", 1).one("peak_to_mean").judgement(), ("fail", "regression"));
+}
+
+#[test]
+fn a_hash_that_varies_by_machine_and_times_fail_nothing_unless_asked() {
+    let bench = based_on(&format!("{RING}hash = 'ahash'"));
+    tamper(&bench, "peak_to_mean", 0.97);
+    tamper(&bench, "lookup_time", 1e-6);
+    against(&bench, "", 0);
+    assert_eq!(
+        against(&bench, "--timing-tolerance 50", 1).one("lookup_time").judgement(),
+        ("fail", "regression")
+    );
+}
+
+#[test]
+fn nothing_that_is_missing_passes_in_silence() {
+    let bench = based_on(&format!("{RING}servers = [3, 5]"));
+    let fewer = against(&bench, "--set servers=[3]", 1);
+    assert_eq!(
+        (fewer.one("case").text("case"), fewer.one("case").judgement()),
+        ("servers=5", ("fail", "missing"))
+    );
+    let more = bench.run("run s.toml --baseline base --set servers=[7,5,3]").exits(0);
+    assert!(more.stderr.contains("the baseline has no case `servers=7`"));
+    bench.run("run s.toml --baseline elsewhere").refuses(&["s.json is missing", "--out"]);
+    bench
+        .write("base/s.json", "{\"format_version\": 1")
+        .run("run s.toml --baseline base")
+        .refuses(&["no hashlab record"]);
+}
+
+#[test]
+fn a_failed_run_does_not_become_its_own_baseline() {
+    let (bench, line) = (based_on(RING), "run s.toml --set vnodes=40 --baseline base --out base");
+    let before = bench.read("base/s.json");
+    (0..2).for_each(|_| _ = bench.run(line).exits(1));
+    assert_eq!(bench.read("base/s.json"), before);
+    assert!(bench.read("base/s.failed.csv").contains("regression"));
+}

@@ -1,0 +1,84 @@
+//! Whatever stops a run, what was there before stays whole.
+
+use crate::harness::{Bench, Rows};
+
+/// Its second case would take many minutes.
+const LONG: &str = "run ring --set n=[1000,1e12] --out out";
+
+/// Signals the run once its log shows that the first case is over.
+fn stopped_by(signal: &str) -> (Bench, i32) {
+    let bench = Bench::new();
+    bench.run("run ring --set n=1000 --out out").exits(0);
+    let before = [bench.read("out/ring.json"), bench.read("out/ring.csv")];
+    let script = format!(
+        "set -f; hashlab {LONG} --threads 1 2>log &
+         until grep -qs 'case 2 of 2' log; do kill -0 $!; sleep 0.1; done
+         kill -{signal} $!; wait $!"
+    );
+    let code = bench.shell(&script).code;
+    assert_eq!([bench.read("out/ring.json"), bench.read("out/ring.csv")], before);
+    (bench, code)
+}
+
+#[test]
+fn an_interrupted_run_keeps_its_finished_cases_apart_and_is_no_baseline() {
+    let (bench, code) = stopped_by("TERM");
+    let kept = Rows::parse(&bench.read("out/ring.incomplete.csv"));
+    assert_eq!((code, kept.one("cv").text("case")), (130, "n=1000"));
+    assert_eq!(kept.one("case").judgement(), ("inconclusive", "incomplete"));
+    assert!(bench.run("report out/ring.incomplete.json").stdout.contains("INCOMPLETE"));
+    bench.write("base/ring.json", bench.read("out/ring.incomplete.json"));
+    bench.run("run ring --baseline base").refuses(&["is incomplete"]);
+}
+
+#[test]
+fn a_killed_run_leaves_the_earlier_files_and_no_others() {
+    let (bench, code) = stopped_by("KILL");
+    assert_eq!((code, std::fs::read_dir(bench.path("out")).unwrap().count()), (137, 2));
+}
+
+#[test]
+fn a_full_disk_leaves_the_earlier_files_and_still_prints_the_result() {
+    let bench = Bench::new();
+    bench.run("run ring --set n=1000 --out out").exits(0);
+    let before = [bench.read("out/ring.json"), bench.read("out/ring.csv")];
+    // The CSV fits under this limit, and the JSON does not.
+    let blocks = before[1].len() / 1024 + 2;
+    let full = bench
+        .shell(&format!(
+            "trap '' XFSZ; ulimit -f {blocks}; hashlab run ring --set n=2000 --out out"
+        ))
+        .exits(3);
+    assert!(
+        full.stderr.contains("cannot write out/ring.json") && full.stdout.contains("peak_to_mean")
+    );
+    assert_eq!([bench.read("out/ring.json"), bench.read("out/ring.csv")], before);
+    assert_eq!(std::fs::read_dir(bench.path("out")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_closed_pipe_ends_every_command_quietly_and_costs_no_file() {
+    let bench = Bench::new();
+    for line in [
+        "run ring --set n=1000 --format html --out out",
+        "report out",
+        "list",
+        "man",
+        "schema",
+        "completions zsh",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = std::process::Command::new(crate::harness::BINARY);
+        let output = command
+            .current_dir(bench.path(""))
+            .args(line.split(' '))
+            .stdout(writer)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("error"),
+            "{line}"
+        );
+    }
+}

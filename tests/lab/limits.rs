@@ -1,0 +1,53 @@
+//! The limits of `docs/limits.md`.
+
+use crate::harness::Bench;
+
+#[test]
+fn a_scenario_past_a_limit_is_refused_with_that_limit() {
+    let numbers = format!("{:?}", Vec::from_iter(1..=101));
+    for (lines, limit) in [
+        ("#".repeat(1 << 20), "1 MiB"),
+        (format!("n = {}1{}", "[".repeat(81), "]".repeat(81)), "recurs"),
+        (format!("{}a = 1", "a.".repeat(100_000)), "recurs"),
+        (format!("vnodes = {numbers}\nseed = {numbers}"), "10,000"),
+        ("n = 1.1e13".into(), "10,000,000,000,000"),
+        ("trials = 100001".into(), "100,000"),
+        ("servers = 100001".into(), "100,000"),
+        ("servers = 100000\nvnodes = 1001".into(), "100,000,000"),
+    ] {
+        Bench::new().pipe(format!("experiment = 'ring'\n{lines}"), "run -").refuses(&[limit]);
+    }
+}
+
+#[test]
+fn too_many_servers_in_a_file_are_refused() {
+    let (bench, line) = (Bench::new(), "run ring --set servers_file=s.txt");
+    bench
+        .write("s.txt", String::from_iter((0..100_001).map(|i| format!("s{i}\n"))))
+        .run(line)
+        .refuses(&["100,000 servers"]);
+    bench.write("s.txt", "\n".repeat(500_001)).run(line).refuses(&["500,000 lines"]);
+}
+
+#[test]
+fn every_reader_refuses_a_small_file_that_expands_to_an_endless_line() {
+    let bench = Bench::new();
+    // 160 GiB of one letter.
+    bench.write("bomb.zst", zstd::encode_all(&*vec![b'k'; 16 << 20], 0).unwrap().repeat(10_000));
+    for (line, limit) in [
+        ("run uniformity --keys bomb.zst", "1 MiB"),
+        ("run ring --keys bomb.zst --column url", "column"),
+        ("run frequency --keys bomb.zst", "1 MiB"),
+        ("run bloom --set n=100 --set probe_file=bomb.zst", "1 MiB"),
+        ("run ring --set servers_file=bomb.zst", "1 MiB"),
+        ("hash xxh3 --keys bomb.zst", "1 MiB"),
+        ("route --keys bomb.zst", "1 MiB"),
+        ("run bomb.zst", "1 MiB"),
+        ("report bomb.zst", "no hashlab record"),
+    ] {
+        bench.run(line).refuses(&[limit]);
+    }
+    bench
+        .pipe(format!("url\n\"{}", "k\n".repeat(1 << 20)), "run ring --keys - --column url")
+        .refuses(&["1 MiB", "quote"]);
+}

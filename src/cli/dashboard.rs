@@ -31,8 +31,8 @@ pub(super) fn open(args: &RunArgs) -> Result<Exit> {
     };
     let mut summary = Vec::new();
     let outcome = tui::open(args.lab(), shelf, args.predict, &mut summary);
-    print(|out| summary.iter().try_for_each(|line| writeln!(out, "{line}")))?;
-    outcome.map(|()| Exit::AsExpected)
+    let printed = print(|out| summary.iter().try_for_each(|line| writeln!(out, "{line}")));
+    outcome.and(printed).map(|()| Exit::AsExpected)
 }
 
 /// The scenarios and the saved records that the arguments name.

@@ -21,12 +21,15 @@ impl Scenario {
     /// If the file cannot be read, or has a mistake.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let (input, mut text) = (Input::new(path), String::new());
+        let (input, mut bytes) = (Input::new(path), Vec::new());
         input
             .open()?
             .take(LARGEST_SCENARIO + 1)
-            .read_to_string(&mut text)
+            .read_to_end(&mut bytes)
             .map_err(|cause| input.unreadable(cause))?;
+        check_size(&input.to_string(), &bytes)?;
+        let text = String::from_utf8(bytes)
+            .map_err(|cause| input.unreadable(cause).help("save it as UTF-8"))?;
         if input == Input::Stdin {
             return from_text("stdin", input.to_string(), text, Path::new(""));
         }
@@ -42,6 +45,7 @@ impl Scenario {
     ///
     /// If it has a mistake.
     pub fn parse(name: &str, toml: &str) -> Result<Self, Error> {
+        check_size(name, toml.as_bytes())?;
         from_text(name, name.to_owned(), toml.to_owned(), Path::new(""))
     }
 
@@ -53,14 +57,16 @@ impl Scenario {
     }
 }
 
-fn from_text(name: &str, path: String, text: String, folder: &Path) -> Result<Scenario> {
-    if text.len() as u64 > LARGEST_SCENARIO {
-        return Err(Error::input(format!(
-            "{path} is larger than {}, the limit for a scenario",
-            text::bytes(LARGEST_SCENARIO)
-        )));
+fn check_size(name: &str, toml: &[u8]) -> Result<()> {
+    if toml.len() as u64 <= LARGEST_SCENARIO {
+        return Ok(());
     }
+    let limit = text::bytes(LARGEST_SCENARIO);
+    Err(Error::input(format!("{name} is larger than {limit}, the limit for a scenario"))
+        .help("a long list of servers can go in `servers_file`"))
+}
 
+fn from_text(name: &str, path: String, text: String, folder: &Path) -> Result<Scenario> {
     Scenario::from_source(name, Source { path, text }, folder, &Experiment::schemas())
 }
 

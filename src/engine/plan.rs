@@ -114,9 +114,12 @@ impl Plan {
     }
 
     pub fn rough_time(&self) -> Duration {
+        /// What a trial takes, however small it is.
+        const SET_UP_WORK: u64 = 200_000;
         let threads = self.lab.threads.min(machine::cores()).get() as u64;
         let time = |case: usize| {
-            self.work(case) / if self.studies[case].is_serial() { 1 } else { threads }
+            let work = self.work(case).saturating_add(SET_UP_WORK * self.trials[case].count());
+            work / if self.studies[case].is_serial() { 1 } else { threads }
         };
         Duration::from_nanos((0..self.studies.len()).map(time).fold(0, u64::saturating_add))
     }

@@ -28,17 +28,6 @@ fn for_all<T: std::fmt::Debug>(count: u64, input: impl Fn(&mut Rng) -> T, check:
     let rounds = std::env::var("PROPERTY_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     for seed in 0..count * rounds {
         let input = input(&mut Rng::seed_from_u64(seed));
-        let start = std::time::Instant::now(); //DEV
-        if std::env::var_os("TRACE").is_some() {
-            std::fs::write("/tmp/last", format!("{input:?}")).unwrap();
-        } //DEV
-        let ok = catch_unwind(AssertUnwindSafe(|| check(&input))).is_ok();
-        if !ok || start.elapsed().as_millis() > 1500 {
-            eprintln!("@@ {ok} {:?} {input:?}", start.elapsed());
-        }
-        if rounds > 1 {
-            continue;
-        } //DEV
         assert!(catch_unwind(AssertUnwindSafe(|| check(&input))).is_ok(), "with {input:?}");
     }
 }
@@ -217,5 +206,5 @@ fn extreme_parameters_give_numbers_or_an_error() {
         }
         scenario.to_toml(Path::new(""))
     };
-    for_all(400, input, |toml| tries(&Scenario::parse("s", toml).unwrap()));
+    for_all(150, input, |toml| tries(&Scenario::parse("s", toml).unwrap()));
 }

@@ -136,7 +136,7 @@ pub(super) fn beyond_chance(
     ) {
         (Some(evidence), _) => (Change::Regressed, evidence),
         (None, Some(evidence)) => (Change::Improved, evidence),
-        (None, None) => return Some((Change::Tolerated, String::new())),
+        (None, None) => return differs(old.result(), new.result()).then(|| (Change::Tolerated, String::new())),
     };
     let went = match (evidence, summary) {
         (Evidence::Theory, _) => {

@@ -27,7 +27,7 @@ impl Cells {
         let sign = if row.is_upper_bound() { "<" } else { "" };
         Self {
             metric: row.metric.clone(),
-            name: text::fit(&row.name(), 60),
+            name: text::fit_middle(&row.name(), 60),
             measured: row.measured.map(|value| sign.to_owned() + &show(value)).unwrap_or_default(),
             theory: row.theory.map(show).unwrap_or_default(),
             band: match (row.low, row.high) {

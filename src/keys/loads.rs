@@ -1,5 +1,7 @@
 //! Numbers as spreadsheets write them.
 
+use crate::text;
+
 /// A number of requests: `1234`, `1234.5`, `1e3`, `1,234`, `1 234` or `1.234,5`.
 pub(crate) fn parse(written: &[u8]) -> Option<f64> {
     if (1..16).contains(&written.len()) && written.iter().all(u8::is_ascii_digit) {
@@ -25,9 +27,45 @@ pub(crate) fn parse(written: &[u8]) -> Option<f64> {
     plain.parse().ok().filter(|load| (0.0..=1e18).contains(load))
 }
 
-/// Whether `1.234` could be a thousand and more, or one and a bit.
-pub(super) fn is_ambiguous(written: &[u8]) -> bool {
-    matches!(written.trim_ascii(), [b'1'..=b'9', whole @ .., b'.', _, _, _] if whole.len() < 3 && whole.iter().all(u8::is_ascii_digit))
+/// What a column of loads shows only as a whole.
+#[derive(Default)]
+pub(crate) struct Tally {
+    rows: u64,
+    sum: f64,
+    /// The first load such as `1.234`, which may be a thousand and more, and its line.
+    doubtful: Option<(u64, String)>,
+    has_decimal_point: bool,
+}
+
+impl Tally {
+    pub fn add(&mut self, line: u64, written: &[u8], load: f64) {
+        (self.rows, self.sum) = (self.rows + 1, self.sum + load);
+        match written.trim_ascii() {
+            [b'1'..=b'9', whole @ .., b'.', _, _, _]
+                if whole.len() < 3 && whole.iter().all(u8::is_ascii_digit) =>
+            {
+                self.doubtful.get_or_insert_with(|| (line, text::from_bytes(written)));
+            }
+            _ => {
+                self.has_decimal_point |=
+                    load.fract() != 0.0 && written.contains(&b'.') && !written.contains(&b',')
+            }
+        }
+    }
+
+    /// Whether a row is a spreadsheet's sum of those above it, by its number and by its name.
+    pub fn is_total(&self, name: &[u8], load: f64) -> bool {
+        let is_named = |word: &str| name.trim_ascii().eq_ignore_ascii_case(word.as_bytes());
+        self.rows > 1
+            && (load - self.sum).abs() <= 1e-6 * self.sum
+            && ["total", "total:", "totals", "grand total", "sum"].into_iter().any(is_named)
+    }
+
+    /// A line whose point may mark thousands, unless another load shows it to be a decimal point.
+    pub fn doubt(self) -> Option<(u64, String)> {
+        let (line, load) = self.doubtful.filter(|_| !self.has_decimal_point)?;
+        Some((line, format!("the point in `{load}` may mark thousands or decimals")))
+    }
 }
 
 #[cfg(test)]

@@ -32,10 +32,22 @@ impl FileSpec {
             Some(format!(
                 "{input} looks like UTF-16 with no BOM, and is read as bytes; save it as UTF-8"
             ))
+        } else if self.column.is_some() {
+            None
+        } else if let Some(names) = columns::likely_header(input, &head) {
+            let names = text::fit(&text::list(&names), 300);
+            Some(format!(
+                "{input} looks like a CSV with the columns {names}; each whole line is taken as a key, unless --column names one"
+            ))
         } else {
-            columns::likely_header(input, &head).filter(|_| self.column.is_none()).map(|names| {
-                let names = text::fit(&text::list(&names), 300);
-                format!("{input} looks like a CSV with the columns {names}; each whole line is taken as a key, unless --column names one")
+            let is_padded = |pair: &[u8]| matches!(pair, [b' ' | b'\t', b'\r' | b'\n']);
+            (self.encoding == Encoding::Text
+                && self.digests.is_none()
+                && head.windows(2).any(is_padded))
+            .then(|| {
+                format!(
+                    "{input} has lines that end in spaces, which are kept as part of their keys"
+                )
             })
         })
     }
@@ -47,13 +59,14 @@ impl FileSpec {
     ) -> Result<DigestShape> {
         let input = &self.input;
         let not = |line, written: &[u8], expected: &str| {
-            input.error_at(
-                line,
-                format!("`{}` is not {expected}", text::excerpt(&text::from_bytes(written))),
-            )
+            let found = match written {
+                [] => "an empty cell".into(),
+                _ => format!("`{}`", text::excerpt(&text::from_bytes(written))),
+            };
+            input.error_at(line, format!("{found} is not {expected}"))
         };
-        // `1.234` is a decimal if any other load shows the point to be a decimal point.
-        let (mut doubtful, mut has_decimals) = (None, false);
+        // What looks like a total is held back. It is a key after all if another follows.
+        let (mut tally, mut total) = (loads::Tally::default(), None::<(Vec<u8>, f64)>);
         let (mut shape, mut joined) = (DigestShape::default(), Vec::new());
         let mut entry = |line: u64, written: &[u8], [load, digest]: [Option<&[u8]>; 2]| {
             if written.is_empty() {
@@ -75,13 +88,12 @@ impl FileSpec {
             }
             let Some(load) = load else { return visit(&key, 1.0) };
             let value = loads::parse(load).ok_or_else(|| not(line, load, "a load of 0 or more"))?;
-            if loads::is_ambiguous(load) {
-                doubtful.get_or_insert_with(|| (line, text::from_bytes(load)));
-            } else {
-                has_decimals |=
-                    load.contains(&b'.') && value.fract() != 0.0 && !load.contains(&b',');
+            if let Some((key, value)) = total.take() {
+                visit(&key, value)?;
             }
-            visit(&key, value)
+            total = tally.is_total(written, value).then(|| (key.to_vec(), value));
+            tally.add(line, load, value);
+            if total.is_some() { Ok(()) } else { visit(&key, value) }
         };
         match &self.column {
             None => input.for_each_line(|line, written| entry(line, written, [None; 2]))?,
@@ -90,11 +102,11 @@ impl FileSpec {
                 columns::for_each_row(input, column, [self.load_column.as_deref(), digests], entry)?
             }
         }
-        match doubtful {
-            Some((line, load)) if !has_decimals => Err(input
-                .error_at(line, format!("the point in the load `{load}` may mark thousands or decimals"))
-                .help("save the loads without thousands separators, or with other than three decimals")),
-            _ => Ok(shape),
+        match tally.doubt() {
+            Some((line, doubt)) => Err(input.error_at(line, doubt).help(
+                "save the loads without thousands separators, or with other than three decimals",
+            )),
+            None => Ok(shape),
         }
     }
 }

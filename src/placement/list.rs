@@ -2,7 +2,7 @@
 
 use super::{Roster, ServerFile};
 use crate::error::Result;
-use crate::keys::{Input, columns};
+use crate::keys::{Input, columns, loads};
 use crate::text;
 
 const NAME_HEADINGS: [&str; 8] =
@@ -19,7 +19,7 @@ struct Header {
 }
 
 /// A line's words up to any comment. A comma separates them only if nothing else does.
-pub(super) fn words(line: &str) -> Vec<&str> {
+fn words(line: &str) -> Vec<&str> {
     fn bare(word: &str) -> &str {
         word.trim_matches(['"', ','])
     }
@@ -37,6 +37,21 @@ pub(super) fn words(line: &str) -> Vec<&str> {
     }
 }
 
+/// A server's name, and its weight as written.
+type Entry = (String, Option<String>);
+
+/// Reads `name` or `name weight`. A spreadsheet's separator may stand for the space.
+pub(super) fn entry(line: &str) -> Result<Option<Entry>, String> {
+    match words(line)[..] {
+        [] => Ok(None),
+        [name] => Ok(Some((name.into(), None))),
+        [name, weight] => {
+            Ok(Some((name.into(), Some(weight.trim_start_matches("weight=").into()))))
+        }
+        _ => Err(format!("expected `name` or `name weight`, not `{}`", text::excerpt(line))),
+    }
+}
+
 fn cells(separator: Option<u8>, line: &str) -> Vec<String> {
     match separator {
         Some(separator) => columns::cells(separator, line),
@@ -48,8 +63,10 @@ fn is_name_heading(cell: &str) -> bool {
     NAME_HEADINGS.contains(&text::fold(cell).as_str())
 }
 
+/// Or an empty row, or a rule or fence from a page that the list was pasted from.
 fn is_comment(line: &str) -> bool {
-    line.trim_start().starts_with('#')
+    ["#", "```"].iter().any(|mark| line.trim_start().starts_with(mark))
+        || line.chars().all(|glyph| glyph.is_whitespace() || glyph.is_ascii_punctuation())
 }
 
 impl Header {
@@ -69,18 +86,15 @@ impl Header {
             .find_map(split_by)
     }
 
-    fn add(&self, line: &str, roster: &mut Roster) -> Result<(), String> {
+    fn entry(&self, line: &str) -> Result<Option<Entry>, String> {
         let cells = cells(self.separator, line);
-        let cell =
-            |place: usize| cells.get(place).map(String::as_str).filter(|cell| !cell.is_empty());
-        if is_comment(line) || cells.iter().all(String::is_empty) {
-            Ok(())
-        } else if cells.iter().skip(self.cells).any(|cell| !cell.is_empty()) {
+        let cell = |place: usize| cells.get(place).filter(|cell| !cell.is_empty()).cloned();
+        if cells.iter().skip(self.cells).any(|cell| !cell.is_empty()) {
             Err(format!("the row has {} cells, the header {}", cells.len(), self.cells))
         } else if cells.len() == 1 {
-            roster.add_line(line)
+            entry(line)
         } else {
-            roster.add(cell(self.name).unwrap_or_default(), cell(self.weight))
+            Ok(Some((cell(self.name).unwrap_or_default(), cell(self.weight))))
         }
     }
 }
@@ -89,20 +103,45 @@ pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
     let head =
         Vec::from_iter(lines.iter().take(HEAD_LINES).map(|line| String::from_utf8_lossy(line)));
     let header = head.iter().enumerate().find_map(|(place, line)| Some((place, Header::of(line)?)));
-    let (mut roster, mut warnings) = (Roster::default(), Vec::new());
+    let (mut roster, mut tally, mut warnings) =
+        (Roster::default(), loads::Tally::default(), Vec::new());
     let first = header.as_ref().map_or(0, |(place, _)| place + 1);
     for (number, line) in (1..).zip(lines).skip(first) {
         let line =
             str::from_utf8(line).map_err(|_| input.error_at(number, "the line is not UTF-8"))?;
-        match (&header, &words(line)[..]) {
-            (Some((_, header)), _) => header.add(line, &mut roster),
-            (None, [word]) if roster.servers.is_empty() && warnings.is_empty() && is_name_heading(word) => {
-                warnings.push(format!("{input}:{number}: `{word}` is taken as a heading; if it is a server, give it a weight"));
-                Ok(())
+        let read = match &header {
+            _ if is_comment(line) => continue,
+            _ if !line.contains('#') && line.matches('"').count() % 2 == 1 => {
+                Err("a quote is left open".into())
             }
-            (None, _) => roster.add_line(line),
+            Some((_, header)) => header.entry(line),
+            None => entry(line),
+        };
+        let Some((name, written)) = read.map_err(|message| input.error_at(number, message))? else {
+            continue;
+        };
+        let weight = written.as_ref().and_then(|written| loads::parse(written.as_bytes()));
+        if written.is_none()
+            && roster.servers.is_empty()
+            && warnings.is_empty()
+            && is_name_heading(&name)
+        {
+            warnings.push(format!("{input}:{number}: `{name}` is taken as a heading; if it is a server, give it a weight"));
+        } else if weight.is_some_and(|weight| tally.is_total(name.as_bytes(), weight)) {
+            warnings.push(format!(
+                "{input}:{number}: `{name}` is taken as the sum of the weights above it"
+            ));
+        } else {
+            roster
+                .add(&name, written.as_deref())
+                .map_err(|message| input.error_at(number, message))?;
+            tally.add(number, written.unwrap_or_default().as_bytes(), weight.unwrap_or(1.0));
         }
-        .map_err(|message| input.error_at(number, message))?;
     }
+    warnings.extend(
+        tally
+            .doubt()
+            .map(|(line, doubt)| format!("{input}:{line}: {doubt}, and is taken for decimals")),
+    );
     Ok(ServerFile { servers: roster.servers, upstream: None, warnings })
 }

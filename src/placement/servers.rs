@@ -29,6 +29,9 @@ impl Roster {
     pub const MOST_SERVERS: u64 = 100_000;
 
     pub fn add(&mut self, name: &str, weight: Option<&str>) -> Result<(), String> {
+        if name.is_empty() {
+            return Err("a server has an empty name".into());
+        }
         let shown = text::excerpt(name);
         let weight = weight.map_or(Ok(1.0), |written| {
             let weight = loads::parse(written.as_bytes())
@@ -40,9 +43,6 @@ impl Roster {
                 )
             })
         })?;
-        if name.is_empty() {
-            return Err("a server has an empty name".into());
-        }
         if !self.names.insert(name.to_owned()) {
             return Err(format!("the server `{shown}` is listed twice"));
         }
@@ -53,14 +53,8 @@ impl Roster {
         Ok(())
     }
 
-    /// Adds `name` or `name weight`. A spreadsheet's separator may stand for the space.
     pub fn add_line(&mut self, line: &str) -> Result<(), String> {
-        match list::words(line)[..] {
-            [] => Ok(()),
-            [name] => self.add(name, None),
-            [name, weight] => self.add(name, Some(weight.trim_start_matches("weight="))),
-            _ => Err(format!("expected `name` or `name weight`, not `{}`", text::excerpt(line))),
-        }
+        list::entry(line)?.map_or(Ok(()), |(name, weight)| self.add(&name, weight.as_deref()))
     }
 }
 

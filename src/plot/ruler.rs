@@ -127,11 +127,14 @@ impl Ruler {
     /// Short labels, with as many digits as it takes to tell them apart.
     fn labels(&self, values: &[f64]) -> Vec<String> {
         let has_tiny = values.iter().any(|&value| value != 0.0 && value.abs() < 1e-3);
-        let label = |&value: &f64| match self.unit {
+        // 1,050 should not stand between 1k and 1.1k.
+let are_short = values.iter().all(|&value| abbreviated(value).is_some());
+let label = |&value: &f64| match self.unit {
             Unit::Ns | Unit::Bytes => self.unit.show(value),
             Unit::Share => format!("{}%", text::significant(value * 100.0, 10)),
             _ if has_tiny && value != 0.0 => format!("{value:e}"),
-            _ => abbreviated(value),
+            _ if value.abs() >= 1e3 && value.fract() == 0.0 && !are_short => text::number(value),
+_ => abbreviated(value).unwrap_or_else(|| value.to_string()),
         };
         values.iter().map(label).collect()
     }
@@ -142,12 +145,12 @@ fn decimal(digits: i64, power: i32) -> f64 {
     format!("{digits}e{power}").parse().unwrap_or_default()
 }
 
-fn abbreviated(value: f64) -> String {
+/// `None` if that would take more than one decimal.
+fn abbreviated(value: f64) -> Option<String> {
     let sizes = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
     match sizes.into_iter().find(|&(size, _)| value.abs() >= size) {
-        Some((size, suffix)) if value % (size / 10.0) == 0.0 => format!("{}{suffix}", value / size),
-        Some(_) if value.fract() == 0.0 => text::number(value),
-        _ => value.to_string(),
+        Some((size, suffix)) => (value % (size / 10.0) == 0.0).then(|| format!("{}{suffix}", value / size)),
+        None => Some(value.to_string()),
     }
 }
 

@@ -12,7 +12,8 @@ use crate::error::{Error, Place, Result, Source};
 use crate::placement::Roster;
 use crate::text;
 
-pub(crate) const LARGEST_SCENARIO: u64 = 4 << 20;
+/// Parsed TOML takes over a hundred times the memory of its text.
+pub(crate) const LARGEST_SCENARIO: u64 = 512 << 10;
 const SECTIONS: [&str; 7] =
     ["title", "description", "plot", "experiment", "case", "expect", "gate"];
 
@@ -26,9 +27,14 @@ impl Scenario {
     ) -> Result<Self> {
         let source = Arc::new(source);
         let locate = |span| Place::File(source.clone(), span);
-        let table = DeTable::parse(&source.text).map_err(|error| {
-            Error::input(format!("not valid TOML: {}", error.message()))
-                .at(&locate(error.span().unwrap_or(0..0)))
+        let table = DeTable::parse(&source.text).map_err(|cause| {
+            let span = cause.span().unwrap_or(0..0);
+            let look_alike = look_alike_near(&source.text, span.start);
+            let error =
+                Error::input(format!("not valid TOML: {}", cause.message())).at(&locate(span));
+            look_alike.into_iter().fold(error, |error, what| {
+                error.help(format!("the line has {what}; type a plain one"))
+            })
         })?;
         let mut fields = tree::fields(table.get_ref(), &locate);
 
@@ -74,6 +80,17 @@ impl Scenario {
             },
         })
     }
+}
+
+/// What a web page or a word processor may have put on the line at `offset`, and no eye can tell.
+fn look_alike_near(text: &str, offset: usize) -> Option<&'static str> {
+    let (before, _) = text.split_at_checked(offset)?;
+    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?;
+    line.chars().find_map(|glyph| match glyph {
+        '\u{a0}' | '\u{202f}' | '\u{3000}' => Some("an unusual space"),
+        '“' | '”' | '‘' | '’' => Some("a curly quote"),
+        _ => None,
+    })
 }
 
 fn named_cases(

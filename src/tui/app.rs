@@ -373,8 +373,18 @@ impl App {
     pub fn summary(&self) -> Vec<String> {
         let records = self.shelf.entries.iter().filter_map(|entry| entry.run.as_ref()?.finished());
         let exported = self.exported.iter().map(|path| format!("exported {}", path.display()));
+        let of_record = |record: &Record| {
+            // Among many cases no one conclusion stands for the run, unless it is a failure's.
+            let cases = &record.scenario.cases;
+            let told = record.first_failing_case().or((cases.len() == 1).then_some(0));
+            let findings = told.into_iter().flat_map(|case| record.findings_of(&cases[case].case));
+            let lines = findings.flat_map(|finding| text::wrap(&finding.sentence, 76));
+            Vec::from_iter(
+                [export::summary(record)].into_iter().chain(lines.map(|line| format!("  {line}"))),
+            )
+        };
         records
-            .map(|record| export::summary(record))
+            .flat_map(|record| of_record(record))
             .chain(exported.map(|line| text::printable(&line)))
             .collect()
     }

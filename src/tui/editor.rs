@@ -44,6 +44,19 @@ impl App {
         self.editor.as_ref().and_then(|editor| editor.params.get(editor.chosen))
     }
 
+    /// What a default that depends on other parameters comes to, if that is the same in every case.
+    pub fn derived(&self, param: &Param) -> Option<String> {
+        let cases = &self.entry().shown()?.record.as_ref()?.scenario.cases;
+        let value = cases.first()?.params.get(param.name)?;
+        cases.iter().all(|case| case.params.get(param.name) == Some(value)).then(|| {
+            match (value.as_u64(), value.as_str()) {
+                (Some(count), _) => text::count(count),
+                (_, Some(word)) => word.into(),
+                _ => value.to_string(),
+            }
+        })
+    }
+
     pub fn start_typing(&mut self, name: Option<&str>) -> Option<Dialog> {
         let editor = self.editor.as_mut()?;
         if let Some(name) = name {
@@ -80,7 +93,8 @@ impl App {
 
     pub fn step_param(&mut self, steps: isize) {
         let Some(Written { param, typed, .. }) = self.chosen_param() else { return };
-        match stepped(param, typed, steps) {
+        let derived = self.derived(param).filter(|_| typed.is_empty());
+        match stepped(param, derived.as_ref().unwrap_or(typed), steps) {
             Some(typed) => _ = self.edit(param, &typed),
             None => self.notice = Some("Press Enter to type a value.".into()),
         }

@@ -14,13 +14,15 @@ mod tests;
 mod theme;
 mod view;
 
-use std::io::stdout;
+use std::io::{self, IsTerminal, stdout};
+use std::mem::ManuallyDrop;
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use crossterm::event::{
     self, DisableMouseCapture, EnableMouseCapture, Event, KeyEventKind, MouseEventKind,
 };
-use crossterm::execute;
+use crossterm::{cursor, execute};
 
 use self::app::App;
 pub(crate) use self::shelf::{Entry, Shelf};
@@ -49,7 +51,7 @@ struct Restorer;
 
 impl Drop for Restorer {
     fn drop(&mut self) {
-        let _ = execute!(stdout(), DisableMouseCapture);
+        let _ = execute!(stdout(), DisableMouseCapture, cursor::Show);
         // Leaving the alternate screen again would move the cursor over the panic's message.
         if !std::thread::panicking() {
             let _ = ratatui::try_restore();
@@ -57,14 +59,26 @@ impl Drop for Restorer {
     }
 }
 
+/// They are read on a thread of their own, because crossterm's read never returns once the terminal is closed.
+fn events() -> Receiver<io::Result<Event>> {
+    let (sender, receiver) = mpsc::sync_channel(256);
+    std::thread::spawn(move || while sender.send(event::read()).is_ok() {});
+    receiver
+}
+
 fn show(app: &mut App) -> Result<()> {
     let failed = |cause| Error::system(format!("cannot use the terminal: {cause}"));
     let _restorer = Restorer;
-    let mut terminal = ratatui::try_init().map_err(failed)?;
+    // Its own `drop` would panic on a closed terminal.
+    let mut terminal = ManuallyDrop::new(ratatui::try_init().map_err(failed)?);
+    let events = events();
     let (mut targets, mut has_mouse, mut is_urgent) = (Vec::new(), false, true);
     let (mut touched, mut looked) = (Instant::now(), None::<Instant>);
     while !app.is_done {
         interrupt::check()?;
+        if !stdout().is_terminal() {
+            return Err(Error::cancelled());
+        }
         // An answer to a key cannot wait. Anything else is done while no operation is being timed.
         let monitor = app.monitor().filter(|_| !is_urgent).cloned();
         let mut refresh = || {
@@ -80,8 +94,10 @@ fn show(app: &mut App) -> Result<()> {
             None => refresh()?,
         }
         let mut patience = if touched.elapsed() < TICK { EAGER_TICK } else { TICK };
-        while !app.is_done && event::poll(std::mem::take(&mut patience)).map_err(failed)? {
-            match event::read().map_err(failed)? {
+        while !app.is_done
+            && let Ok(event) = events.recv_timeout(std::mem::take(&mut patience))
+        {
+            match event.map_err(failed)? {
                 Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key)?,
                 Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved => continue,
                 Event::Mouse(mouse) => app.click(mouse, &targets),

@@ -12,6 +12,8 @@ fn a_mistake_in_a_scenario_is_shown_on_its_line() {
         ("bloom", "n = -5", "a whole number"),
         ("bloom", "n = 2.5", "a whole number"),
         ("bloom", "n = ", "not valid TOML"),
+        ("bloom", "n =\u{a0}5", "an unusual space"),
+        ("bloom", "hash = “md5”", "a curly quote"),
         ("ring", "servers = 0", "from 1"),
         ("ring", "server = []", "no servers"),
         ("ring", "remove = 10", "leave none"),

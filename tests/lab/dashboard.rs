@@ -1,5 +1,7 @@
 //! The real dashboard, on a pseudo-terminal.
 
+use std::io::{BufRead, BufReader};
+
 use crate::harness::{Bench, Rows};
 use crate::terminal::Terminal;
 
@@ -74,7 +76,7 @@ fn a_broken_scenario_file_spoils_no_other() {
         .sees("> mine")
         .types("\r")
         .sees("as expected")
-        .types("\x7f\x1b[F")
+        .types("\x7fj")
         .sees("did you mean `vnodes`?");
     terminal.types("q").ends_with(0);
 }
@@ -147,4 +149,22 @@ fn a_queue_can_be_paused_and_the_mouse_is_given_back() {
         .types("\x1b[<0;5;4M")
         .sees("Done in");
     terminal.types("q").ends_with(0);
+}
+
+#[test]
+fn it_ends_when_its_terminal_is_closed() {
+    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let mut child = pair
+        .slave
+        .spawn_command(portable_pty::CommandBuilder::new(crate::harness::BINARY))
+        .unwrap();
+    let screen = BufReader::new(pair.master.try_clone_reader().unwrap());
+    assert!(screen.split(b't').any(|piece| piece.unwrap().ends_with(b"qui")));
+    drop(pair);
+    let ended = (0..3000).find_map(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        child.try_wait().unwrap()
+    });
+    let _ = child.kill();
+    assert_eq!(ended.map(|status| status.exit_code()), Some(130));
 }

@@ -56,7 +56,9 @@ fn loads_add_up_and_bad_input_is_refused() {
         .run(&format!("run {line}"))
         .refuses(&["must be whole"]);
     bench.pipe("\n\n", "run frequency --keys -").refuses(&["holds no keys"]);
-    bench.pipe(vec![b'x'; 3 << 20], "run frequency --keys -").refuses(&["a line of over 1.0 MiB"]);
+    bench
+        .pipe(vec![b'x'; 3 << 20], "run frequency --keys -")
+        .refuses(&["a line longer than 1.0 MiB"]);
     bench.run("run frequency --keys missing").refuses(&["cannot read missing"]);
     bench.run("run frequency --set budget=5").refuses(&["a size from 1"]);
 }

@@ -97,7 +97,7 @@ fn however_a_file_was_saved_or_typed_it_gives_the_clean_result() {
                     format!("\"/é/{i}\",\"1,{i:03}\"\n")
                 }),
                 csv("sep=;\nHITS;Url;\n", |i| format!("1.{i:03},0;/é/{i};\n;;\n")),
-                csv("url\thits\n", |i| format!("/é/{i}\t1 {i:03}\n")),
+                csv("url\thits\n", |i| format!("/é/{i}\t1 {i:03}\n")) + "Total\t344850\n",
             ],
         ),
         (
@@ -105,7 +105,9 @@ fn however_a_file_was_saved_or_typed_it_gives_the_clean_result() {
             vec![
                 "a 1\né 2.5\nc 1\n".into(),
                 "# ours\n  a\né\t2.5 # large\nc weight=1\n".into(),
-                "Cluster\n\nWeight;Name\n1;a\n2,5;\"é\"\n1;c\n".into(),
+                "Cluster\n\nWeight;Name\n1;a\n2,5;\"é\"\n1;c\n4,5;TOTAL\n".into(),
+                "```text\n| name | weight |\n|---|---|\n| a | 1 |\n| é | 2.5 |\n| c | 1 |\n```\n"
+                    .into(),
             ],
         ),
     ];
@@ -157,6 +159,15 @@ fn what_is_ambiguous_or_broken_is_named() {
     bench
         .pipe(format!("url;hits\n{keys}"), "run ring --keys - --column url --load-column hits")
         .refuses(&["`1.234`"]);
+    assert!(bench.pipe("a\n \nb\n", "run ring --keys -").stderr.contains("end in spaces"));
+    let servers = "run ring --set n=300 --set servers_file=-";
+    assert!(bench.pipe("a;1.200\nb;2,5\n", servers).stderr.contains(":1: the point in `1.200`"));
+    bench.pipe("name,weight\n\"a\nb\",1\n", servers).refuses(&[":2: a quote is left open"]);
+    bench.write("k.csv", "k,n\na,1\nb,1\ntotal,2\nc,1\n");
+    assert_eq!(
+        bench.rows("uniformity --keys k.csv --column k --load-column n", 0).measured("keys"),
+        4.0
+    );
     let packed = gzip(keys.as_bytes());
     bench
         .write("cut.gz", &packed[..packed.len() / 2])

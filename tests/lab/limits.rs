@@ -6,11 +6,11 @@ use crate::harness::Bench;
 fn a_scenario_past_a_limit_is_refused_with_that_limit() {
     let numbers = format!("{:?}", Vec::from_iter(1..=101));
     for (lines, limit) in [
-        ("#".repeat(1 << 20), "1 MiB"),
+        ("é".repeat(1 << 18), "512.0 KiB"),
         (format!("n = {}1{}", "[".repeat(81), "]".repeat(81)), "recurs"),
         (format!("{}a = 1", "a.".repeat(100_000)), "recurs"),
         (format!("vnodes = {numbers}\nseed = {numbers}"), "10,000"),
-        ("n = 1.1e13".into(), "10,000,000,000,000"),
+        ("n = 1.1e13".into(), "1e13"),
         ("trials = 100001".into(), "100,000"),
         ("servers = 100001".into(), "100,000"),
         ("servers = 100000\nvnodes = 1001".into(), "100,000,000"),
@@ -35,19 +35,19 @@ fn every_reader_refuses_a_small_file_that_expands_to_an_endless_line() {
     // 160 GiB of one letter.
     bench.write("bomb.zst", zstd::encode_all(&*vec![b'k'; 16 << 20], 0).unwrap().repeat(10_000));
     for (line, limit) in [
-        ("run uniformity --keys bomb.zst", "1 MiB"),
+        ("run uniformity --keys bomb.zst", "1.0 MiB"),
         ("run ring --keys bomb.zst --column url", "column"),
-        ("run frequency --keys bomb.zst", "1 MiB"),
-        ("run bloom --set n=100 --set probe_file=bomb.zst", "1 MiB"),
-        ("run ring --set servers_file=bomb.zst", "1 MiB"),
-        ("hash xxh3 --keys bomb.zst", "1 MiB"),
-        ("route --keys bomb.zst", "1 MiB"),
-        ("run bomb.zst", "1 MiB"),
+        ("run frequency --keys bomb.zst", "1.0 MiB"),
+        ("run bloom --set n=100 --set probe_file=bomb.zst", "1.0 MiB"),
+        ("run ring --set servers_file=bomb.zst", "1.0 MiB"),
+        ("hash xxh3 --keys bomb.zst", "1.0 MiB"),
+        ("route --keys bomb.zst", "1.0 MiB"),
+        ("run bomb.zst", "512.0 KiB"),
         ("report bomb.zst", "no hashlab record"),
     ] {
         bench.run(line).refuses(&[limit]);
     }
     bench
         .pipe(format!("url\n\"{}", "k\n".repeat(1 << 20)), "run ring --keys - --column url")
-        .refuses(&["1 MiB", "quote"]);
+        .refuses(&["1.0 MiB", "quote"]);
 }

@@ -15,9 +15,10 @@ const fn time(name: &'static str, help: &'static str) -> Metric {
 }
 
 pub(super) static BITS: Metric = size("bits", Unit::Bits, "The size of the filter as built");
-pub(super) static MEMORY: Metric = size("memory", Unit::Bytes, "The same in bytes");
+pub(super) static MEMORY: Metric = size("memory", Unit::Bytes, "The filter's size in bytes");
 pub(super) static BITS_PER_KEY: Metric =
-    size("bits_per_key", Unit::Ratio, "The same for each of `n` keys").plotted("Bits for each key");
+    size("bits_per_key", Unit::Ratio, "The filter's bits for each of `n` keys")
+        .plotted("Bits for each key");
 pub(super) static K: Metric = size(
     "k",
     Unit::Count,
@@ -56,7 +57,7 @@ pub(super) static FALSE_POSITIVES: Metric = Metric::new(
 );
 pub(super) static RATE: Metric = rate(
     "false_positive_rate",
-    "The same as a rate, against the model of the filter as built, flaws included",
+    "False positives as a rate, against the model of the filter as built, flaws included",
 )
 .plotted("False-positive rate")
 .summary(Summary::Level { negligible: 0.0 });
@@ -64,7 +65,7 @@ pub(super) static RATE_BY_FILL: Metric =
     rate("rate_by_fill", "[fill] The rate at 20 points as the filter fills");
 pub(super) static TARGET_RATE: Metric = rate(
     "target_rate",
-    "The same rate against `target`. Fails when surely above both 1.25 × target and a well-sized filter's band",
+    "The false-positive rate against `target`. Fails when surely above both 1.25 × target and a well-sized filter's band",
 );
 pub(super) static FULL_SCALE_RATE: Metric = rate(
     "full_scale_rate",
@@ -85,11 +86,11 @@ pub(super) static INSERT_TIME: Metric = time(
 )
 .plotted("Time for an insert")
 .summary(Summary::Time);
-pub(super) static QUERY_TIME: Metric = time("query_time", "The same for each probe")
+pub(super) static QUERY_TIME: Metric = time("query_time", "One core's time for each probe")
     .plotted("Time to ask for an absent key")
     .summary(Summary::Time);
 pub(super) static MEMBER_QUERY_TIME: Metric =
-    time("member_query_time", "The same for each member, whose every position must be read")
+    time("member_query_time", "One core's time for each member, whose every position must be read")
         .plotted("Time to ask for a member")
         .summary(Summary::Time);
 

@@ -249,13 +249,18 @@ fn conclude(study: &Frequency, report: &Report, first: Option<&Sample>) -> Vec<F
                 "and the largest is {fullest}: that is why every partition's winners are compared"
             ),
         };
-        let sentence = format!(
-            "The most frequent of {} is `{}`, with {} of {}. It lies in partition {own}, {place}.",
-            text::counted(distinct(sample), "distinct key"),
-            text::excerpt(&study.subject.shown(key)),
-            text::count(*count),
-            text::count(sample.read)
-        );
+        let keys = text::counted(distinct(sample), "distinct key");
+        let sentence = match count {
+            1 if sample.read > 1 => format!(
+                "None of the {keys} occurs twice. Repeats come from `keys.zipf`, or from a key file."
+            ),
+            _ => format!(
+                "The most frequent of {keys} is `{}`, with {} of {}. It lies in partition {own}, {place}.",
+                text::excerpt(&study.subject.shown(key)),
+                text::count(*count),
+                text::count(sample.read)
+            ),
+        };
         findings.push(Finding::new(None, sentence, String::new()));
     }
     let failure = report.rows.iter().find(|row| row.verdict == Verdict::Fail);

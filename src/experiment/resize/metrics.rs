@@ -40,10 +40,10 @@ pub(super) static INSERT_P50: Metric = Metric::new(
 )
 .summary(Summary::Time);
 pub(super) static INSERT_P99: Metric =
-    Metric::new("insert_p99", Unit::Ns, Harm::High, "The same at the 99th percentile")
+    Metric::new("insert_p99", Unit::Ns, Harm::High, "An insert's time at the 99th percentile")
         .summary(Summary::Time);
 pub(super) static INSERT_P9999: Metric =
-    Metric::new("insert_p9999", Unit::Ns, Harm::High, "The same at the 99.99th percentile")
+    Metric::new("insert_p9999", Unit::Ns, Harm::High, "An insert's time at the 99.99th percentile")
         .summary(Summary::Time);
 pub(super) static INSERT_MAX: Metric =
     Metric::new("insert_max", Unit::Ns, Harm::High, "The slowest insert, noise removed")
@@ -98,7 +98,7 @@ pub(super) static PROBES_MISS_BY_LOAD: Metric = Metric::new(
     "probes_miss_by_load",
     Unit::Entries,
     Harm::High,
-    "[load] The same for `probes_miss`",
+    "[load] `probes_miss` as the table fills",
 );
 pub(super) static INSERT_MEAN: Metric = Metric::new(
     "insert_mean",
@@ -116,10 +116,11 @@ pub(super) static GET_MAX: Metric = Metric::new(
 )
 .summary(Summary::Time);
 pub(super) static UPDATE_MAX: Metric =
-    Metric::new("update_max", Unit::Ns, Harm::High, "The same for an update")
+    Metric::new("update_max", Unit::Ns, Harm::High, "With `mixed`: the slowest update")
         .summary(Summary::Time);
 pub(super) static REMOVE_MAX: Metric =
-    Metric::new("remove_max", Unit::Ns, Harm::High, "The same for a remove").summary(Summary::Time);
+    Metric::new("remove_max", Unit::Ns, Harm::High, "With `mixed`: the slowest remove")
+        .summary(Summary::Time);
 pub(super) static TIMER_COST: Metric = Metric::new(
     "timer_cost",
     Unit::Ns,
@@ -136,7 +137,7 @@ pub(super) static NOISE_FLOOR_RAW: Metric = Metric::new(
     "noise_floor_raw",
     Unit::Ns,
     Harm::High,
-    "The same with the noise: a raw maximum near this says nothing of the table",
+    "`noise_floor` with the noise left in: a raw maximum near this says nothing of the table",
 );
 pub(super) static FULL_SCALE_PAUSE: Metric = Metric::new(
     "full_scale_pause",

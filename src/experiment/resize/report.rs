@@ -136,7 +136,7 @@ fn conclude(study: &Resize, report: &Report) -> Vec<Finding> {
         [&INSERT_MAX, &INSERT_P50, &INSERT_P9999].map(time)
     {
         sentence += &format!(
-            " The slowest insert took {slowest}; the median took {median}, and p99.99 {rare}."
+            " The slowest insert took {slowest}; half took up to {median}, and 99.99% up to {rare}."
         );
     }
     let formula = format!(
@@ -147,6 +147,15 @@ fn conclude(study: &Resize, report: &Report) -> Vec<Finding> {
         text::count(schedule.entries_moved()),
         text::significant(schedule.entries_moved() as f64 / subject.n as f64, 3)
     );
+    let load = subject.n as f64 / policy.capacity as f64;
+    let formula = match study.kind {
+        _ if !schedule.moved.is_empty() => formula,
+        TableKind::Linear => format!(
+            "probes ≈ (1 + 1/(1 − L)) / 2 for a hit and (1 + 1/(1 − L)²) / 2 for a miss, at the load L = {}",
+            text::significant(load, 3)
+        ),
+        _ => String::new(),
+    };
     let mut findings = vec![Finding::new(None, sentence, formula)];
     if subject.n < subject.full_n {
         let pause = row(&FULL_SCALE_PAUSE).and_then(|row| row.theory).map(text::nanoseconds);

@@ -53,7 +53,7 @@ pub(super) static TRUNCATED_COLLISIONS: Metric = Metric::new(
     "truncated_collisions",
     Unit::Keys,
     Harm::High,
-    "[bits] The same on this many of the digest's bits; `label` says `high` or `low`",
+    "[bits] Collisions on this many of the digest's bits; `label` says `high` or `low`",
 );
 pub(super) static BIT_BIAS: Metric = Metric::new(
     "bit_bias",
@@ -65,7 +65,7 @@ pub(super) static AVALANCHE_BIAS: Metric = Metric::new(
     "avalanche_bias",
     Unit::Share,
     Harm::High,
-    "The same for how often an output bit flips with an input bit, in the worst such pair. First trial",
+    "How far the worst output bit is from flipping half the time with an input bit: 1 if always or never. First trial",
 )
 .plotted("Worst avalanche bias").summary(Summary::OverTheory);
 pub(super) static HASH_TIME: Metric =

@@ -3,6 +3,7 @@
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
+use unicode_width::UnicodeWidthStr;
 
 use crate::tui::theme::Theme;
 
@@ -57,6 +58,25 @@ impl<'a> Canvas<'a> {
     pub fn mark(&mut self, (x, y): (f64, f64), glyph: char, style: Style) {
         if let Some((column, row)) = step(x, self.area.width).zip(step(y, self.area.height)) {
             self.put(column, row, glyph, style);
+        }
+    }
+
+    /// Writes on the line at `y`, as near to `x` as there is room among blank cells and those of `filler`.
+    pub fn caption(&mut self, (x, y): (f64, f64), words: &str, filler: char, style: Style) {
+        let Some((near, row)) = step(x, self.area.width).zip(step(y, self.area.height)) else {
+            return;
+        };
+        let (length, y) = (words.width() as u16, self.area.bottom() - 1 - row);
+        let is_free = |column: u16| {
+            self.buffer[(self.area.x + column, y)].symbol().starts_with([' ', filler])
+        };
+        let starts = (0..(self.area.width + 1).saturating_sub(length))
+            .filter(|&start| (start..start + length).all(is_free));
+        let distance = |&start: &u16| {
+            if start >= near { start - near } else { (near + 1).saturating_sub(start + length) + 1 }
+        };
+        if let Some(start) = starts.min_by_key(distance) {
+            self.buffer.set_string(self.area.x + start, y, words, Style::reset().patch(style));
         }
     }
 

@@ -18,6 +18,10 @@ use crate::text;
 use crate::tui::mouse::{Target, Targets};
 use crate::tui::theme::Theme;
 
+/// Names that crowd the x axis take turns on several lines.
+const MOST_NAME_LINES: usize = 3;
+const NAME_COLUMNS: usize = 9;
+
 /// Where each point is drawn, by the numbers of its series and of itself.
 pub(super) type Places = HashMap<(usize, usize), Position>;
 
@@ -91,7 +95,15 @@ fn draw_upright(
     buffer: &mut Buffer,
     area: Rect,
 ) -> Places {
-    let height = area.height - 2;
+    let name_lines = match &figure.x.scale {
+        Scale::Names(names) if area.height > 10 => {
+            (names.len() * NAME_COLUMNS).div_ceil(usize::from(area.width) * 9 / 10)
+        }
+        _ => 1,
+    };
+    let label_lines =
+        if (1..=MOST_NAME_LINES).contains(&name_lines) { name_lines as u16 } else { 1 };
+    let height = area.height - 1 - label_lines;
     let y_ticks = frame.y.ticks((usize::from(height) * 2 / 3).min(12));
     let margin = y_ticks.iter().map(|tick| tick.label.width()).max().unwrap_or(0) as u16 + 2;
     if area.width < margin + 10 {
@@ -99,7 +111,13 @@ fn draw_upright(
     }
     let inside = Rect::new(area.x + margin, area.y, area.width - margin, height);
     draw_y_axis(&y_ticks, theme, buffer, inside);
-    draw_x_axis(Some(plot::axis_name(&figure.x, &frame.x)), &frame.x, theme, buffer, inside);
+    draw_x_axis(
+        Some(plot::axis_name(&figure.x, &frame.x)),
+        (&frame.x, label_lines),
+        theme,
+        buffer,
+        inside,
+    );
     Painter { canvas: Canvas::new(buffer, inside, theme), figure, frame, theme }.paint()
 }
 
@@ -120,25 +138,29 @@ fn draw_y_axis(ticks: &[Tick], theme: Theme, buffer: &mut Buffer, inside: Rect) 
 /// The axis's name stands in its line, where it hides no number.
 pub(super) fn draw_x_axis(
     name: Option<String>,
-    ruler: &Ruler,
+    (ruler, lines): (&Ruler, u16),
     theme: Theme,
     buffer: &mut Buffer,
     inside: Rect,
 ) {
     let (width, y) = (usize::from(inside.width), inside.bottom());
     buffer.set_string(inside.x - 1, y, format!("└{}", "─".repeat(width)), theme.quiet());
-    let ticks = ruler.ticks(width / if ruler.has_names() { 9 } else { 7 });
-    let room = (width / ticks.len().max(1)).max(9) - 1;
-    let mut free = inside.x - 1;
-    for Tick { place, label } in &ticks {
+    let all_columns = width * usize::from(lines);
+    let ticks = ruler.ticks(if ruler.has_names() { all_columns / NAME_COLUMNS } else { width / 7 });
+    let room = (all_columns / ticks.len().max(1)).max(NAME_COLUMNS) - 1;
+    let mut free = vec![inside.x - 1; lines.into()];
+    for (Tick { place, label }, line) in ticks.iter().zip((0..lines).cycle()) {
         let Some(x) = step(*place, inside.width).map(|column| inside.x + column) else { continue };
         let label = if ruler.has_names() { text::fit_middle(label, room) } else { label.clone() };
         let length = label.width() as u16;
-        let start = x.saturating_sub(length / 2).min(inside.right().saturating_sub(length));
+        let start = x
+            .saturating_sub(length / 2)
+            .max(inside.x - 1)
+            .min(inside.right().saturating_sub(length));
         buffer.set_string(x, y, "┬", theme.quiet());
-        if start >= free {
-            buffer.set_string(start, y + 1, label, Style::new());
-            free = start + length + 1;
+        if start >= free[usize::from(line)] {
+            buffer.set_string(start, y + 1 + line, label, Style::new());
+            free[usize::from(line)] = start + length + 1;
         }
     }
     if let Some(name) = name.map(|name| format!(" {} →", text::fit(&name, width.saturating_sub(4))))

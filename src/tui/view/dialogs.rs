@@ -124,9 +124,11 @@ fn draw_input(prompt: &str, typed: &Input, theme: Theme, frame: &mut Frame<'_>, 
 }
 
 fn draw_box(title: &str, lines: Vec<Line<'_>>, scroll: usize, frame: &mut Frame<'_>, area: Rect) {
-    let area = area.centered(Constraint::Length(WIDTH), Constraint::Length(lines.len() as u16 + 2));
+    let strip = area.centered_vertically(Constraint::Length(lines.len() as u16 + 2));
+    let area = strip.centered_horizontally(Constraint::Length(WIDTH));
     let block =
         Block::bordered().title(title.bold()).padding(Padding::horizontal(1)).style(Style::reset());
-    frame.render_widget(Clear, area);
+    // A margin, so that no stray letters of the screen below touch the box.
+    frame.render_widget(Clear, strip.centered_horizontally(Constraint::Length(WIDTH + 4)));
     frame.render_widget(Paragraph::new(lines).scroll((scroll as u16, 0)).block(block), area);
 }

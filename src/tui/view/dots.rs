@@ -14,6 +14,8 @@ use crate::text;
 use crate::tui::theme::Theme;
 
 pub(super) const THEORY: &str = "┃";
+/// Leads the eye from a name to its value.
+const LEADER: char = '·';
 
 /// Whether each name, and under it each series, can have a line.
 pub(super) fn fits(figure: &Figure, names: &[String], lines: u16) -> bool {
@@ -44,7 +46,7 @@ pub(super) fn draw(
         area.width - widest as u16 - 2,
         height,
     );
-    draw_x_axis(None, &frame.y, theme, buffer, inside);
+    draw_x_axis(None, (&frame.y, 1), theme, buffer, inside);
     inside.rows().for_each(|row| buffer.set_string(inside.x - 1, row.y, "│", theme.quiet()));
     let row = |name: usize, series: usize| {
         inside.y + name as u16 * stride + (stride - each) / 2 + series as u16
@@ -68,6 +70,18 @@ pub(super) fn draw(
                 Rect { y: row(point.x as usize, number), height: 1, ..inside },
                 theme,
             );
+            let value = point
+                .measured
+                .or(point.theory)
+                .map(|value| (value, frame.y.place(value).clamp(0.0, 1.0)));
+            for x in value
+                .into_iter()
+                .flat_map(|(_, place)| canvas.columns(0.0, place))
+                .step_by(2)
+                .collect::<Vec<_>>()
+            {
+                canvas.mark((x, 0.5), LEADER, theme.quiet());
+            }
             if let Some(high) = point.high {
                 let low = point.low.map_or(0.0, |low| frame.y.place(low));
                 canvas
@@ -83,6 +97,18 @@ pub(super) fn draw(
                     canvas.mark(place, glyph, style);
                     places.extend(canvas.position(place).map(|at| ((number, index), at)));
                 }
+            }
+            // Beyond a wide band, a number would seem to be that of the band's edge.
+            let has_wide_band = point.high.is_some_and(|high| {
+                frame.y.place(high) - point.low.map_or(0.0, |low| frame.y.place(low)) > 0.06
+            });
+            if let Some((value, place)) = value.filter(|_| !has_wide_band && !point.upper_bound) {
+                canvas.caption(
+                    (place, 0.5),
+                    &format!(" {} ", figure.y.unit.show(value)),
+                    LEADER,
+                    Style::new(),
+                );
             }
         }
     }

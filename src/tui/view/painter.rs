@@ -31,6 +31,15 @@ impl Painter<'_> {
         for layer in [Self::band, Self::theory, Self::measured] {
             each().for_each(|(number, series)| layer(&mut self, number, series));
         }
+        for guide in &figure.guides {
+            let label = format!(" {} ", text::printable(&guide.label));
+            self.canvas.caption(
+                (0.02, self.frame.y.place(guide.y)),
+                &label,
+                GUIDE,
+                self.theme.quiet(),
+            );
+        }
         let points = each().flat_map(|(number, series)| {
             series.points.iter().enumerate().map(move |point| (number, point))
         });
@@ -99,13 +108,8 @@ impl Painter<'_> {
 
     fn guides(&mut self) {
         for guide in &self.figure.guides {
-            let (y, label) = (
-                self.frame.y.place(guide.y),
-                format!("{GUIDE} {} ", text::printable(&guide.label)),
-            );
-            let glyphs = label.chars().chain(std::iter::repeat(GUIDE));
-            for (x, glyph) in self.canvas.columns(0.0, 1.0).zip(glyphs) {
-                self.canvas.mark((x, y), glyph, self.theme.quiet());
+            for x in self.canvas.columns(0.0, 1.0) {
+                self.canvas.mark((x, self.frame.y.place(guide.y)), GUIDE, self.theme.quiet());
             }
         }
     }

@@ -8,17 +8,18 @@ use ratatui::widgets::Paragraph;
 
 use super::{first_shown, padded, panel, wrapped};
 use crate::scenario::{Origin, Written};
+use crate::tui::app::App;
 use crate::tui::editor::Editor;
 use crate::tui::mouse::{Target, Targets};
-use crate::tui::theme::Theme;
 
 pub(super) fn draw(
+    app: &App,
     editor: &Editor,
-    theme: Theme,
     frame: &mut Frame<'_>,
     [list, help]: [Rect; 2],
     targets: &mut Targets,
 ) {
+    let theme = app.theme;
     let place = format!(" {} of {}", editor.chosen + 1, editor.params.len());
     let list =
         panel(vec!["Parameters".bold(), Span::styled(place, theme.quiet())], theme, frame, list);
@@ -31,9 +32,10 @@ pub(super) fn draw(
         .unwrap_or(0)
         .min(usize::from(list.width) / 2);
     for ((place, written), row) in editor.params.iter().enumerate().skip(first).zip(list.rows()) {
+        let derived = app.derived(written.param);
         let (value, style) = match (written.origin, written.typed.as_str()) {
             (Origin::Cases, _) => ("by case", theme.quiet()),
-            (_, "") => ("–", theme.quiet()),
+            (_, "") => (derived.as_deref().unwrap_or("–"), theme.quiet()),
             (Origin::Default, typed) => (typed, theme.quiet()),
             (Origin::File, typed) => (typed, Style::new()),
             (Origin::Override, typed) => (typed, theme.accent()),

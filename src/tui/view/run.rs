@@ -40,7 +40,7 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, area: Rect, targets: &m
         let width = Constraint::Length((area.width * 3 / 8).min(48));
         let [list, right] =
             split(Layout::horizontal([width, Constraint::Fill(1)]).spacing(1), above);
-        params::draw(editor, theme, frame, [list, help], targets);
+        params::draw(app, editor, frame, [list, help], targets);
         rest = right;
     }
     if let State::Failed(error) = &run.state {

@@ -14,6 +14,8 @@ use crate::text;
 use crate::tui::run::{Panel, Run};
 use crate::tui::theme::Theme;
 
+const SHORTEST_NOTE: usize = 24;
+
 pub(super) fn heading(case: &ResolvedCase, is_predicted: bool, theme: Theme) -> Vec<Span<'static>> {
     let verdict = match case.verdict {
         Some(Verdict::Info | Verdict::Pass) if is_predicted => "In theory".bold(),
@@ -36,6 +38,17 @@ pub(super) fn draw(run: &Run, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
 
     let [name, measured, theory, band, verdict] = HEADINGS;
     let headings = format!("{}{verdict}", columns([name, measured, theory, band], widths));
+    let left = usize::from(area.width).saturating_sub(headings.width() + 1);
+    // A scrap of a note says nothing. Choosing its row shows it whole.
+    let note = |cells: &Cells| {
+        let room =
+            left.saturating_sub(cells.verdict.to_string().len().saturating_sub(verdict.len()));
+        if room >= cells.note.width().min(SHORTEST_NOTE) {
+            text::fit(&cells.note, room)
+        } else {
+            String::new()
+        }
+    };
     let mut lines = vec![Line::styled(headings, theme.quiet())];
     for (index, &line) in (first..).zip(visible) {
         let spans = match run.cells(line) {
@@ -46,7 +59,7 @@ pub(super) fn draw(run: &Run, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
                     format!("{:<7}", cells.verdict.to_string()),
                     theme.verdict(cells.verdict),
                 ),
-                Span::styled(format!(" {}", cells.note), theme.quiet()),
+                Span::styled(format!(" {}", note(cells)), theme.quiet()),
             ],
         };
         let is_chosen = is_focused && index == run.focus.line;
@@ -65,7 +78,7 @@ fn texts(cells: &Cells) -> [&str; 4] {
 
 /// Each column as wide as its text; if that leaves no room for the verdict, the widest gives way.
 fn widths<'a>(rows: impl Iterator<Item = &'a Cells>, room: usize) -> [usize; 4] {
-    let (mut widths, room) = ([19, 8, 8, 8], room.saturating_sub(13).max(4));
+    let (mut widths, room) = ([19, 8, 8, 8], room.saturating_sub(16).max(4));
     let widened = |widths: [usize; 4], cells: &Cells| -> [usize; 4] {
         std::array::from_fn(|column| widths[column].max(texts(cells)[column].width()))
     };
@@ -84,9 +97,9 @@ fn widths<'a>(rows: impl Iterator<Item = &'a Cells>, room: usize) -> [usize; 4] 
 
 fn columns(texts: [&str; 4], widths: [usize; 4]) -> String {
     let column = |(index, (text, width)): (usize, (&str, usize))| {
-        let text = text::fit(text, width);
+        let text = if index == 0 { text::fit_middle(text, width) } else { text::fit(text, width) };
         let gap = " ".repeat(width.saturating_sub(text.width()));
-        if index == 0 { format!(" {text}{gap} ") } else { format!("{gap}{text} ") }
+        if index == 0 { format!(" {text}{gap} ") } else { format!(" {gap}{text} ") }
     };
     texts.into_iter().zip(widths).enumerate().map(column).collect::<String>() + " "
 }

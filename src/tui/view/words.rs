@@ -58,7 +58,10 @@ fn lines(run: &Run, record: &Record, case: &str, theme: Theme, area: Rect) -> Ve
         );
     }
     let is_roomy = area.height > 8;
-    for finding in record.findings_of(case) {
+    // With room for a few lines, they should say what is amiss.
+    let mut findings = Vec::from_iter(record.findings_of(case));
+    findings.sort_by_key(|finding| !is_roomy && finding.cause.is_empty());
+    for finding in findings {
         lines.extend(wrapped(&finding.sentence, width));
         let details = finding.examples.iter().filter(|_| is_roomy).chain([&finding.formula]);
         for detail in details.flat_map(|detail| wrapped(detail, width.saturating_sub(2))) {

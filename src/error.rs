@@ -66,7 +66,7 @@ impl Error {
     pub(crate) fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> Self {
         let help = match text::nearest(name, known) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => format!("choose from: {}", text::list(known)),
+            None => format!("choose from: {}", text::fit(&text::list(known), 1000)),
         };
         Self::input(format!("unknown {what} `{}`", text::excerpt(name))).help(help)
     }

@@ -1,10 +1,10 @@
 //! What becomes of each record: it is held to its baseline, printed and saved.
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::args::OutputArgs;
-use super::{Exit, print, remark, warn_about};
+use super::{Exit, print, remark, warn, warn_about};
 use crate::engine::Baseline;
 use crate::error::Result;
 use crate::export::{self, Folder, Format};
@@ -16,6 +16,8 @@ pub(super) struct Delivery<'a> {
     folder: Option<Folder>,
     /// By the scenario's name.
     baselines: HashMap<String, Baseline>,
+    /// Warnings about the whole run, which the first record carries into every report.
+    warnings: Vec<String>,
     is_list: bool,
     records: Vec<Record>,
 }
@@ -37,7 +39,40 @@ impl<'a> Delivery<'a> {
             runs.iter().try_for_each(|[name, _]| folder.check_name(name))?;
         }
         let format = args.format.unwrap_or_default();
-        Ok(Self { args, format, folder, baselines, is_list: runs.len() > 1, records: Vec::new() })
+        Ok(Self {
+            args,
+            format,
+            folder,
+            baselines,
+            warnings: Vec::new(),
+            is_list: runs.len() > 1,
+            records: Vec::new(),
+        })
+    }
+
+    /// One who names a folder among the `arguments` means the whole baseline.
+    pub fn note_left_out(&mut self, arguments: &[PathBuf]) -> Result<()> {
+        if let Some(folder) = &self.args.baseline
+            && arguments.iter().any(|path| path.is_dir())
+        {
+            let left_out = Baseline::names_in(folder)?
+                .into_iter()
+                .filter(|name| !self.baselines.contains_key(name));
+            self.warnings.extend(
+                left_out.map(|name| {
+                    format!("the baseline also has `{name}`, which this run leaves out")
+                }),
+            );
+        }
+        Ok(())
+    }
+
+    /// Fails if the files of these `runs` would replace any of `inputs`.
+    pub fn spare(&self, inputs: &HashSet<PathBuf>, runs: &[[&str; 2]]) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        inputs.iter().try_for_each(|input| {
+            runs.iter().try_for_each(|[name, _]| folder.check_spares(name, input))
+        })
     }
 
     /// The first `warned` of its warnings have been given already.
@@ -47,6 +82,8 @@ impl<'a> Delivery<'a> {
             baseline.judge(&mut record);
         }
         warn_about(&record.scenario.name, &record.warnings[warned..]);
+        warn(&self.warnings);
+        record.warnings.append(&mut self.warnings);
         // Neither a full disk nor a broken stdout may cost the other its copy.
         let saved = self.save(&record);
         let record = self.records.push_mut(record);

@@ -42,8 +42,14 @@ fn page() -> String {
         page.extend(schema.params.iter().filter(|param| !is_shared(param)).map(param_row));
         page += "\n|Metric|Unit|Meaning|\n|---|---|---|\n";
         for metric in experiment.metrics {
-            let is_summary = metric.summary.is_some_and(|kind| kind != Summary::Time);
-            let mark = if is_summary { ". *Summary*" } else { "" };
+            let mark = match metric.summary {
+                Some(Summary::Level { .. }) => ". *Summary*".into(),
+                Some(Summary::LevelOf { param, .. }) => {
+                    format!(". *Summary*, when `{param}` changes")
+                }
+                Some(Summary::OverTheory) => ". *Summary*, as a multiple of its theory".into(),
+                Some(Summary::Time) | None => String::new(),
+            };
             page += &format!("|`{}`|{}|{}{mark}|\n", metric.name, metric.unit, metric.help);
         }
     }

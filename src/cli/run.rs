@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::args::RunArgs;
 use super::delivery::Delivery;
 use super::{Exit, progress, warn, warn_about};
-use crate::engine::{Baseline, Plan, catalog};
+use crate::engine::{Plan, catalog};
 use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::scenario::Scenario;
@@ -21,7 +21,14 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     let runs =
         Vec::from_iter(scenarios.iter().map(|scenario| [&*scenario.name, scenario.schema.name]));
     let mut delivery = Delivery::open(&args.output, &runs, args.predict)?;
-    warn(&oversights(args, &runs)?);
+    delivery.note_left_out(&args.scenarios)?;
+    for scenario in &scenarios {
+        delivery.spare(&scenario.files()?, &runs)?;
+    }
+    if args.shard.is_some() && args.output.out.is_none() && args.output.format != Some(Format::Json)
+    {
+        warn(&["`merge` needs this shard's record: add --out DIR".into()]);
+    }
     interrupt::catch()?;
     // Every mistake is found before the first scenario takes any time.
     let (lab, predict, shard) = (args.lab(), args.predict, args.shard);
@@ -42,27 +49,6 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     }
     let outcome = plans.into_iter().try_for_each(|plan| run(plan.into(), predict, &mut delivery));
     delivery.close(outcome)
-}
-
-/// Warnings about what the flags leave out.
-fn oversights(args: &RunArgs, runs: &[[&str; 2]]) -> Result<Vec<String>> {
-    let mut warnings = Vec::new();
-    if args.shard.is_some() && args.output.out.is_none() && args.output.format != Some(Format::Json)
-    {
-        warnings.push("`merge` needs this shard's record: add --out DIR".into());
-    }
-    // One who runs a whole folder means the whole baseline.
-    if let Some(folder) =
-        args.output.baseline.as_ref().filter(|_| args.scenarios.iter().any(|path| path.is_dir()))
-    {
-        let left_out = Baseline::names_in(folder)?
-            .into_iter()
-            .filter(|name| runs.iter().all(|run| run[0] != name));
-        warnings.extend(
-            left_out.map(|name| format!("the baseline has `{name}`, which this run leaves out")),
-        );
-    }
-    Ok(warnings)
 }
 
 /// The scenarios that the arguments name, with their overrides.

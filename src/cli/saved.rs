@@ -21,6 +21,7 @@ pub(super) fn merge(arguments: &[PathBuf], output: &OutputArgs) -> Result<Exit> 
     let records = engine::merge(load(arguments, "finished shard", is_shard)?)?;
     let runs = records.iter().map(|record| [&*record.scenario.name, &record.scenario.experiment]);
     let mut delivery = Delivery::open(output, &Vec::from_iter(runs), false)?;
+    delivery.note_left_out(arguments)?;
     let outcome = records.into_iter().try_for_each(|record| delivery.take(record, 0));
     delivery.close(outcome)
 }

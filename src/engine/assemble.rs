@@ -92,6 +92,10 @@ impl Outline {
                 text::fold(&figure.y.label) != main && !text::fold(&figure.title).contains(&main)
             });
         }
+        let mut warnings = self.warnings.clone();
+        if stages.iter().all(|stage| matches!(stage, Stage::Measured(_))) {
+            warnings.extend(expectations::idle_guards(&self.scenario, &rows));
+        }
         let meanings =
             self.experiment.metrics.iter().map(|one| (one.name.into(), Meaning::of(one)));
         Record {
@@ -102,7 +106,7 @@ impl Outline {
             complete: !stages.iter().any(|stage| matches!(stage, Stage::Waiting(_))),
             strict: false,
             comparison: Vec::new(),
-            warnings: self.warnings.clone(),
+            warnings,
             metrics: meanings.collect(),
             part: None,
             scenario,

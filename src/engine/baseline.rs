@@ -163,7 +163,7 @@ impl Baseline {
     ) -> String {
         let mut changes = case.changes_from(old.0);
         // It moves the bands, and no measurement.
-        changes.retain(|change| change.split(' ').next() != Some(ALPHA.name));
+        changes.retain(|change| !is_of(change, ALPHA.name));
         let piped = case.inputs.iter().filter(|(_, digest)| digest.is_none());
         changes.extend(piped.map(|(name, _)| format!("perhaps what {name} holds")));
         let metrics =
@@ -177,7 +177,7 @@ impl Baseline {
                 continue;
             };
             row.baseline = old.result().or(old.theory.filter(|_| record.predicted));
-            if let Some((change, why)) = self.rule(record, metric, [old, row], changes.is_empty()) {
+            if let Some((change, why)) = self.rule(record, metric, [old, row], &changes) {
                 let inputs = (!changes.is_empty() && !why.is_empty())
                     .then(|| format!("; changed: {}", text::list(&changes)));
                 mark(row, change, why + &inputs.unwrap_or_default());
@@ -215,19 +215,26 @@ impl Baseline {
         record: &Record,
         metric: &Metric,
         [old, new]: [&Row; 2],
-        is_same: bool,
+        changes: &[String],
     ) -> Option<Ruling> {
         let Tolerance { results, times } = self.tolerance;
         if metric.unit == Unit::Ns {
             let is_named = record.scenario.gate.iter().flatten().any(|name| name == metric.name);
             let tolerance = times.filter(|_| is_named || metric.summary == Some(Summary::Time));
             regression::of_time(old, new, tolerance.or(is_named.then_some(results))?)
-        } else if is_same {
+        } else if changes.is_empty() {
             (old.reproducible && new.reproducible).then(|| regression::exactly(metric, old, new))?
         } else {
-            regression::beyond_chance(metric, old, new, results)
+            regression::beyond_chance(metric, old, new, results, |param| {
+                changes.iter().any(|change| is_of(change, param))
+            })
         }
     }
+}
+
+/// Whether a change such as `vnodes 160 → 40` is of this parameter.
+fn is_of(change: &str, param: &str) -> bool {
+    change.split(' ').next() == Some(param)
 }
 
 fn mark(row: &mut Row, change: Change, why: String) {

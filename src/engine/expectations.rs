@@ -53,7 +53,7 @@ pub(super) fn apply(expects: &[&Expect], rows: &mut Vec<Row>, is_prediction: boo
             )
         });
         if let Some((min, max)) = tightest {
-            hold_to_limits(row, min, max);
+            hold_to_limits(row, min, max, is_prediction);
         }
     }
 
@@ -83,9 +83,31 @@ pub(super) fn apply(expects: &[&Expect], rows: &mut Vec<Row>, is_prediction: boo
     }
 }
 
-fn hold_to_limits(row: &mut Row, min: Option<f64>, max: Option<f64>) {
+/// Warnings about what seems to guard the exit status, and does not.
+pub(super) fn idle_guards(scenario: &Scenario, rows: &[Row]) -> Vec<String> {
+    let Some(gate) = &scenario.gate else { return Vec::new() };
+    let is_idle = |metric: &&&str| {
+        rows.iter().all(|row| {
+            row.metric != **metric || (row.verdict == Verdict::Info && row.unit != Unit::Ns)
+        })
+    };
+    let idle = gate
+        .iter()
+        .filter(is_idle)
+        .map(|metric| format!("`gate` has `{metric}`, which no band or limit judges here"));
+    let limits = scenario.expects.iter().filter(|expect| expect.requirement != Requirement::Fails);
+    let ungated = limits.filter_map(|expect| expect.metric).filter(|metric| !gate.contains(metric));
+    idle.chain(ungated.map(|metric| {
+        format!("the limit on `{metric}` cannot fail the run, since `gate` leaves it out")
+    }))
+    .collect()
+}
+
+fn hold_to_limits(row: &mut Row, min: Option<f64>, max: Option<f64>, is_prediction: bool) {
     (row.low, row.high) = (min, max);
-    let Some(value) = row.result() else { return };
+    // What a run cannot measure is held to the limit in theory, or the limit could never fail.
+    let is_unmeasurable = !is_prediction && row.x.is_none() && row.label.is_empty();
+    let Some(value) = row.result().or(row.theory.filter(|_| is_unmeasurable)) else { return };
     let unit = row.unit;
     let (least, most) = (if row.is_upper_bound() { 0.0 } else { value }, value);
     let breach = |side: &str, limit: f64| {

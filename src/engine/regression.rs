@@ -125,9 +125,14 @@ pub(super) fn beyond_chance(
     old: &Row,
     new: &Row,
     tolerance: f64,
+    has_changed: impl Fn(&str) -> bool,
 ) -> Option<Ruling> {
     let summary = metric.summary?;
-    let negligible = if let Summary::Level { negligible } = summary { negligible } else { 0.0 };
+    let negligible = match summary {
+        Summary::Level { negligible } => negligible,
+        Summary::LevelOf { param, negligible } => has_changed(param).then_some(negligible)?,
+        Summary::OverTheory | Summary::Time => 0.0,
+    };
     let (before, now) = (Gauge::of(old, summary)?, Gauge::of(new, summary)?);
     let limits = [tolerance, negligible];
     let (change, evidence) = match (
@@ -136,7 +141,9 @@ pub(super) fn beyond_chance(
     ) {
         (Some(evidence), _) => (Change::Regressed, evidence),
         (None, Some(evidence)) => (Change::Improved, evidence),
-        (None, None) => return differs(old.result(), new.result()).then(|| (Change::Tolerated, String::new())),
+        (None, None) => {
+            return differs(old.result(), new.result()).then(|| (Change::Tolerated, String::new()));
+        }
     };
     let went = match (evidence, summary) {
         (Evidence::Theory, _) => {

@@ -38,6 +38,22 @@ impl Folder {
         Ok(())
     }
 
+    /// Fails if one of a run's files would replace `input`.
+    pub fn check_spares(&self, name: &str, input: &Path) -> Result<()> {
+        let Ok(real) = input.canonicalize() else { return Ok(()) };
+        let is_input = |&format: &Format| {
+            self.path(name, format).canonicalize().is_ok_and(|path| path == real)
+        };
+        match Format::SAVED.iter().any(is_input) {
+            false => Ok(()),
+            true => Err(Error::input(format!(
+                "the results would replace {}, which the run reads",
+                input.display()
+            ))
+            .help("give another --out, or --name")),
+        }
+    }
+
     /// Removes files that a newer one has outdated. One that stays does no harm.
     pub fn remove(&self, name: &str, formats: &[Format]) {
         formats.iter().for_each(|&format| _ = std::fs::remove_file(self.path(name, format)));

@@ -16,7 +16,8 @@ pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
     write_grid(&Grid::of_runs(records), out)?;
     // A comment has room for about 65,000 characters.
     let has_news = |record: &&Record| {
-        !record.passed() || !record.complete || record.rows.iter().any(|row| row.change.is_some())
+        let has_changed = record.rows.iter().any(|row| row.change.is_some());
+        !record.passed() || !record.complete || has_changed || !record.warnings.is_empty()
     };
     records.iter().filter(has_news).try_for_each(|record| write_record(record, out))
 }

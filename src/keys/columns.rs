@@ -47,6 +47,18 @@ fn filled(names: &[String]) -> usize {
     names.iter().filter(|name| !name.is_empty()).count()
 }
 
+/// What the file seems to be, if that is not text as it is read, and what to do about it.
+pub(super) fn foreign_form(head: &[u8]) -> Option<(&'static str, &'static str)> {
+    let mut pairs = head.chunks_exact(2).take(32);
+    if head.starts_with(b"PK\x03\x04") {
+        Some(("a spreadsheet or a zip file", "save it as a CSV"))
+    } else if head.len() > 8 && pairs.all(|pair| (pair[0] == 0) != (pair[1] == 0)) {
+        Some(("UTF-16 with no BOM", "save it as UTF-8"))
+    } else {
+        None
+    }
+}
+
 /// The names of the columns, if the file is named as a CSV, or has a header over rows of its width.
 pub(super) fn likely_header(input: &Input, head: &[u8]) -> Option<Vec<String>> {
     let name = input.to_string().to_lowercase();
@@ -79,6 +91,16 @@ pub(super) fn likely_header(input: &Input, head: &[u8]) -> Option<Vec<String>> {
 
 /// Tries each separator on each of the first lines, until one names the columns.
 fn find_header(input: &Input, head: &[u8], key: &str, others: [Option<&str>; 2]) -> Result<Header> {
+    if let Some((looks, remedy)) = foreign_form(head) {
+        return Err(Error::input(format!("{input} looks like {looks}")).help(remedy));
+    } else if head.len() as u64 == Input::HEAD_BYTES
+        && memchr::memchr2(b'\n', b'\r', head).is_none()
+    {
+        let limit = text::bytes(Input::HEAD_BYTES);
+        return Err(Error::input(format!(
+            "{input} has a first line longer than {limit}, the limit for a header of columns"
+        )));
+    }
     let candidates =
         Vec::from_iter(SEPARATORS.into_iter().flat_map(|separator| first_rows(separator, head)));
     let position = |names: &[String], wanted: &str| {
@@ -166,7 +188,16 @@ pub(super) fn for_each_row(
                 .error_at(line, message)
                 .help("quote any cell that holds the separator"));
         }
-        visit(line, &row[header.key], header.others.map(|other| Some(&row[other?])))?;
+        let key = &row[header.key];
+        if memchr::memchr2(b'\n', b'\r', key).is_some()
+            && (header.cells == 1 || key.contains(&header.separator))
+        {
+            let first = line.saturating_sub(memchr::memchr_iter(b'\n', key).count() as u64);
+            return Err(input
+                .error_at(first, "the key runs on over what look like other rows")
+                .help("is a quote left open?"));
+        }
+        visit(line, key, header.others.map(|other| Some(&row[other?])))?;
     }
     Ok(())
 }

@@ -33,13 +33,19 @@ fn first_bytes(reader: &mut Reader, count: u64) -> io::Result<Vec<u8>> {
 
 /// Told by its first bytes, since a pipe has no name.
 fn decompressed(mut raw: Reader) -> io::Result<Reader> {
-    let magic = first_bytes(&mut raw, 4)?;
+    let magic = first_bytes(&mut raw, 10)?;
     let all = Cursor::new(magic.clone()).chain(raw);
+    let packed = |tool| {
+        io::Error::other(format!("it is compressed with {tool}; pipe it through `{tool} -dc`"))
+    };
     Ok(match magic[..] {
-        [0x1f, 0x8b, 8, _] => Box::new(MultiGzDecoder::new(all)),
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+        [0x1f, 0x8b, 8, ..] => Box::new(MultiGzDecoder::new(all)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             Box::new(zstd::Decoder::new(all)?)
         }
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => return Err(packed("xz")),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', b'S', b'Y'] => return Err(packed("bzip2")),
+        [0x04, 0x22, 0x4d, 0x18, ..] => return Err(packed("lz4")),
         _ => Box::new(all),
     })
 }

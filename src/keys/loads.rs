@@ -32,24 +32,33 @@ pub(crate) fn parse(written: &[u8]) -> Option<f64> {
 pub(crate) struct Tally {
     rows: u64,
     sum: f64,
+    points: Mark,
+    commas: Mark,
+}
+
+/// How a column uses the point, or the comma.
+#[derive(Default)]
+struct Mark {
     /// The first load such as `1.234`, which may be a thousand and more, and its line.
     doubtful: Option<(u64, String)>,
-    has_decimal_point: bool,
+    is_decimal: bool,
 }
 
 impl Tally {
     pub fn add(&mut self, line: u64, written: &[u8], load: f64) {
         (self.rows, self.sum) = (self.rows + 1, self.sum + load);
+        let mark = match written.iter().rfind(|byte| b".,".contains(byte)) {
+            None => return,
+            Some(b'.') => &mut self.points,
+            Some(_) => &mut self.commas,
+        };
         match written.trim_ascii() {
-            [b'1'..=b'9', whole @ .., b'.', _, _, _]
+            [b'1'..=b'9', whole @ .., b'.' | b',', _, _, _]
                 if whole.len() < 3 && whole.iter().all(u8::is_ascii_digit) =>
             {
-                self.doubtful.get_or_insert_with(|| (line, text::from_bytes(written)));
+                mark.doubtful.get_or_insert_with(|| (line, text::from_bytes(written)));
             }
-            _ => {
-                self.has_decimal_point |=
-                    load.fract() != 0.0 && written.contains(&b'.') && !written.contains(&b',')
-            }
+            _ => mark.is_decimal |= load.fract() != 0.0,
         }
     }
 
@@ -61,10 +70,14 @@ impl Tally {
             && ["total", "total:", "totals", "grand total", "sum"].into_iter().any(is_named)
     }
 
-    /// A line whose point may mark thousands, unless another load shows it to be a decimal point.
+    /// A line that may have been misread: `1.234` is read as a decimal, and `1,234` is not.
     pub fn doubt(self) -> Option<(u64, String)> {
-        let (line, load) = self.doubtful.filter(|_| !self.has_decimal_point)?;
-        Some((line, format!("the point in `{load}` may mark thousands or decimals")))
+        let point =
+            self.points.doubtful.filter(|_| !self.points.is_decimal).map(|load| ("point", load));
+        let comma =
+            self.commas.doubtful.filter(|_| self.commas.is_decimal).map(|load| ("comma", load));
+        let (mark, (line, load)) = point.or(comma)?;
+        Some((line, format!("the {mark} in `{load}` may mark thousands or decimals")))
     }
 }
 

@@ -19,19 +19,8 @@ impl FileSpec {
     /// A warning, if the file seems to be other than it is taken for.
     pub fn doubt(&self) -> Result<Option<String>> {
         let (input, head) = (&self.input, self.input.head()?);
-        Ok(if head.starts_with(b"PK\x03\x04") {
-            Some(format!(
-                "{input} looks like a spreadsheet or a zip file, and is read as lines; save it as a CSV"
-            ))
-        } else if head.len() > 8
-            && head
-                .chunks(2)
-                .take(32)
-                .all(|pair| pair.len() < 2 || (pair[0] == 0) != (pair[1] == 0))
-        {
-            Some(format!(
-                "{input} looks like UTF-16 with no BOM, and is read as bytes; save it as UTF-8"
-            ))
+        Ok(if let Some((looks, remedy)) = columns::foreign_form(&head) {
+            Some(format!("{input} looks like {looks}, and is read as lines of bytes; {remedy}"))
         } else if self.column.is_some() {
             None
         } else if let Some(names) = columns::likely_header(input, &head) {

@@ -5,8 +5,10 @@ use crate::error::Result;
 use crate::keys::{Input, columns, loads};
 use crate::text;
 
-const NAME_HEADINGS: [&str; 8] =
-    ["server", "servers", "name", "host", "hostname", "address", "node", "upstream"];
+const NAME_HEADINGS: [&str; 12] = [
+    "server", "servers", "name", "host", "hostname", "address", "node", "upstream", "instance",
+    "endpoint", "backend", "ip",
+];
 /// How far down a header may stand, below titles and notes.
 const HEAD_LINES: usize = 30;
 
@@ -14,7 +16,8 @@ struct Header {
     /// `None` for spaces.
     separator: Option<u8>,
     name: usize,
-    weight: usize,
+    port: Option<usize>,
+    weight: Option<usize>,
     cells: usize,
 }
 
@@ -73,10 +76,20 @@ impl Header {
     fn of(line: &str) -> Option<Self> {
         let split_by = |separator| {
             let cells = cells(separator, line);
-            let weight = cells.iter().position(|cell| text::fold(cell) == "weight")?;
-            let named = cells.iter().position(|cell| is_name_heading(cell));
-            let name = named.or((cells.len() == 2).then(|| 1 - weight))?;
-            Some(Self { separator, name, weight, cells: cells.len() })
+            let column =
+                |is_it: fn(&str) -> bool| cells.iter().position(|cell| is_it(&text::fold(cell)));
+            let weight = column(|cell| cell.split([' ', '(']).next() == Some("weight"));
+            let name = column(is_name_heading)
+                .or(weight.filter(|_| cells.len() == 2).map(|weight| 1 - weight))?;
+            let words = cells.iter().filter(|cell| cell.starts_with(char::is_alphabetic)).count();
+            let is_header = weight.is_some() || (separator.is_some() && words > 1);
+            is_header.then_some(Self {
+                separator,
+                name,
+                port: column(|cell| cell == "port"),
+                weight,
+                cells: cells.len(),
+            })
         };
         columns::SEPARATORS
             .map(Some)
@@ -94,7 +107,9 @@ impl Header {
         } else if cells.len() == 1 {
             entry(line)
         } else {
-            Ok(Some((cell(self.name).unwrap_or_default(), cell(self.weight))))
+            let port = self.port.and_then(cell).map(|port| format!(":{port}"));
+            let name = cell(self.name).map(|name| name + &port.unwrap_or_default());
+            Ok(Some((name.unwrap_or_default(), self.weight.and_then(cell))))
         }
     }
 }
@@ -102,9 +117,15 @@ impl Header {
 pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
     let head =
         Vec::from_iter(lines.iter().take(HEAD_LINES).map(|line| String::from_utf8_lossy(line)));
-    let header = head.iter().enumerate().find_map(|(place, line)| Some((place, Header::of(line)?)));
+    let headers =
+        head.iter().enumerate().filter_map(|(place, line)| Some((place, Header::of(line)?)));
+    // A title may pass for a header, but hardly for one with a weight.
+    let header = headers.min_by_key(|(_, header)| header.weight.is_none());
     let (mut roster, mut tally, mut warnings) =
         (Roster::default(), loads::Tally::default(), Vec::new());
+    if header.as_ref().is_some_and(|(_, header)| header.weight.is_none()) {
+        warnings.push(format!("{input} has no column named `weight`, so each server weighs 1"));
+    }
     let first = header.as_ref().map_or(0, |(place, _)| place + 1);
     for (number, line) in (1..).zip(lines).skip(first) {
         let line =
@@ -138,10 +159,8 @@ pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
             tally.add(number, written.unwrap_or_default().as_bytes(), weight.unwrap_or(1.0));
         }
     }
-    warnings.extend(
-        tally
-            .doubt()
-            .map(|(line, doubt)| format!("{input}:{line}: {doubt}, and is taken for decimals")),
-    );
+    warnings.extend(tally.doubt().map(|(line, doubt)| {
+        format!("{input}:{line}: {doubt}; a point is taken for decimals, and a comma for thousands")
+    }));
     Ok(ServerFile { servers: roster.servers, upstream: None, warnings })
 }

@@ -128,13 +128,13 @@ impl Ruler {
     fn labels(&self, values: &[f64]) -> Vec<String> {
         let has_tiny = values.iter().any(|&value| value != 0.0 && value.abs() < 1e-3);
         // 1,050 should not stand between 1k and 1.1k.
-let are_short = values.iter().all(|&value| abbreviated(value).is_some());
-let label = |&value: &f64| match self.unit {
+        let are_short = values.iter().all(|&value| abbreviated(value).is_some());
+        let label = |&value: &f64| match self.unit {
             Unit::Ns | Unit::Bytes => self.unit.show(value),
             Unit::Share => format!("{}%", text::significant(value * 100.0, 10)),
             _ if has_tiny && value != 0.0 => format!("{value:e}"),
             _ if value.abs() >= 1e3 && value.fract() == 0.0 && !are_short => text::number(value),
-_ => abbreviated(value).unwrap_or_else(|| value.to_string()),
+            _ => abbreviated(value).unwrap_or_else(|| value.to_string()),
         };
         values.iter().map(label).collect()
     }
@@ -149,7 +149,9 @@ fn decimal(digits: i64, power: i32) -> f64 {
 fn abbreviated(value: f64) -> Option<String> {
     let sizes = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
     match sizes.into_iter().find(|&(size, _)| value.abs() >= size) {
-        Some((size, suffix)) => (value % (size / 10.0) == 0.0).then(|| format!("{}{suffix}", value / size)),
+        Some((size, suffix)) => {
+            (value % (size / 10.0) == 0.0).then(|| format!("{}{suffix}", value / size))
+        }
         None => Some(value.to_string()),
     }
 }

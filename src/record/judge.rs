@@ -90,6 +90,8 @@ pub(crate) struct Metric {
 pub(crate) enum Summary {
     /// By its value, and by what theory expects of it. A change below `negligible` is none.
     Level { negligible: f64 },
+    /// As a level, but only if this parameter has changed: others move it up and down at random.
+    LevelOf { param: &'static str, negligible: f64 },
     /// It grows with the sizes, so by its value over its theory.
     OverTheory,
     /// Only when asked.

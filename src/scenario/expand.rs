@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Case, Fallback, Layer, Scenario, Setting};
+use super::{Case, Fallback, Kind, Layer, Scenario, Setting};
 use crate::error::{Error, Result};
+use crate::keys::Input;
 use crate::text;
 
 const MOST_CASES: u64 = 10_000;
@@ -28,6 +29,16 @@ impl Scenario {
             }
         }
         Ok(cases)
+    }
+
+    /// Every file that a run of it reads.
+    pub(crate) fn files(&self) -> Result<HashSet<PathBuf>> {
+        let paths = self.schema.params.iter().filter(|param| matches!(param.kind, Kind::Path));
+        let cases = self.cases()?;
+        let inputs = paths.flat_map(|param| cases.iter().filter_map(|case| case.input(param)));
+        let files = inputs
+            .filter_map(|input| if let Input::File(path) = input { Some(path) } else { None });
+        Ok(files.chain(self.path.clone()).collect())
     }
 
     /// The cases that there would be without any override.

@@ -183,7 +183,8 @@ impl fmt::Display for Bounds {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = Value::Number;
         match *self {
-            Self::Rate => out.write_str("a rate above 0 and below 1, such as 0.001 or \"0.1%\""),
+            Self::Rate => out
+                .write_str("a rate above 0 and below 1, such as 0.001 or \"0.1%\", down to 1e-30"),
             Self::Above(low, high) => {
                 write!(out, "a number above {}, up to {}", shown(low), shown(high))
             }

@@ -1,7 +1,7 @@
 //! The dashboard's state, and what each key does to it.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossterm::event::KeyEvent;
@@ -11,11 +11,11 @@ use super::bindings::{self, Action, Screen};
 use super::dialog::{Deed, Dialog, Question};
 use super::editor::Editor;
 use super::run::{Run, State};
-use super::shelf::{Content, Entry, RESULTS, Shelf};
+use super::shelf::{Content, Entry, Shelf};
 use super::theme::Theme;
 use crate::engine::{Lab, Monitor};
 use crate::error::{Error, Result};
-use crate::export::{self, Folder, Format};
+use crate::export::Format;
 use crate::record::Record;
 use crate::text;
 
@@ -35,7 +35,7 @@ pub(super) struct App {
     /// What the last key did, shown until the next.
     pub notice: Option<String>,
     pub uses_mouse: bool,
-    exported: Vec<PathBuf>,
+    pub exported: Vec<PathBuf>,
     /// Until a key is pressed, a lone scenario that cannot run ends the program.
     is_untouched: bool,
     pub is_done: bool,
@@ -329,63 +329,5 @@ impl App {
                 .map(|scenario| Run::start(&self.lab, scenario, self.predict, entry.shown()));
             entry.preview = None;
         }
-    }
-
-    fn pin(&mut self) {
-        let shown = self.run().and_then(Run::finished).cloned();
-        let is_pinned = self
-            .pinned
-            .as_ref()
-            .zip(shown.as_ref())
-            .is_some_and(|(pinned, shown)| Arc::ptr_eq(pinned, shown));
-        let (pinned, notice) = match (shown, &self.pinned) {
-            (Some(shown), None) => {
-                (Some(shown), "Pinned. Plots with the same axes now show it too.")
-            }
-            (None, None) => (None, "Only a finished run can be pinned."),
-            _ if is_pinned => (None, "Unpinned."),
-            _ => (None, "Unpinned. Press P again to pin this one."),
-        };
-        (self.pinned, self.notice) = (pinned, Some(notice.into()));
-    }
-
-    pub fn export(&mut self, formats: &[Format]) {
-        let Some(record) = self.run().and_then(Run::finished).cloned() else {
-            return self.notice = Some("Only a finished run can be exported.".into());
-        };
-        let saved = Folder::open(Path::new(RESULTS)).and_then(|folder| {
-            folder.save(&folder.unused_name(&record.scenario.name, formats), &record, formats)
-        });
-        self.notice = Some(match saved {
-            Ok(paths) => {
-                self.run_mut().into_iter().for_each(|run| run.is_exported = true);
-                let others =
-                    formats[1..].iter().map(|format| format!(" and .{}", format.extension()));
-                let notice =
-                    format!("Exported {}{}", paths[0].display(), others.collect::<String>());
-                self.exported.extend(paths);
-                notice
-            }
-            Err(error) => error.in_one_line(),
-        });
-    }
-
-    pub fn summary(&self) -> Vec<String> {
-        let records = self.shelf.entries.iter().filter_map(|entry| entry.run.as_ref()?.finished());
-        let exported = self.exported.iter().map(|path| format!("exported {}", path.display()));
-        let of_record = |record: &Record| {
-            // Among many cases no one conclusion stands for the run, unless it is a failure's.
-            let cases = &record.scenario.cases;
-            let told = record.first_failing_case().or((cases.len() == 1).then_some(0));
-            let findings = told.into_iter().flat_map(|case| record.findings_of(&cases[case].case));
-            let lines = findings.flat_map(|finding| text::wrap(&finding.sentence, 76));
-            Vec::from_iter(
-                [export::summary(record)].into_iter().chain(lines.map(|line| format!("  {line}"))),
-            )
-        };
-        records
-            .flat_map(|record| of_record(record))
-            .chain(exported.map(|line| text::printable(&line)))
-            .collect()
     }
 }

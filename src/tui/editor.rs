@@ -156,7 +156,12 @@ impl App {
                 .map_or_else(Error::in_one_line, |()| format!("Saved {}", path.display())),
         );
         if saved.is_ok() {
-            self.shelf.add_file(path);
+            // The file holds the edits now, and they must not outlast its next change.
+            let number = self.shelf.add_file(path);
+            self.shelf.entries[number].edits.clear();
+            if number == self.chosen && self.editor.is_some() {
+                self.open_editor();
+            }
         }
     }
 }

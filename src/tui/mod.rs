@@ -4,6 +4,7 @@ mod app;
 mod bindings;
 mod dialog;
 mod editor;
+mod keeping;
 mod mouse;
 #[cfg(test)]
 mod picture;
@@ -43,7 +44,7 @@ pub(crate) fn open(lab: Lab, shelf: Shelf, predict: bool, summary: &mut Vec<Stri
     let mut app = App::new(lab, shelf, predict, Theme::from_environment());
     let outcome = show(&mut app);
     *summary = app.summary();
-    outcome
+    if stdout().is_terminal() { outcome } else { Err(Error::cancelled()) }
 }
 
 /// Gives the terminal back however the dashboard ends. A panic does so first, through ratatui's hook.
@@ -74,11 +75,9 @@ fn show(app: &mut App) -> Result<()> {
     let events = events();
     let (mut targets, mut has_mouse, mut is_urgent) = (Vec::new(), false, true);
     let (mut touched, mut looked) = (Instant::now(), None::<Instant>);
-    while !app.is_done {
+    while !app.is_done && stdout().is_terminal() {
         interrupt::check()?;
-        if !stdout().is_terminal() {
-            return Err(Error::cancelled());
-        }
+
         // An answer to a key cannot wait. Anything else is done while no operation is being timed.
         let monitor = app.monitor().filter(|_| !is_urgent).cloned();
         let mut refresh = || {

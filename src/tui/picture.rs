@@ -80,6 +80,9 @@ fn svg(screen: &Buffer) -> String {
 #[test]
 fn the_picture_is_current() {
     let mut app = finished(include_str!("../../scenarios/10-billion-urls.toml"), true);
-    app.run_mut().unwrap().move_by(1);
+    let run = app.run_mut().unwrap();
+    run.move_by(1);
+    // Shown as a saved record, which states no time that would differ on the next machine.
+    run.state = super::run::State::Opened;
     crate::generated::keep_current("docs/dashboard.svg", &svg(&drawn(&mut app, 104, 30)));
 }

@@ -169,7 +169,10 @@ impl Shelf {
         let known = self.entries.iter().position(|entry| entry.path.as_deref() == Some(path));
         let entry = Entry::new(catalog::stem(path), Some(path.into()), self.load(path));
         match known {
-            Some(number) => self.entries[number].content = entry.content,
+            Some(number) => {
+                (self.entries[number].content, self.entries[number].stamp) =
+                    (entry.content, entry.stamp)
+            }
             None => self.entries.push(entry),
         }
         known.unwrap_or(self.entries.len() - 1)

@@ -119,3 +119,46 @@ fn a_failed_run_does_not_become_its_own_baseline() {
     assert_eq!(bench.read("base/s.json"), before);
     assert!(bench.read("base/s.failed.csv").contains("regression"));
 }
+
+#[test]
+fn a_ketama_cluster_may_grow_to_a_size_at_which_its_rounding_moves_keys() {
+    let (bench, list) =
+        (Bench::new(), |count| String::from_iter((1..=count).map(|i| format!("c{i}:11211\n"))));
+    bench
+        .write("s.txt", list(23))
+        .write("s.toml", format!("{RING}scheme = 'ketama'\nservers_file = 's.txt'"));
+    bench.run("run s.toml --out base").exits(0);
+    assert!(against(bench.write("s.txt", list(24)), "", 0).measured("moved_needlessly") > 0.01);
+    assert_eq!(
+        against(&bench, "--set scheme=modulo", 1).one("moved_needlessly").judgement(),
+        ("fail", "regression")
+    );
+}
+
+#[test]
+fn a_table_that_is_let_fill_far_higher_fails_and_one_with_more_keys_does_not() {
+    let bench = based_on("experiment = 'resize'\nn = 6200\nrepeats = 1");
+    against(&bench, "--set n=12000", 0);
+    assert_eq!(
+        against(&bench, "--set max_load=10", 1).one("probes_hit").judgement(),
+        ("fail", "regression")
+    );
+}
+
+#[test]
+fn a_report_names_a_scenario_that_only_the_baseline_has() {
+    let bench = Bench::new();
+    bench
+        .write("all/a.toml", RING)
+        .write("all/b.toml", RING)
+        .write("all/c.toml", RING)
+        .run("run all --out base")
+        .exits(0);
+    std::fs::remove_file(bench.path("all/c.toml")).unwrap();
+    bench.run("run all --shard 1/1 --out parts").exits(0);
+    for line in ["run all", "merge parts"] {
+        let report =
+            bench.run(&format!("{line} --baseline base --format markdown")).exits(0).stdout;
+        assert!(report.contains("which this run leaves out"), "{report}");
+    }
+}

@@ -100,6 +100,23 @@ fn a_scenario_is_edited_measured_and_saved_but_never_over_a_file_unasked() {
 }
 
 #[test]
+fn edits_that_were_saved_do_not_outlast_the_next_change_to_the_file() {
+    let bench = Bench::new();
+    let mut terminal =
+        open(bench.write("scenarios/s.toml", "experiment = 'ring'\nn = 1000"), "scenarios/s.toml");
+    terminal
+        .sees("Done in")
+        .types("pl")
+        .sees("edited")
+        .types("s\x15s\r")
+        .sees("Replace it?")
+        .types("y")
+        .sees("Saved");
+    bench.write("scenarios/s.toml", "experiment = 'ring'\nn = 7654");
+    terminal.sees("7654").types("q").ends_with(0);
+}
+
+#[test]
 fn a_file_reloads_and_its_error_shows_in_place() {
     let bench = Bench::new();
     let mut terminal = open(bench.write("s.toml", "experiment = 'ring'\nn = 1000"), "s.toml");

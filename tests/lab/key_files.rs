@@ -105,7 +105,7 @@ fn however_a_file_was_saved_or_typed_it_gives_the_clean_result() {
             vec![
                 "a 1\né 2.5\nc 1\n".into(),
                 "# ours\n  a\né\t2.5 # large\nc weight=1\n".into(),
-                "Cluster\n\nWeight;Name\n1;a\n2,5;\"é\"\n1;c\n4,5;TOTAL\n".into(),
+                "Cluster\n\nWeight (GB);Name\n1;a\n2,5;\"é\"\n1;c\n4,5;TOTAL\n".into(),
                 "```text\n| name | weight |\n|---|---|\n| a | 1 |\n| é | 2.5 |\n| c | 1 |\n```\n"
                     .into(),
             ],
@@ -167,6 +167,16 @@ fn what_is_ambiguous_or_broken_is_named() {
     assert_eq!(
         bench.rows("uniformity --keys k.csv --column k --load-column n", 0).measured("keys"),
         4.0
+    );
+    let by_column = "run ring --keys - --column k --load-column n";
+    bench.pipe("k;n\na;1,234\nb;0,5\n", by_column).refuses(&[":2: the comma in `1,234`"]);
+    bench.pipe("k,n\n\"a,1\nb,5\n\"d\",8\n", by_column).refuses(&[":2: the key runs on"]);
+    bench.pipe(b"k\0,\0n\0\n\0a\0,\x001\0", by_column).refuses(&["UTF-16 with no BOM"]);
+    bench.pipe(b"\xfd7zXZ\0\0\x04", "run ring --keys -").refuses(&["xz -dc"]);
+    let by_port = bench.pipe("Host,Port\na,80\na,81\n", servers).exits(0);
+    assert!(
+        by_port.stdout.contains("share[a:81]")
+            && by_port.stderr.contains("no column named `weight`")
     );
     let packed = gzip(keys.as_bytes());
     bench

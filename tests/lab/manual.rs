@@ -47,7 +47,7 @@ fn each_recipe_runs_and_gives_its_answer() {
         .write("servers.txt", "a 2\nb 1\nc 1\n");
     let answers: [&[&str]; 6] = [
         &["request_peak_to_mean", "peak_without", "nginx_weight_factor"],
-        &["At the full 1,000,000,000 keys", "the filter is overfull"],
+        &["At the full 1,000,000,000 keys", "filled to 120%"],
         &["the keys", "star"],
         &["50,000,000"],
         &["within the limits"],

@@ -76,3 +76,20 @@ fn every_scenario_file_is_built_in_and_says_what_to_look_for() {
         }
     }
 }
+
+#[test]
+fn a_gate_or_a_limit_that_cannot_fail_is_not_passed_in_silence() {
+    let bench = Bench::new();
+    let toml = "experiment = 'ring'\nn = 1e3\nvnodes = 5\ngate = ['cv']\nexpect = [{ metric = 'peak_to_mean', max = 1.1 }]";
+    let warnings = bench.pipe(toml, "run -").exits(0).stderr;
+    assert!(
+        warnings.contains("`gate` has `cv`")
+            && warnings.contains("the limit on `peak_to_mean` cannot fail")
+    );
+    bench
+        .pipe(
+            "experiment = 'uniformity'\nn = 1e3\nexpect = [{ metric = 'modulo_bias', min = 0.5 }]",
+            "run -",
+        )
+        .exits(1);
+}

@@ -43,8 +43,14 @@ pub(super) fn findings(results: &Results<'_>, report: &Report) -> Vec<Finding> {
         if subject.n < subject.full_n || fails_unseen {
             let why = if fails { format!(": {}", full_scale.note) } else { String::new() };
             let (keys, size) = (text::counted(subject.full_n, "key"), text::bytes(full.bytes()));
+            let fill = full.keys / full.capacity;
+            let filled = if (fill - 1.0).abs() < 0.005 {
+                String::new()
+            } else {
+                format!(" and filled to {}", text::percent(fill))
+            };
             let sentence = format!(
-                "At the full {keys}, in {size}, the rate will be {}{why}.",
+                "At the full {keys}, in {size}{filled}, the rate will be {}{why}.",
                 text::rate(full.outlook().rate())
             );
             findings.push(Finding {

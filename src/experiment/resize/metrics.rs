@@ -18,7 +18,7 @@ pub(super) static PROBES_HIT: Metric = Metric::new(
     Harm::High,
     "Entries visited to find the average key. Mean of trials",
 )
-.summary(Summary::OverTheory);
+.summary(Summary::Level { negligible: 0.25 });
 pub(super) static LONGEST_CHAIN: Metric = Metric::new(
     "longest_chain",
     Unit::Entries,

@@ -73,7 +73,7 @@ pub(super) static MOVED_NEEDLESSLY: Metric = Metric::new(
     Unit::Share,
     Harm::High,
     "The keys that move between servers that both stay, in the worse of the two changes. Must be 0 for ring, nginx, rendezvous, multi-probe, and jump at its list's end",
-).summary(Summary::Level { negligible: 0.01 });
+).summary(Summary::LevelOf { param: "scheme", negligible: 0.01 });
 pub(super) static REQUESTS: Metric = Metric::new(
     "requests",
     Unit::Requests,

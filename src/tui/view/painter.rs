@@ -28,8 +28,13 @@ impl Painter<'_> {
         self.guides();
         let figure = self.figure;
         let each = || figure.series.iter().enumerate();
+        // The first series goes on top, unless its bars would hide the others.
+        let mut order = Vec::from_iter(each());
+        if figure.mark != Mark::Histogram {
+            order.reverse();
+        }
         for layer in [Self::band, Self::theory, Self::measured] {
-            each().for_each(|(number, series)| layer(&mut self, number, series));
+            order.iter().for_each(|&(number, series)| layer(&mut self, number, series));
         }
         for guide in &figure.guides {
             let label = format!(" {} ", text::printable(&guide.label));

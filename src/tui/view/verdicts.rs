@@ -97,7 +97,12 @@ fn widths<'a>(rows: impl Iterator<Item = &'a Cells>, room: usize) -> [usize; 4] 
 
 fn columns(texts: [&str; 4], widths: [usize; 4]) -> String {
     let column = |(index, (text, width)): (usize, (&str, usize))| {
-        let text = if index == 0 { text::fit_middle(text, width) } else { text::fit(text, width) };
+        let text = match index {
+            0 => text::fit_middle(text, width),
+            // Part of a number would read as another number.
+            _ if text.width() > width => text::fit("…", width),
+            _ => text.into(),
+        };
         let gap = " ".repeat(width.saturating_sub(text.width()));
         if index == 0 { format!(" {text}{gap} ") } else { format!(" {gap}{text} ") }
     };

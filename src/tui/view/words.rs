@@ -47,7 +47,13 @@ fn lines(run: &Run, record: &Record, case: &str, theme: Theme, area: Rect) -> Ve
     let row = run.table.get(run.focus.line).and_then(|&line| run.cells(line));
     if let Some(row) = row.filter(|_| run.focus.panel == Panel::Table) {
         let help = record.metrics.get(&row.metric).map_or("", |meaning| &meaning.help);
+        let numbers = [("measured", &row.measured), ("theory", &row.theory), ("band", &row.band)];
+        let numbers = numbers
+            .iter()
+            .filter(|pair| !pair.1.is_empty())
+            .map(|(name, value)| format!("{name} {value}"));
         return wrapped(&format!("{}: {help}.", row.name), width)
+            .chain(wrapped(&Vec::from_iter(numbers).join("; "), width))
             .chain(wrapped(&row.note, width).map(Stylize::bold))
             .collect();
     }

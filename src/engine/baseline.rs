@@ -57,10 +57,7 @@ impl Baseline {
                 folder.display()
             ))
         };
-        if !path.exists() {
-            return Err(refuse("is missing"));
-        }
-        let record = Record::load(&path)?;
+        let record = Record::load(&catalog::existing(&path).ok_or_else(|| refuse("is missing"))?)?;
         if !record.complete {
             Err(refuse("is incomplete"))
         } else if record.scenario.experiment != experiment {

@@ -1,5 +1,6 @@
 //! Where scenarios come from: files, folders, and those built into the program.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -70,14 +71,26 @@ fn from_text(name: &str, path: String, text: String, folder: &Path) -> Result<Sc
     Scenario::from_source(name, Source { path, text }, folder, &Experiment::schemas())
 }
 
+const PACKINGS: [&str; 2] = ["gz", "zst"];
+
+/// Less any `.gz` or `.zst`.
+fn unpacked(path: &Path) -> PathBuf {
+    let is_packing = |own: &OsStr| PACKINGS.iter().any(|packing| own.eq_ignore_ascii_case(packing));
+    if path.extension().is_some_and(is_packing) { path.with_extension("") } else { path.to_owned() }
+}
+
+/// `path`, or else a compressed file of that name.
+pub(crate) fn existing(path: &Path) -> Option<PathBuf> {
+    let packed = PACKINGS.map(|packing| path.with_added_extension(packing));
+    [path.to_owned()].into_iter().chain(packed).find(|path| path.exists())
+}
+
 pub(crate) fn stem(path: &Path) -> String {
-    let is_packed = ["gz", "zst"].iter().any(|packing| has_extension(path, packing));
-    let unpacked = if is_packed { path.with_extension("") } else { path.to_owned() };
-    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    unpacked(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    unpacked(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// The names and texts of the files in `scenarios/`, then of each experiment with all its defaults.
@@ -106,7 +119,8 @@ pub(crate) fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let unreadable = |cause| Input::File(folder.to_owned()).unreadable(cause);
     let entries = std::fs::read_dir(folder).map_err(unreadable)?.map(|entry| Ok(entry?.path()));
     let mut paths = entries.collect::<std::io::Result<Vec<_>>>().map_err(unreadable)?;
-    paths.retain(|path| has_extension(path, extension) && path.is_file());
+    let is_first_choice = |path: &PathBuf| *path == unpacked(path) || !unpacked(path).exists();
+    paths.retain(|path| has_extension(path, extension) && path.is_file() && is_first_choice(path));
     paths.sort();
     Ok(paths)
 }

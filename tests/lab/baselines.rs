@@ -162,3 +162,15 @@ fn a_report_names_a_scenario_that_only_the_baseline_has() {
         assert!(report.contains("which this run leaves out"), "{report}");
     }
 }
+
+#[test]
+fn a_baseline_may_be_compressed() {
+    let bench = based_on(RING);
+    bench.write(
+        "base/s.json.zst",
+        zstd::encode_all(bench.read("base/s.json").as_bytes(), 0).unwrap(),
+    );
+    std::fs::remove_file(bench.path("base/s.json")).unwrap();
+    against(&bench, "--set vnodes=40", 1);
+    bench.run("report base").exits(0);
+}

@@ -76,6 +76,28 @@ impl Grid {
     }
 }
 
+/// Spelled out, because the compiler makes half of the plain loop scalar.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn count_below(line: &Line, place: u32) -> u32 {
+    use std::arch::x86_64::*;
+    let [a, b, c, d]: [__m128i; 4] = bytemuck::cast(*line);
+    // SAFETY: every x86-64 CPU has SSE2, and none of these touches memory.
+    unsafe {
+        // It compares signed numbers only, so both sides have their top bit flipped.
+        let (top, place) = (_mm_set1_epi32(i32::MIN), _mm_set1_epi32(place as i32 ^ i32::MIN));
+        let below = |entries| _mm_cmpgt_epi32(place, _mm_xor_si128(entries, top));
+        let halves = (_mm_packs_epi32(below(a), below(b)), _mm_packs_epi32(below(c), below(d)));
+        _mm_movemask_epi8(_mm_packs_epi16(halves.0, halves.1)).count_ones()
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn count_below(line: &Line, place: u32) -> u32 {
+    line.iter().map(|&entry| u32::from(entry < place)).sum()
+}
+
 pub(crate) struct Ring {
     /// Sorted. A point that lost a tie stays behind the winner, with an arc of nothing.
     points: Vec<Point>,
@@ -136,9 +158,7 @@ impl Ring {
     #[inline(always)]
     fn look_up(index: &[Line], grid: Grid, position: u64) -> Option<(usize, u32, u32)> {
         let (line, place) = grid.locate(position);
-        let is_passed = |(slot, &entry): (u16, &u32)| u16::from(entry < place) << slot;
-        let passed =
-            (0..).zip(&index[line]).map(is_passed).fold(0, |all, one| all | one).count_ones();
+        let passed = count_below(&index[line], place);
         let entry = *index[line].get(passed as usize)?;
         (entry & !grid.owner_mask != place).then_some((line, passed, entry))
     }

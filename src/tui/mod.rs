@@ -34,7 +34,7 @@ use crate::interrupt;
 
 /// Drawing takes time from the run, so a running screen changes this often at most.
 const TICK: Duration = Duration::from_millis(100);
-/// Just after a key, a job's first answer is looked for this often.
+/// Just after a key, and as a run ends, a job's answer is looked for this often.
 const EAGER_TICK: Duration = Duration::from_millis(10);
 const BETWEEN_LOOKS_AT_THE_DISK: Duration = Duration::from_millis(500);
 
@@ -92,7 +92,10 @@ fn show(app: &mut App) -> Result<()> {
             Some(monitor) => monitor.between_timings(refresh).unwrap_or(Ok(()))?,
             None => refresh()?,
         }
-        let mut patience = if touched.elapsed() < TICK { EAGER_TICK } else { TICK };
+        let is_ending = app.monitor().map(|monitor| monitor.status()).is_some_and(|status| {
+            !status.is_paused && status.left.is_some_and(|left| left < 2 * TICK)
+        });
+        let mut patience = if is_ending || touched.elapsed() < TICK { EAGER_TICK } else { TICK };
         while !app.is_done
             && let Ok(event) = events.recv_timeout(std::mem::take(&mut patience))
         {

@@ -32,7 +32,7 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     interrupt::catch()?;
     // Every mistake is found before the first scenario takes any time.
     let (lab, predict, shard) = (args.lab(), args.predict, args.shard);
-    let plans = progress::follow("reading", move |monitor| {
+    let plans = progress::follow("hashlab", move |monitor| {
         let plan = |scenario| {
             let whole = Plan::new(&lab, scenario, monitor)?;
             let plan = shard.into_iter().fold(whole, Plan::narrowed_to);

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use self::distinct::{Distinct, fingerprint};
-use self::gather::Gatherer;
+use self::gather::{Totals, gather};
 use self::list::{KeyList, Room, disk_error};
 use super::{BATCH, Batch, BatchBuffer, DigestShape, FileSpec, Indices, Keys};
 use crate::error::{Error, Result};
@@ -32,20 +32,15 @@ pub(crate) struct KeyFile {
 impl KeyFile {
     /// Reads the file within `memory`, calling `check` now and then so that it can be cancelled.
     pub fn load(spec: &FileSpec, memory: u64, check: &dyn Fn() -> Result<()>) -> Result<Self> {
-        let mut gatherer = Gatherer::new(spec, memory, check)?;
-        let digest_shape =
-            spec.for_each_key(
-                |key, load| if key.is_empty() { check() } else { gatherer.add(key, load) },
-            )?;
-        let Gatherer { count, total_load, digest, .. } = gatherer;
+        let (list, Totals { count, load, digest, digest_shape }) = gather(spec, memory, check)?;
         if count == 0 {
             return Err(
                 Error::input(format!("{} holds no keys", spec.input)).help("give one key a line")
             );
-        } else if total_load == 0.0 {
+        } else if load == 0.0 {
             return Err(Error::input(format!("every load in {} is 0", spec.input)));
         }
-        let list = gatherer.finish()?;
+
         let has_skew = list.len() < count || spec.load_column.is_some();
         Ok(Self { list, has_skew, digest_shape, digest, ..Self::default() })
     }

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Once;
 
-use rayon::prelude::*;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::healthy::SETTINGS;
-use super::{LAB, asked, scenario};
+use super::{LAB, asked, for_seeds, scenario};
 use crate::engine::{Monitor, Plan, plan};
 use crate::experiment::{Experiment, Runner, prepare_leaky_table};
 use crate::record::Cause::{
@@ -115,8 +114,7 @@ fn each_defect_fails_and_is_named() {
     register_hashes();
     let (seeds, mut missed) = (asked("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS), Vec::new());
     for defect @ (experiment, settings, _, cause, metrics) in DEFECTS {
-        let runs: Vec<Vec<Row>> =
-            (1..=seeds).into_par_iter().map(|seed| failures(defect, seed)).collect();
+        let runs: Vec<Vec<Row>> = for_seeds(seeds, |seed| failures(defect, seed));
         for metric in metrics.split(' ') {
             let names_it = |rows: &&Vec<Row>| {
                 rows.iter().any(|row| row.metric == metric && row.cause == cause.as_ref())

@@ -1,8 +1,6 @@
 //! Under a good hash, the share of runs that fail is at most `alpha`.
 
-use rayon::prelude::*;
-
-use super::{LAB, asked, scenario};
+use super::{LAB, asked, for_seeds, scenario};
 use crate::engine::Monitor;
 use crate::record::Verdict;
 use crate::theory::Risk;
@@ -103,7 +101,7 @@ fn seldom_cries_wolf(experiment: &str) {
                 .unwrap_or_else(|error| panic!("{setting}: {error}"));
             record.rows.into_iter().find(|row| row.verdict == Verdict::Fail).map(|row| row.metric)
         };
-        let mut failures: Vec<String> = (1..=seeds).into_par_iter().filter_map(failure).collect();
+        let mut failures: Vec<String> = for_seeds(seeds, failure).into_iter().flatten().collect();
         failures.sort();
         let by_metric = Vec::from_iter(
             failures.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0])),

@@ -19,6 +19,17 @@ fn asked<T: std::str::FromStr>(variable: &str) -> Option<T> {
         .map(|value| value.parse().unwrap_or_else(|_| panic!("bad {variable}")))
 }
 
+/// On plain threads: one of rayon's would start further runs while it waits, until its stack overflows.
+fn for_seeds<T: Send>(seeds: u64, run: impl Fn(u64) -> T + Sync) -> Vec<T> {
+    let (threads, run) = (super::machine::cores().get(), &run);
+    std::thread::scope(|scope| {
+        let share =
+            |first| scope.spawn(move || Vec::from_iter((first..=seeds).step_by(threads).map(run)));
+        let shares = Vec::from_iter((1..=threads as u64).map(share));
+        shares.into_iter().flat_map(|share| share.join().unwrap()).collect()
+    })
+}
+
 /// `settings` are `NAME=VALUE` words. `weights=1,2` names servers afresh for each seed.
 fn scenario(experiment: &str, settings: &str, seed: u64) -> Scenario {
     let mut scenario =

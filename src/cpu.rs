@@ -2,7 +2,7 @@
 
 /// Runs `work` with AVX2, BMI2 and POPCNT if the CPU has them. Mark it `#[inline(always)]`.
 #[inline(always)]
-pub(crate) fn tuned<R>(work: impl FnOnce() -> R) -> R {
+pub(crate) fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi2")
@@ -20,7 +20,7 @@ pub(crate) fn tuned<R>(work: impl FnOnce() -> R) -> R {
 
 /// The same with AVX-512, where the CPU has that too.
 #[inline(always)]
-pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
+pub(crate) fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     if has_avx512() {
         #[target_feature(enable = "avx512f,avx512dq,popcnt")]
@@ -30,7 +30,7 @@ pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
         // SAFETY: the CPU has just said that it has these instructions.
         return unsafe { with_features(work) };
     }
-    tuned(work)
+    with_avx2(work)
 }
 
 /// Whether functions that enable `avx512f,avx512dq,popcnt` may be called.

@@ -14,8 +14,6 @@
 //! # Ok::<(), hashlab::Error>(())
 //! ```
 
-#![warn(missing_docs)]
-
 mod cli;
 mod counter;
 mod cpu;
@@ -31,10 +29,11 @@ mod interrupt;
 mod keys;
 mod memory;
 mod mix;
-mod placement;
 mod plot;
 mod record;
 mod scenario;
+mod scheme;
+mod servers;
 mod store;
 mod table;
 mod text;

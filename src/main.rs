@@ -1,3 +1,5 @@
+//! The `hashlab` command.
+
 fn main() -> std::process::ExitCode {
     hashlab::main()
 }

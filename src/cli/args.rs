@@ -21,7 +21,7 @@ Examples:
   hashlab run scenarios --out results         Gate on a folder, and keep CSV and JSON
 
 Exit status: 0 as expected, 1 a row failed, 2 bad input, 3 could not finish, 130 interrupted";
-const MOST_THREADS: usize = 1024;
+const MAX_THREADS: usize = 1024;
 
 /// Measures hashes, Bloom filters, table resizes and rings against theory.
 ///
@@ -263,8 +263,8 @@ fn percent(typed: &str) -> Result<f64, &'static str> {
 }
 
 fn threads(typed: &str) -> Result<NonZeroUsize, String> {
-    let threads = typed.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MOST_THREADS);
-    threads.ok_or(format!("give a whole number from 1 to {MOST_THREADS}"))
+    let threads = typed.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
+    threads.ok_or(format!("give a whole number from 1 to {MAX_THREADS}"))
 }
 
 fn file_name(typed: &str) -> Result<String, &'static str> {

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::experiment::{EXPERIMENTS, Experiment};
-use crate::scenario::{Fallback, Kind, Param, choose, json_schema};
+use crate::scenario::{Fallback, Kind, ParamSpec, choose, json_schema};
 use crate::text;
 
 pub(super) fn print(typed: &str) -> Result<()> {
@@ -21,7 +21,7 @@ fn scenario(experiment: &Experiment) -> String {
     let about = text::wrap(about, 96).join("\n");
     let (keys, top): (Vec<_>, Vec<_>) =
         experiment.schema().params.into_iter().partition(|param| param.name.starts_with("keys."));
-    let settings = |params: Vec<&Param>| params.into_iter().map(setting).collect::<String>();
+    let settings = |params: Vec<&ParamSpec>| params.into_iter().map(setting).collect::<String>();
     format!(
         "## Runs as it is. To change a setting, take the `# ` off its line. A list is a sweep.\n\
          title = {title:?}\ndescription = \"\"\"\n{about}\n\"\"\"\nexperiment = {name:?}\n{}\n\
@@ -38,7 +38,7 @@ fn scenario(experiment: &Experiment) -> String {
     )
 }
 
-fn setting(param: &Param) -> String {
+fn setting(param: &ParamSpec) -> String {
     let (Fallback::Value(value) | Fallback::Derived { example: value, .. }) = param.fallback;
     let is_text =
         matches!(param.kind, Kind::Choice(_) | Kind::Text | Kind::Path | Kind::Size { .. });

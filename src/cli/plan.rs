@@ -9,8 +9,8 @@ use crate::engine::{Lab, advice};
 use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::keys::Input;
-use crate::placement::{Roster, ServerFile};
 use crate::scenario::quantity;
+use crate::scheme::{Roster, ServerFile};
 use crate::text;
 use crate::theory::ring::Goal;
 
@@ -80,8 +80,8 @@ fn rate(typed: &str) -> Result<f64, &'static str> {
 
 fn servers(typed: &str) -> Result<u64, String> {
     quantity::count(typed)
-        .filter(|count| (2..=Roster::MOST_SERVERS).contains(count))
-        .ok_or(format!("give a whole number from 2 to {}", text::count(Roster::MOST_SERVERS)))
+        .filter(|count| (2..=Roster::MAX_SERVERS).contains(count))
+        .ok_or(format!("give a whole number from 2 to {}", text::count(Roster::MAX_SERVERS)))
 }
 
 fn peak(typed: &str) -> Result<f64, &'static str> {
@@ -90,7 +90,7 @@ fn peak(typed: &str) -> Result<f64, &'static str> {
 
 fn weights(path: &Path, upstream: Option<&str>) -> Result<Vec<f64>> {
     let input = Input::new(path);
-    let file = ServerFile::parse(&ServerFile::lines(&input)?, upstream, &input)?;
+    let file = ServerFile::parse(&crate::servers::read_lines(&input)?, upstream, &input)?;
     super::warn(&file.warnings);
     Ok(file.servers.iter().map(|server| server.weight).collect())
 }

@@ -4,12 +4,12 @@ use strum::{EnumMessage, IntoEnumIterator};
 
 use crate::experiment::{EXPERIMENTS, Experiment};
 use crate::hash::HASHES;
-use crate::record::{Cause, Summary};
-use crate::scenario::{Fallback, Kind, Param};
+use crate::record::{BaselineRule, Cause};
+use crate::scenario::{Fallback, Kind, ParamSpec};
 
 const PARAM_HEADINGS: &str = "|Parameter|Default|Meaning|Values|\n|---|---|---|---|\n";
 
-fn param_row(param: &&Param) -> String {
+fn param_row(param: &&ParamSpec) -> String {
     let default = match param.fallback {
         Fallback::Value(value) => format!("`{value}`"),
         Fallback::Derived { described, .. } => described.to_owned(),
@@ -26,14 +26,14 @@ fn param_row(param: &&Param) -> String {
 
 fn page() -> String {
     let schemas = Experiment::schemas();
-    let is_shared = |param: &&Param| {
+    let is_shared = |param: &&ParamSpec| {
         schemas.iter().all(|schema| schema.params.iter().any(|own| std::ptr::eq(*own, *param)))
     };
     let mut page = format!(
         "# Parameters, metrics, hashes and causes\n\n\
          Generated from the declarations in the code: `UPDATE_DOCS=1 cargo test current`.\n\
          A metric that starts with `[…]` is a series, with a row for each number or name.\n\
-         One marked *Summary* can fail against a [baseline](ci.md#baselines) whose inputs were different.\n\n\
+         One marked *BaselineRule* can fail against a [baseline](ci.md#baselines) whose inputs were different.\n\n\
          ## Every experiment\n\n{PARAM_HEADINGS}"
     );
     page.extend(schemas[0].params.iter().filter(|param| is_shared(param)).map(param_row));
@@ -42,13 +42,15 @@ fn page() -> String {
         page.extend(schema.params.iter().filter(|param| !is_shared(param)).map(param_row));
         page += "\n|Metric|Unit|Meaning|\n|---|---|---|\n";
         for metric in experiment.metrics {
-            let mark = match metric.summary {
-                Some(Summary::Level { .. }) => ". *Summary*".into(),
-                Some(Summary::LevelOf { param, .. }) => {
-                    format!(". *Summary*, when `{param}` changes")
+            let mark = match metric.baseline_rule {
+                Some(BaselineRule::Level { .. }) => ". *BaselineRule*".into(),
+                Some(BaselineRule::LevelOf { param, .. }) => {
+                    format!(". *BaselineRule*, when `{param}` changes")
                 }
-                Some(Summary::OverTheory) => ". *Summary*, as a multiple of its theory".into(),
-                Some(Summary::Time) | None => String::new(),
+                Some(BaselineRule::OverTheory) => {
+                    ". *BaselineRule*, as a multiple of its theory".into()
+                }
+                Some(BaselineRule::Time) | None => String::new(),
             };
             page += &format!("|`{}`|{}|{}{mark}|\n", metric.name, metric.unit, metric.help);
         }

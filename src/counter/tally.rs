@@ -7,7 +7,7 @@ use super::ledger::{Lease, Ledger};
 use super::records::{self, Record, SHORT};
 use super::{Size, Spill, Splitter, Top};
 use crate::error::Result;
-use crate::keys::LONGEST_LINE;
+use crate::keys::MAX_LINE_BYTES;
 use crate::memory::{Zeroed, prefetch};
 use crate::mix::{GOLDEN, mix, scale};
 
@@ -74,8 +74,9 @@ impl<'a> Tally<'a> {
     pub fn new(bytes: u64, top: usize, ledger: &'a Ledger) -> Result<Self> {
         let room = Self::room_in(bytes);
         // Room for the longest key there can be, which costs nothing unless one comes.
-        let memory =
-            if room >= 8 << 20 { Zeroed::on_huge_pages } else { Zeroed::new }(room + LONGEST_LINE)?;
+        let memory = if room >= 8 << 20 { Zeroed::on_huge_pages } else { Zeroed::new }(
+            room + MAX_LINE_BYTES,
+        )?;
         let lease = ledger.lease(0);
         Ok(Self {
             memory,

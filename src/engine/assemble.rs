@@ -138,13 +138,13 @@ pub(super) fn inputs(case: &Case) -> indexmap::IndexMap<String, Option<String>> 
 /// An experiment's findings know only its theory, so a broken `[[expect]]` needs its own.
 fn broken_expectations(rows: &[Row]) -> impl Iterator<Item = Finding> {
     let is_of_expect = |row: &&Row| {
-        [Cause::OutsideLimit, Cause::MissingFailure].iter().any(|cause| row.cause == cause.as_ref())
+        [Cause::OutsideLimit, Cause::MissingFailure].iter().any(|cause| row.cause == Some(*cause))
     };
     let first_of_each_metric = rows
         .chunk_by(|a, b| a.metric == b.metric)
         .filter_map(move |rows| rows.iter().find(is_of_expect));
     first_of_each_metric.map(|row| Finding {
-        cause: row.cause.clone(),
+        cause: row.cause,
         sentence: format!("{}: {}.", row.name(), row.note),
         ..Finding::default()
     })

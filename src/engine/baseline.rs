@@ -10,9 +10,10 @@ use super::catalog;
 use super::regression::{self, Ruling};
 use crate::error::{Error, Result};
 use crate::experiment::Experiment;
-use crate::experiment::subject::ALPHA;
+use crate::experiment::common::params::ALPHA;
 use crate::record::{
-    CASE, Cause, Change, Finding, Metric, Record, ResolvedCase, Row, Shard, Summary, Unit, Verdict,
+    BaselineRule, CASE, Cause, Change, Finding, Metric, Record, ResolvedCase, Row, Shard, Unit,
+    Verdict,
 };
 use crate::text;
 
@@ -194,7 +195,7 @@ impl Baseline {
                     change: Some(Change::Regressed),
                     ..old.clone()
                 };
-                (row.cause, row.is_of_theory) = (String::new(), false);
+                (row.cause, row.is_of_theory) = (None, false);
                 row.set_verdict(
                     Verdict::Fail,
                     Some(Cause::Missing),
@@ -217,7 +218,8 @@ impl Baseline {
         let Tolerance { results, times } = self.tolerance;
         if metric.unit == Unit::Ns {
             let is_named = record.scenario.gate.iter().flatten().any(|name| name == metric.name);
-            let tolerance = times.filter(|_| is_named || metric.summary == Some(Summary::Time));
+            let tolerance =
+                times.filter(|_| is_named || metric.baseline_rule == Some(BaselineRule::Time));
             regression::of_time(old, new, tolerance.or(is_named.then_some(results))?)
         } else if changes.is_empty() {
             (old.reproducible && new.reproducible).then(|| regression::exactly(metric, old, new))?
@@ -238,13 +240,14 @@ fn mark(row: &mut Row, change: Change, why: String) {
     row.change = Some(change);
     let notes = match (change, row.verdict) {
         // Its own cause says more.
-        (_, Verdict::Fail) => [std::mem::take(&mut row.note), why],
+        (_, Verdict::Fail) => [row.note.to_string(), why],
         (Change::Regressed, _) => {
             return row.set_verdict(Verdict::Fail, Some(Cause::Regression), why);
         }
-        _ => [why, std::mem::take(&mut row.note)],
+        _ => [why, row.note.to_string()],
     };
-    row.note = notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join("; ");
+    row.note =
+        notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join("; ").into();
 }
 
 /// One for each of a case's first few metrics that the baseline fails.
@@ -258,7 +261,7 @@ fn regressions(rows: &[Row]) -> Vec<Finding> {
         .filter_map(|rows| rows.iter().find(has_regressed));
     let finding = |row: &Row| Finding {
         case: row.case.clone(),
-        cause: row.cause.clone(),
+        cause: row.cause,
         sentence: format!("Against the baseline, {} fails: {}.", row.name(), row.note),
         ..Finding::default()
     };

@@ -2,19 +2,19 @@
 
 use super::{Lab, Plan};
 use crate::error::{Error, Result};
-use crate::experiment::subject::SCALE;
+use crate::experiment::common::params::SCALE;
 use crate::experiment::{Context, Control, Prepared};
 use crate::scenario::{Case, Value};
 use crate::text;
 
 fn needed(lab: &Lab, study: &dyn Prepared) -> u64 {
-    study.cost(lab.threads.get() as u64).memory.saturating_add(study.subject().memory())
+    study.cost(lab.threads.get() as u64).memory.saturating_add(study.common().memory())
 }
 
 pub(super) fn trials_at_once(lab: &Lab, study: &dyn Prepared) -> u64 {
     let threads = lab.threads.get() as u64;
     let cost = study.cost(threads);
-    let fitting = lab.memory.saturating_sub(study.subject().memory()) / cost.memory.max(1);
+    let fitting = lab.memory.saturating_sub(study.common().memory()) / cost.memory.max(1);
     if cost.is_timed { 1 } else { fitting.clamp(1, 4 * threads) }
 }
 
@@ -28,7 +28,7 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
     else {
         return Ok(());
     };
-    let subject = match case.id() {
+    let common = match case.id() {
         id if id.is_empty() => plan.name().into(),
         id => format!("{} ({id})", plan.name()),
     };
@@ -40,7 +40,7 @@ pub(super) fn check(plan: &Plan) -> Result<()> {
         },
     };
     let message = format!(
-        "{subject} needs {}, and the memory budget is {}",
+        "{common} needs {}, and the memory budget is {}",
         text::bytes(most),
         text::bytes(lab.memory)
     );
@@ -55,7 +55,7 @@ fn fitting_scale(plan: &Plan) -> Option<Value> {
     let context = Context { budget: u64::MAX, ..plan.lab.context(&control) };
     let fits = |case: &Case, scale: &Value| {
         let mut case = case.clone();
-        case.resolve(&SCALE, scale.clone());
+        case.set_value(&SCALE, scale.clone());
         (plan.outline.experiment.prepare)(&mut case, &context)
             .is_ok_and(|study| needed(&plan.lab, &*study) <= plan.lab.memory)
     };

@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use crate::error::{Error, Result, Source};
 use crate::experiment::{EXPERIMENTS, Experiment};
 use crate::keys::Input;
-use crate::scenario::{LARGEST_SCENARIO, Recipe, Scenario};
+use crate::scenario::{MAX_SCENARIO_BYTES, Recipe, Scenario};
 use crate::text;
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
@@ -25,7 +25,7 @@ impl Scenario {
         let (input, mut bytes) = (Input::new(path), Vec::new());
         input
             .open()?
-            .take(LARGEST_SCENARIO + 1)
+            .take(MAX_SCENARIO_BYTES + 1)
             .read_to_end(&mut bytes)
             .map_err(|cause| input.unreadable(cause))?;
         check_size(&input.to_string(), &bytes)?;
@@ -59,10 +59,10 @@ impl Scenario {
 }
 
 fn check_size(name: &str, toml: &[u8]) -> Result<()> {
-    if toml.len() as u64 <= LARGEST_SCENARIO {
+    if toml.len() as u64 <= MAX_SCENARIO_BYTES {
         return Ok(());
     }
-    let limit = text::bytes(LARGEST_SCENARIO);
+    let limit = text::bytes(MAX_SCENARIO_BYTES);
     Err(Error::input(format!("{name} is larger than {limit}, the limit for a scenario"))
         .help("a long list of servers can go in `servers_file`"))
 }

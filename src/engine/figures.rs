@@ -7,7 +7,7 @@ use crate::record::{Axis, Figure, Mark, Metric, Point, Scale, Series, Unit};
 use crate::scenario::{Case, Value};
 
 /// More curves than this in one figure cannot be told apart.
-const MOST_SERIES: usize = 6;
+const MAX_SERIES: usize = 6;
 
 type Shown<'a> = [(&'a Case, &'a Report)];
 
@@ -53,7 +53,7 @@ fn own_figures(cases: &Shown<'_>) -> Vec<Figure> {
     let can_overlay = |figures: &[Figure]| {
         figures[0].mark == Mark::Curve
             && figures[0].series.len() == 1
-            && (2..=MOST_SERIES).contains(&figures.len())
+            && (2..=MAX_SERIES).contains(&figures.len())
     };
     by_title
         .into_values()
@@ -145,7 +145,7 @@ impl Sweep {
         let mut points = IndexMap::<&str, Vec<Point>>::new();
         for ((x, series), (_, report)) in self.places.iter().zip(cases) {
             if let Some(row) = report.rows.iter().find(|row| row.metric == metric.name) {
-                points.entry(series).or_default().push(Point::of(row, *x));
+                points.entry(series).or_default().push(Point::from_row(row, *x));
             }
         }
         let series = points.into_iter().map(|(name, mut points)| {

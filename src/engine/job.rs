@@ -38,6 +38,6 @@ impl<T: Send + 'static> Job<T> {
 impl<T> Drop for Job<T> {
     fn drop(&mut self) {
         self.monitor.cancel();
-        drop(self.monitor.control.must_tidy());
+        drop(self.monitor.control.cleanup_guard());
     }
 }

@@ -11,7 +11,7 @@ use super::{Lab, plan};
 use crate::error::{Error, Result};
 use crate::experiment::{Control, Experiment};
 use crate::record::{Record, ResolvedCase, Shard};
-use crate::scenario::{Case, Param, Scenario};
+use crate::scenario::{Case, ParamSpec, Scenario};
 use crate::text;
 
 struct Piece {
@@ -155,13 +155,13 @@ fn join(mut pieces: Vec<Piece>) -> Result<Record> {
                         )
                     })?;
                 check_inputs(case, resolved)?;
-                if !trials.keys().copied().eq(0..study.subject().trials) {
+                if !trials.keys().copied().eq(0..study.common().trials) {
                     return Err(misfit());
                 }
-                study.judge(trials.into_values().collect(), plan::risk(case, work.gated_rows))?
+                study.judge(trials.into_values().collect(), plan::alpha(case, work.gated_rows))?
             }
         }));
-        let value = |param: &&'static Param| {
+        let value = |param: &&'static ParamSpec| {
             Some((*param, serde_json::from_value(resolved.params.get(param.name)?.clone()).ok()?))
         };
         case.restore(scenario.schema.params.iter().filter_map(value).collect());

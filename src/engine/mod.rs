@@ -32,7 +32,7 @@ pub(crate) use overrides::Overrides;
 pub(crate) use plan::Plan;
 
 use crate::error::Error;
-use crate::experiment::key_params::{KeyFiles, ServerFiles};
+use crate::experiment::common::key_params::{KeyFiles, ServerFiles};
 use crate::experiment::{Context, Control};
 use crate::record::Record;
 use crate::scenario::Scenario;

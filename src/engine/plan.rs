@@ -7,11 +7,11 @@ use super::assemble::{self, Outline, Stage};
 use super::shard::{self, Trials};
 use super::{Lab, Monitor, budget, expectations, machine};
 use crate::error::{Error, Result};
-use crate::experiment::subject::ALPHA;
+use crate::experiment::common::params::ALPHA;
 use crate::experiment::{Experiment, Prepared, Report, Runner, Throttle};
 use crate::record::{Cause, Record, Shard, Verdict};
 use crate::scenario::{Case, Scenario};
-use crate::theory::Risk;
+use crate::theory::Alpha;
 
 pub(crate) struct Plan {
     pub(super) lab: Lab,
@@ -35,8 +35,8 @@ pub(super) struct Done {
     pub samples: Vec<Vec<serde_json::Value>>,
 }
 
-pub(super) fn risk(case: &Case, gated_rows: u64) -> Risk {
-    Risk(case.get(&ALPHA, Case::number)).split(gated_rows)
+pub(super) fn alpha(case: &Case, gated_rows: u64) -> Alpha {
+    Alpha(case.required(&ALPHA)).bonferroni(gated_rows)
 }
 
 impl Plan {
@@ -51,9 +51,9 @@ impl Plan {
         let (mut gated_rows, mut has_match) = (0, vec![false; scenario.expects.len()]);
         for (case, study) in cases.iter().zip(&studies) {
             monitor.control.check()?;
-            warnings.extend(study.subject().warnings.iter().cloned());
+            warnings.extend(study.common().warnings.iter().cloned());
             // A prediction has the metrics that the run will have.
-            let outline = study.predict(risk(case, 1));
+            let outline = study.predict(alpha(case, 1));
             gated_rows += outline.gated.len() as u64;
             predicted_rows.push(outline.rows.len());
             for (expect, has_match) in scenario.expects.iter().zip(&mut has_match) {
@@ -71,7 +71,7 @@ impl Plan {
         }
         Ok(Self {
             outline: Outline::new(scenario, cases, &expects, warnings.into_iter().collect()),
-            trials: studies.iter().map(|study| Trials::all(study.subject().trials)).collect(),
+            trials: studies.iter().map(|study| Trials::all(study.common().trials)).collect(),
             shard: None,
             done: Mutex::default(),
             lab,
@@ -91,7 +91,7 @@ impl Plan {
 
     fn predictions(&self) -> impl Iterator<Item = Report> {
         let each = self.outline.cases.iter().zip(&self.studies);
-        each.map(|(case, study)| study.predict(risk(case, self.gated_rows)))
+        each.map(|(case, study)| study.predict(alpha(case, self.gated_rows)))
     }
 
     pub fn predict(&self) -> Record {
@@ -135,7 +135,7 @@ impl Plan {
         let pool = pool
             .map_err(|cause| Error::system(format!("cannot start {threads} threads: {cause}")))?;
         let each = self.studies.iter().zip(&self.trials);
-        let keys = each.map(|(study, trials)| study.subject().n as f64 * trials.count() as f64);
+        let keys = each.map(|(study, trials)| study.common().n as f64 * trials.count() as f64);
         monitor.start(self.studies.len(), keys.sum(), self.total_work());
 
         let stages = match monitor.is_live {
@@ -155,7 +155,7 @@ impl Plan {
             let watcher = |partial: Report| show(Some((index, &partial)));
             let runner = Runner {
                 control: &monitor.control,
-                risk: risk(&self.outline.cases[index], self.gated_rows),
+                alpha: alpha(&self.outline.cases[index], self.gated_rows),
                 trials_at_once: budget::trials_at_once(&self.lab, &**study),
                 watcher: monitor.is_live.then_some(&watcher),
             };
@@ -176,7 +176,7 @@ impl Plan {
 
     fn run_case(&self, case: usize, runner: &Runner<'_>) -> Result<()> {
         let (study, trials) = (&self.studies[case], self.trials[case]);
-        if trials.count() == study.subject().trials {
+        if trials.count() == study.common().trials {
             let (report, mut done) = (study.run(runner)?, self.done());
             done.stages[case] = Stage::Measured(report);
             done.samples.push(Vec::new());

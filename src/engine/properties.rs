@@ -11,9 +11,9 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Rng};
 use super::{Lab, Monitor, Plan, catalog};
 use crate::export::Format;
 use crate::keys::{Input, Template, loads};
-use crate::placement::ServerFile;
 use crate::record::Record;
-use crate::scenario::{Bounds, Kind, Param, Scenario, quantity};
+use crate::scenario::{Bounds, Kind, ParamSpec, Scenario, quantity};
+use crate::scheme::ServerFile;
 use crate::{experiment::Experiment, text};
 
 #[rustfmt::skip]
@@ -169,7 +169,7 @@ fn a_mangled_server_list_is_refused_or_has_named_servers_of_some_weight() {
 }
 
 /// Values at and near the ends of what a parameter admits.
-fn extremes(param: &Param) -> Vec<String> {
+fn extremes(param: &ParamSpec) -> Vec<String> {
     let all = |values: &[f64]| values.iter().map(|value| format!("{value:e}")).collect();
     match &param.kind {
         &Kind::Count { min, max } => {

@@ -1,6 +1,6 @@
 //! Whether one row is worse than it was.
 
-use crate::record::{Change, Harm, Luck, Metric, Row, Summary};
+use crate::record::{BaselineRule, Change, Harm, Metric, Row, Uncertainty};
 use crate::text;
 
 /// The last digits of a logarithm or a power differ from one system to the next.
@@ -67,21 +67,24 @@ pub(super) fn of_time(old: &Row, new: &Row, tolerance: f64) -> Option<Ruling> {
 struct Gauge {
     result: f64,
     theory: Option<f64>,
-    luck: Luck,
+    uncertainty: Uncertainty,
     is_upper_bound: bool,
 }
 
 impl Gauge {
-    fn of(row: &Row, summary: Summary) -> Option<Self> {
-        let unit = match summary {
-            Summary::OverTheory => row.theory.filter(|&theory| theory > 0.0)?,
+    fn of(row: &Row, baseline_rule: BaselineRule) -> Option<Self> {
+        let unit = match baseline_rule {
+            BaselineRule::OverTheory => row.theory.filter(|&theory| theory > 0.0)?,
             _ => 1.0,
         };
-        let Luck { usual, reach } = row.luck.unwrap_or_default();
+        let Uncertainty { std_dev, interval } = row.uncertainty.unwrap_or_default();
         Some(Self {
             result: row.result().or(row.theory)? / unit,
             theory: row.theory.map(|theory| theory / unit),
-            luck: Luck { usual: usual / unit, reach: reach.map(|ends| ends.map(|end| end / unit)) },
+            uncertainty: Uncertainty {
+                std_dev: std_dev / unit,
+                interval: interval.map(|ends| ends.map(|end| end / unit)),
+            },
             is_upper_bound: row.is_upper_bound(),
         })
     }
@@ -103,13 +106,13 @@ fn worse(
         |worsening: f64, from: f64| worsening > negligible.max((tolerance + ROUNDING) * from);
     // One ring's luck can hide that a design is twice as bad, so theory has the first word.
     let expected = old.theory.zip(new.theory).map(|(old, new)| (worsening(harm, old, new), old));
-    if expected.is_some_and(|(by, from)| matters(by, from) && by > old.luck.usual) {
+    if expected.is_some_and(|(by, from)| matters(by, from) && by > old.uncertainty.std_dev) {
         return Some(Evidence::Theory);
     }
     let measured = worsening(harm, old.result, if new.is_upper_bound { 0.0 } else { new.result });
     // The old value may have been lucky, and the new one unlucky.
     let (lucky, unlucky) = if harm == Harm::Low { (1, 0) } else { (0, 1) };
-    let chance = match (old.luck.reach, new.luck.reach) {
+    let chance = match (old.uncertainty.interval, new.uncertainty.interval) {
         (Some(old), Some(new)) => old[lucky].hypot(new[unlucky]),
         // A value that may not vary at all has given way to one with no theory.
         (Some([0.0, 0.0]), None) if new.theory.is_none() => 0.0,
@@ -127,13 +130,13 @@ pub(super) fn beyond_chance(
     tolerance: f64,
     has_changed: impl Fn(&str) -> bool,
 ) -> Option<Ruling> {
-    let summary = metric.summary?;
-    let negligible = match summary {
-        Summary::Level { negligible } => negligible,
-        Summary::LevelOf { param, negligible } => has_changed(param).then_some(negligible)?,
-        Summary::OverTheory | Summary::Time => 0.0,
+    let baseline_rule = metric.baseline_rule?;
+    let negligible = match baseline_rule {
+        BaselineRule::Level { negligible } => negligible,
+        BaselineRule::LevelOf { param, negligible } => has_changed(param).then_some(negligible)?,
+        BaselineRule::OverTheory | BaselineRule::Time => 0.0,
     };
-    let (before, now) = (Gauge::of(old, summary)?, Gauge::of(new, summary)?);
+    let (before, now) = (Gauge::of(old, baseline_rule)?, Gauge::of(new, baseline_rule)?);
     let limits = [tolerance, negligible];
     let (change, evidence) = match (
         worse(metric.harm, &before, &now, limits),
@@ -145,11 +148,11 @@ pub(super) fn beyond_chance(
             return differs(old.result(), new.result()).then(|| (Change::Tolerated, String::new()));
         }
     };
-    let went = match (evidence, summary) {
+    let went = match (evidence, baseline_rule) {
         (Evidence::Theory, _) => {
             format!("what to expect went {}", shift(new, old.theory, new.theory))
         }
-        (_, Summary::OverTheory) => {
+        (_, BaselineRule::OverTheory) => {
             let [before, now] = [before, now].map(|gauge| text::significant(gauge.result, 3));
             format!("it went from {before} to {now} times its theory")
         }

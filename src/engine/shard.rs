@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::assemble::Stage;
 use super::plan::{Done, Plan};
 use crate::experiment::Report;
-use crate::experiment::key_params::FILE;
+use crate::experiment::common::key_params::FILE;
 
 use crate::record::{Part, Shard};
 use crate::scenario::Recipe;
@@ -66,7 +66,7 @@ impl Plan {
         for (case, trials) in self.outline.cases.iter().zip(&mut self.trials) {
             let first = (shard.index - 1 + shard.count - next) % shard.count;
             // To judge trials, `merge` must prepare their case again, and has no pipe or server.
-            let stays_whole = case.input(&FILE).is_some_and(|input| input.is_pipe())
+            let stays_whole = case.get(&FILE).is_some_and(|input| input.is_pipe())
                 || self.lab.servers.redis.is_some();
             next = (next + if stays_whole { 1 } else { trials.end }) % shard.count;
             *trials = match (stays_whole, first) {

@@ -1,36 +1,27 @@
 //! The experiments. Each drives a structure, asks theory, and emits rows, figures and findings.
 
-mod bitmap;
 mod bloom;
 mod cache;
-mod control;
+pub(crate) mod common;
 mod frequency;
-mod hash_params;
-pub(crate) mod key_params;
-mod latency;
-mod listing;
-mod report;
 mod resize;
 mod ring;
-mod spread;
-mod stream;
-mod study;
-pub(crate) mod subject;
-mod traffic;
 mod uniformity;
 
-pub(crate) use control::{Control, Throttle};
-pub(crate) use key_params::Context;
-pub(crate) use listing::Listing;
-pub(crate) use report::Report;
+pub(crate) use common::control::{Control, Throttle};
+pub(crate) use common::key_params::Context;
+pub(crate) use common::listing::Listing;
+pub(crate) use common::report::Report;
+pub(crate) use common::study::{Cost, Prepared, Runner};
 #[cfg(test)]
 pub(crate) use resize::leaky::prepare as prepare_leaky_table;
 pub(crate) use ring::Router;
-pub(crate) use study::{Cost, Prepared, Runner};
+
+use common::{key_params, params, traffic};
 
 use crate::error::Result;
 use crate::record::Metric;
-use crate::scenario::{Case, Param, Scenario, Schema};
+use crate::scenario::{Case, ParamSpec, Scenario, Schema};
 
 pub(crate) static EXPERIMENTS: &[&Experiment] = &[
     &uniformity::EXPERIMENT,
@@ -46,7 +37,7 @@ pub(crate) struct Experiment {
     pub title: &'static str,
     pub about: &'static str,
     /// Its own, beside those that every experiment has.
-    pub params: &'static [&'static Param],
+    pub params: &'static [&'static ParamSpec],
     /// Whether it measures requests as well as distinct keys, and so takes the skew parameters.
     pub has_traffic: bool,
     pub metrics: &'static [&'static Metric],
@@ -72,7 +63,7 @@ impl Experiment {
     pub fn schema(&self) -> Schema {
         let traffic = if self.has_traffic { traffic::PARAMS } else { &[] };
         // One of its own takes the place of a common one of that name.
-        let all = [subject::PARAMS, self.params, key_params::PARAMS, traffic].concat();
+        let all = [params::PARAMS, self.params, key_params::PARAMS, traffic].concat();
         let by_name: indexmap::IndexMap<_, _> =
             all.into_iter().map(|param| (param.name, param)).collect();
         Schema {

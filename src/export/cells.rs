@@ -5,8 +5,8 @@ use crate::text;
 
 pub(crate) const HEADINGS: [&str; 5] = ["metric", "measured", "theory", "band", "verdict"];
 /// A longer series by name, and any series by number, becomes one line and its first failures.
-const MOST_NAMED_ROWS: usize = 16;
-const MOST_FAILURES: usize = 3;
+const MAX_NAMED_ROWS: usize = 16;
+const MAX_FAILURES: usize = 3;
 
 /// One line of printable text.
 pub(crate) struct Cells {
@@ -43,7 +43,7 @@ impl Cells {
                 .map(|(old, new)| text::change(old, new))
                 .unwrap_or_default(),
             verdict: row.verdict,
-            note: text::printable(&row.note),
+            note: text::printable(&row.note.to_string()),
         }
     }
 
@@ -80,12 +80,12 @@ fn range(unit: Unit, values: impl Iterator<Item = f64> + Clone) -> String {
 pub(crate) fn of_case(rows: &[Row]) -> Vec<Cells> {
     let mut lines = Vec::new();
     for rows in rows.chunk_by(|a, b| a.metric == b.metric) {
-        if rows.len() == 1 || (rows[0].x.is_none() && rows.len() <= MOST_NAMED_ROWS) {
+        if rows.len() == 1 || (rows[0].x.is_none() && rows.len() <= MAX_NAMED_ROWS) {
             lines.extend(rows.iter().map(Cells::of));
         } else {
             lines.push(Cells::of_series(rows));
             let failures = rows.iter().filter(|row| row.verdict == Verdict::Fail);
-            lines.extend(failures.take(MOST_FAILURES).map(Cells::of));
+            lines.extend(failures.take(MAX_FAILURES).map(Cells::of));
         }
     }
     lines

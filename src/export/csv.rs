@@ -53,8 +53,8 @@ fn cells(record: &Record, row: &Row) -> [String; COLUMNS.len()] {
         number(row.baseline),
         row.unit.to_string(),
         row.verdict.to_string(),
-        text(&row.cause),
-        text(&row.note),
+        text(row.cause.as_ref().map_or("", AsRef::as_ref)),
+        text(&row.note.to_string()),
     ]
 }
 

@@ -5,8 +5,8 @@ use crate::record::{Change, Record, ResolvedCase, Row, Sheet, Verdict};
 use crate::text;
 
 /// More cases than this get a line each, and only those that need a look get a table.
-const MOST_CASES_IN_FULL: usize = 6;
-const MOST_CHANGES: usize = 30;
+const MAX_CASES_IN_FULL: usize = 6;
+const MAX_CHANGES: usize = 30;
 
 /// A table of printable text.
 pub(super) struct Grid {
@@ -41,7 +41,7 @@ pub(super) fn tally(record: &Record) -> String {
 }
 
 pub(super) fn is_long(record: &Record) -> bool {
-    record.scenario.cases.len() > MOST_CASES_IN_FULL
+    record.scenario.cases.len() > MAX_CASES_IN_FULL
 }
 
 /// The cases that get a table of their own.
@@ -52,14 +52,14 @@ pub(super) fn cases_in_full(record: &Record) -> Vec<(&ResolvedCase, &[Row])> {
             matches!(case.verdict, Some(Verdict::Fail | Verdict::Inconclusive))
         });
         cases.sort_by_key(|(case, _)| case.verdict != Some(Verdict::Fail));
-        cases.truncate(MOST_CASES_IN_FULL);
+        cases.truncate(MAX_CASES_IN_FULL);
     }
     cases
 }
 
 /// Sentences on how the run stands against its baseline.
 pub(super) fn comparison(record: &Record) -> impl Iterator<Item = String> {
-    let remarks = record.comparison.iter().take(MOST_CASES_IN_FULL);
+    let remarks = record.comparison.iter().take(MAX_CASES_IN_FULL);
     remarks.map(|remark| format!("Against the baseline, {}.", text::printable(remark)))
 }
 
@@ -125,11 +125,11 @@ impl Grid {
             let place = format!("{} {name}", text::fit(&row.case, 60));
             vec![place.trim_start().into(), baseline, now, change, ruling.to_string()]
         };
-        let mut lines: Vec<_> = changed.iter().take(MOST_CHANGES).map(line).collect();
-        if changed.len() > MOST_CHANGES {
+        let mut lines: Vec<_> = changed.iter().take(MAX_CHANGES).map(line).collect();
+        if changed.len() > MAX_CHANGES {
             let rest = format!(
                 "and {} more, in the CSV",
-                text::count((changed.len() - MOST_CHANGES) as u64)
+                text::count((changed.len() - MAX_CHANGES) as u64)
             );
             lines.push(headings([&rest, "", "", "", ""]));
         }

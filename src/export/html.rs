@@ -10,8 +10,8 @@ use crate::record::{Figure, Finding, Record, ResolvedCase, Row, Sheet, Verdict};
 use crate::text::{self, printable};
 
 /// Beyond these a page gets slow to open. The cases that need a look come first.
-const MOST_CASES: usize = 300;
-const MOST_CASES_PLOTTED: usize = 12;
+const MAX_CASES: usize = 300;
+const MAX_CASES_PLOTTED: usize = 12;
 
 pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
     let title = if let [record] = records { &record.scenario.title } else { "hashlab" };
@@ -80,10 +80,10 @@ fn run(record: &Record) -> Markup {
         @if let Some(changes) = Grid::changes(record) { (table(&changes)) }
         (plots(record.figures.iter().filter(|figure| figure.case.is_none())))
         @if scenario.cases.len() > 1 { (table(&Grid::overview(record))) }
-        @for (place, &(case, rows)) in cases.iter().take(MOST_CASES).enumerate() {
-            details open[is_open(case)] { (one_case(record, case, rows, place < MOST_CASES_PLOTTED)) }
+        @for (place, &(case, rows)) in cases.iter().take(MAX_CASES).enumerate() {
+            details open[is_open(case)] { (one_case(record, case, rows, place < MAX_CASES_PLOTTED)) }
         }
-        @if cases.len() > MOST_CASES { p.quiet { "The CSV has the other cases in full." } }
+        @if cases.len() > MAX_CASES { p.quiet { "The CSV has the other cases in full." } }
         details open {
             summary { "The scenario" }
             pre { @for line in scenario.toml.lines() { (printable(line)) "\n" } }

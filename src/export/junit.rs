@@ -9,7 +9,7 @@ use super::grid;
 use crate::record::{Cause, Record, Row, Verdict};
 use crate::text;
 
-const MOST_ROWS_SHOWN: usize = 10;
+const MAX_ROWS_SHOWN: usize = 10;
 
 pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("hashlab");
@@ -52,15 +52,15 @@ fn skipped(why: &str) -> TestCaseStatus {
 
 /// A test fails only if the exit status does.
 fn status(record: &Record, rows: &[&Row]) -> TestCaseStatus {
-    let is_unfinished = rows[0].cause == Cause::Incomplete.as_ref();
+    let is_unfinished = rows[0].cause == Some(Cause::Incomplete);
     let failures =
         Vec::from_iter(rows.iter().filter(|row| is_unfinished || record.is_failed_by(row)));
     if let Some(first) = failures.first() {
         let kind = if is_unfinished { NonSuccessKind::Error } else { NonSuccessKind::Failure };
-        let lines = Vec::from_iter(failures.iter().take(MOST_ROWS_SHOWN).map(|row| described(row)));
+        let lines = Vec::from_iter(failures.iter().take(MAX_ROWS_SHOWN).map(|row| described(row)));
         let mut status = TestCaseStatus::non_success(kind);
         status
-            .set_type(text::printable(&first.cause))
+            .set_type(first.cause.as_ref().map_or("", Cause::as_ref))
             .set_message(&lines[0])
             .set_description(lines.join("\n"));
         return status;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::cpu::tuned;
+use crate::cpu::with_avx2;
 use crate::memory::prefetch;
 
 /// How many positions ahead of its write a word is prefetched.
@@ -24,7 +24,7 @@ pub(super) fn set(words: &mut [u64], position: u64) {
 
 /// Replaces each position with its bit. No load waits for another, so their latencies overlap.
 pub(super) fn read_all(words: &[u64], positions: &mut [u64]) {
-    tuned(
+    with_avx2(
         #[inline(always)]
         move || positions.iter_mut().for_each(|at| *at = get(words, *at).into()),
     );
@@ -33,7 +33,7 @@ pub(super) fn read_all(words: &[u64], positions: &mut [u64]) {
 /// For positions that lie too far apart to share cache lines.
 pub(super) fn set_sparse<P: Copy + Into<u64>>(words: &mut [u64], positions: &[P]) {
     let later = positions.get(LOOKAHEAD..).unwrap_or_default();
-    tuned(
+    with_avx2(
         #[inline(always)]
         move || {
             for (&position, &coming) in positions.iter().zip(later) {
@@ -54,7 +54,7 @@ pub(super) fn set_region(words: &mut [u64], lists: &[&[u32]]) {
     // Nearly every line will be written, and they come from memory fastest in order.
     // These are real loads, because a CPU drops most of a long burst of prefetches.
     std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |all, word| all | word));
-    tuned(
+    with_avx2(
         #[inline(always)]
         move || {
             for list in lists {
@@ -71,7 +71,7 @@ pub(super) fn set_region(words: &mut [u64], lists: &[&[u32]]) {
 
 pub(super) fn count_set(words: &[u64]) -> u64 {
     let count = |words: &[u64]| {
-        tuned(
+        with_avx2(
             #[inline(always)]
             || words.iter().map(|word| u64::from(word.count_ones())).sum::<u64>(),
         )

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Census, Filter, Marks, positions, profiles};
+use super::{Filter, FilterStats, Marks, positions, profiles};
 use crate::error::Result;
 use crate::hash::Hash;
 use crate::keys::{BATCH, Batch};
@@ -101,7 +101,7 @@ impl Filter for Blocked {
         }));
     }
 
-    fn census(&self) -> Census {
+    fn census(&self) -> FilterStats {
         let size = self.words_a_block();
         let count = |block: &[u32]| block.iter().map(|word| word.count_ones()).sum::<u32>();
         let rate = |block: &[u32]| match self.kind {
@@ -110,7 +110,7 @@ impl Filter for Blocked {
         };
         let add = |a: (u64, f64), b: (u64, f64)| (a.0 + b.0, a.1 + b.1);
         let of_part = |words: &[u32]| {
-            crate::cpu::tuned(
+            crate::cpu::with_avx2(
                 #[inline(always)]
                 || {
                     words
@@ -124,6 +124,6 @@ impl Filter for Blocked {
         let parts: Vec<_> = self.words.par_chunks(1 << 16).map(of_part).collect();
         let (bits_set, rates) = parts.into_iter().fold((0, 0.0), add);
         let block_rate = Some(rates / (self.words.len() / size) as f64);
-        Census { bits: 32 * self.words.len() as u64, bits_set, block_rate, full_after: None }
+        FilterStats { bits: 32 * self.words.len() as u64, bits_set, block_rate, full_after: None }
     }
 }

@@ -1,6 +1,6 @@
 //! A cuckoo filter: fingerprints in buckets of four, each with two buckets that it may be in.
 
-use super::{Census, Filter, Marks, positions};
+use super::{Filter, FilterStats, Marks, positions};
 use crate::error::Result;
 use crate::hash::Hash;
 use crate::keys::{BATCH, Batch};
@@ -8,7 +8,7 @@ use crate::memory::{Zeroed, prefetch};
 use crate::mix::{mix, scale};
 
 const SLOTS: usize = 4;
-const MOST_KICKS: usize = 5000;
+const MAX_KICKS: usize = 5000;
 
 pub(crate) struct Cuckoo {
     hash: Hash,
@@ -114,14 +114,14 @@ impl Cuckoo {
         }
         let seed = self.offered;
         let slot = move |kick: usize| positions::word(seed, kick as u32) as usize % SLOTS;
-        for kick in 0..MOST_KICKS {
+        for kick in 0..MAX_KICKS {
             entry.fingerprint = self.swap(entry, slot(kick));
             entry = self.twin(entry);
             if self.put_if_free(entry) {
                 return true;
             }
         }
-        for kick in (0..MOST_KICKS).rev() {
+        for kick in (0..MAX_KICKS).rev() {
             entry = self.twin(entry);
             entry.fingerprint = self.swap(entry, slot(kick));
         }
@@ -146,8 +146,8 @@ impl Filter for Cuckoo {
         *absent = Marks::of(self.locate(keys).map(|pair| !self.holds(pair)));
     }
 
-    fn census(&self) -> Census {
+    fn census(&self) -> FilterStats {
         let bits = self.buckets * SLOTS as u64 * u64::from(self.fingerprint_bits);
-        Census { bits, full_after: self.full_after, ..Census::default() }
+        FilterStats { bits, full_after: self.full_after, ..FilterStats::default() }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use xorf::{BinaryFuse8, BinaryFuse16, BinaryFuse32};
 
-use super::{Census, Filter, Marks, Source};
+use super::{Filter, FilterStats, Marks, Source};
 use crate::error::{Error, Result};
 use crate::hash::Hash;
 use crate::keys::{BATCH, Batch};
@@ -18,7 +18,7 @@ pub(crate) struct Fuse {
 impl Fuse {
     pub const FINGERPRINT_BITS: [u32; 3] = [8, 16, 32];
     /// The crate counts its slots in 32 bits.
-    const MOST_KEYS: u64 = 3_000_000_000;
+    const MAX_KEYS: u64 = 3_000_000_000;
     /// The digests and the crate's work arrays.
     pub const BYTES_A_KEY_TO_BUILD: u64 = 40;
 
@@ -41,7 +41,7 @@ impl Filter for Fuse {
     }
 
     fn insert_all(&mut self, source: &dyn Source, keys: Range<u64>) -> Result<usize> {
-        if keys.end - keys.start > Self::MOST_KEYS {
+        if keys.end - keys.start > Self::MAX_KEYS {
             return Err(Error::input("a fuse filter holds at most 3e9 keys").help("lower `scale`"));
         }
         let mut digests = Vec::with_capacity((keys.end - keys.start) as usize);
@@ -67,8 +67,8 @@ impl Filter for Fuse {
             Marks::of(self.hash.batch(keys, &mut [0; BATCH]).iter().map(|digest| !holds(digest)));
     }
 
-    fn census(&self) -> Census {
+    fn census(&self) -> FilterStats {
         let slots = self.built.as_ref().map_or(0, |built| built.len() as u64);
-        Census { bits: slots * u64::from(self.fingerprint_bits), ..Census::default() }
+        FilterStats { bits: slots * u64::from(self.fingerprint_bits), ..FilterStats::default() }
     }
 }

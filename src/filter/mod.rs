@@ -20,14 +20,14 @@ pub(crate) use fuse::Fuse;
 pub(crate) use index::{Index, Scheme, integer};
 pub(crate) use marks::Marks;
 pub(crate) use redis::RedisBloom;
-pub(crate) use scattered::Scattered;
+pub(crate) use scattered::BloomFilter;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::keys::Batch;
 
-pub(crate) const MOST_POSITIONS: u32 = 64;
+pub(crate) const MAX_POSITIONS: u32 = 64;
 
 /// Numbered keys, which a filter reads on as many threads as it can use.
 pub(crate) trait Source: Sync {
@@ -49,12 +49,12 @@ pub(crate) trait Filter: Sync {
     /// Marks each key that tests as absent. One that is marked already need not be tested.
     fn query(&self, keys: Batch<'_>, absent: &mut Marks);
 
-    fn census(&self) -> Census;
+    fn census(&self) -> FilterStats;
 }
 
 /// A filter's state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Census {
+pub(crate) struct FilterStats {
     pub bits: u64,
     pub bits_set: u64,
     /// For a filter in blocks: the chance that random positions in a random block are all set.

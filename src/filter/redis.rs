@@ -1,13 +1,13 @@
 //! RedisBloom's filter, which adds a larger and stricter layer whenever the newest is full.
 
 use super::profiles::Layer;
-use super::{Census, Filter, Index, Marks, Scattered};
+use super::{BloomFilter, Filter, FilterStats, Index, Marks};
 use crate::error::Result;
 use crate::keys::Batch;
 
 pub(crate) struct RedisBloom {
     /// Every layer that it could come to need. Those not yet in use hold no memory.
-    layers: Vec<(Scattered, u64)>,
+    layers: Vec<(BloomFilter, u64)>,
     newest: usize,
     /// The keys that the newest layer counts: those that did not test as present.
     counted: u64,
@@ -19,13 +19,13 @@ impl RedisBloom {
     pub fn new(index: Index, layers: &[Layer]) -> Result<Self> {
         let build = |layer: &Layer| {
             let index = Index { k: layer.k, bits: layer.bits as u64, ..index };
-            Ok((Scattered::whole(index)?, layer.capacity as u64))
+            Ok((BloomFilter::whole(index)?, layer.capacity as u64))
         };
         let layers = layers.iter().map(build).collect::<Result<_>>()?;
         Ok(Self { layers, newest: 0, counted: 0, offered: 0, full_after: None })
     }
 
-    fn present_in(layers: &[(Scattered, u64)], keys: Batch<'_>) -> Marks {
+    fn present_in(layers: &[(BloomFilter, u64)], keys: Batch<'_>) -> Marks {
         let mut present = Marks::default();
         for (layer, _) in layers {
             let mut absent = Marks::default();
@@ -75,8 +75,8 @@ impl Filter for RedisBloom {
         *absent = Self::present_in(&self.layers[..=self.newest], keys).inverse(keys.len());
     }
 
-    fn census(&self) -> Census {
-        let mut census = Census { full_after: self.full_after, ..Census::default() };
+    fn census(&self) -> FilterStats {
+        let mut census = FilterStats { full_after: self.full_after, ..FilterStats::default() };
         for layer in self.layers[..=self.newest].iter().map(|(layer, _)| layer.census()) {
             census.bits += layer.bits;
             census.bits_set += layer.bits_set;

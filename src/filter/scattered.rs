@@ -6,17 +6,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rayon::prelude::*;
 
 use super::sorter::{self, Sorter};
-use super::{Census, Filter, Index, Marks, Source, bits, positions};
+use super::{Filter, FilterStats, Index, Marks, Source, bits, positions};
 use crate::error::Result;
 use crate::keys::{BATCH, Batch};
 use crate::memory::{Zeroed, prefetch};
 
 /// An array up to this size stays in the cache, and this few positions are not worth sorting.
 const CACHED_BYTES: u64 = 1 << 20;
-const FEWEST_TO_SORT: u64 = 1 << 19;
+const MIN_TO_SORT: u64 = 1 << 19;
 const LEAST_SCRATCH_A_THREAD: u64 = 256 << 10;
 
-pub(crate) struct Scattered {
+pub(crate) struct BloomFilter {
     index: Index,
     /// The bits that it holds. Every other bit counts as set.
     window: Range<u64>,
@@ -37,8 +37,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Scattered {
-    pub const LARGEST_WINDOW_BYTES: u64 = sorter::MOST_BITS / 8;
+impl BloomFilter {
+    pub const LARGEST_WINDOW_BYTES: u64 = sorter::MAX_BITS / 8;
 
     pub fn new(index: Index, window: Range<u64>, scratch: u64) -> Result<Self> {
         let words = Zeroed::on_huge_pages((window.end - window.start).div_ceil(64))?;
@@ -189,7 +189,7 @@ fn sort_again(sorter: &mut Sorter, shift: u32, words: &mut [u64], lists: &[&[u32
     sorter.clear();
 }
 
-impl Filter for Scattered {
+impl Filter for BloomFilter {
     fn insert(&mut self, keys: Batch<'_>) -> Marks {
         self.insert_except(keys, Marks::default())
     }
@@ -197,7 +197,7 @@ impl Filter for Scattered {
     fn insert_all(&mut self, source: &dyn Source, keys: Range<u64>) -> Result<usize> {
         let positions = (keys.end - keys.start) * u64::from(self.index.k);
         let is_cached = self.held_bits() / 8 <= CACHED_BYTES && rayon::current_num_threads() == 1;
-        if is_cached || positions < FEWEST_TO_SORT {
+        if is_cached || positions < MIN_TO_SORT {
             let mut buffer = Vec::new();
             source.each_batch(keys, &mut |batch| {
                 let positions = held_positions(&self.index, &self.window, batch, &mut buffer);
@@ -237,11 +237,11 @@ impl Filter for Scattered {
         *absent = Marks::all_but(keys.len(), &hashed.places[..hashed.len]);
     }
 
-    fn census(&self) -> Census {
-        Census {
+    fn census(&self) -> FilterStats {
+        FilterStats {
             bits: self.held_bits(),
             bits_set: bits::count_set(&self.words),
-            ..Census::default()
+            ..FilterStats::default()
         }
     }
 }
@@ -289,7 +289,7 @@ mod tests {
             expected.sort_unstable();
             expected.dedup();
 
-            let mut filter = Scattered::new(index, 0..bits, 1 << 20).unwrap();
+            let mut filter = BloomFilter::new(index, 0..bits, 1 << 20).unwrap();
             assert_eq!(pool.install(|| filter.insert_all(&source, keys)).unwrap(), 3);
             assert_eq!(filter.census().bits_set, expected.len() as u64);
             assert!(expected.iter().all(|&position| bits::get(&filter.words, position)));

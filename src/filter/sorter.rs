@@ -3,24 +3,24 @@
 //! Setting a bit at random waits for memory. Setting a region's bits together stays in the cache,
 //! and gives each region one writer, so that threads need no atomics.
 
-use crate::cpu::tuned;
+use crate::cpu::with_avx2;
 use crate::error::Result;
 use crate::memory::{Line, Zeroed, store_uncached};
 
 /// A region of 512 KiB fits the second-level cache.
 const CACHED_SHIFT: u32 = 22;
 /// With more regions, the sorter's own lines would fall out of that cache.
-const MOST_REGIONS: usize = 2048;
+const MAX_REGIONS: usize = 2048;
 const COARSE_REGIONS: u64 = 256;
 const PER_LINE: usize = size_of::<Line>() / size_of::<u32>();
-const STAGED: usize = MOST_REGIONS * PER_LINE;
+const STAGED: usize = MAX_REGIONS * PER_LINE;
 /// The largest array that it can sort for.
-pub(super) const MOST_BITS: u64 = (MOST_REGIONS as u64) << 31;
+pub(super) const MAX_BITS: u64 = (MAX_REGIONS as u64) << 31;
 
 /// A region of this array holds `2^shift` bits.
 pub(super) fn region_shift(bits: u64) -> u32 {
     let for_regions = |regions: u64| bits.div_ceil(regions).next_power_of_two().ilog2();
-    if bits >> CACHED_SHIFT < MOST_REGIONS as u64 {
+    if bits >> CACHED_SHIFT < MAX_REGIONS as u64 {
         // A small array still has a region for each thread.
         for_regions(32).clamp(9, CACHED_SHIFT)
     } else {
@@ -40,12 +40,12 @@ pub(super) fn is_coarse(shift: u32) -> bool {
 fn stage<const N: usize>(
     positions: [u64; N],
     shift: u32,
-    counts: &mut [u32; MOST_REGIONS],
+    counts: &mut [u32; MAX_REGIONS],
     staged: &mut [u32],
     flush: &mut impl FnMut(usize, &[u32]),
 ) {
     // The remainder changes nothing, but lets the compiler drop its bounds checks.
-    let region_of = |position: u64| (position >> shift) as usize % MOST_REGIONS;
+    let region_of = |position: u64| (position >> shift) as usize % MAX_REGIONS;
     let (staged, mut slots) = (&mut staged[..STAGED], [0; N]);
     for (slot, position) in slots.iter_mut().zip(positions) {
         let count = &mut counts[region_of(position)];
@@ -65,7 +65,7 @@ pub(super) struct Sorter {
     /// A line for each region's newest positions, since memory is best written a line at a time.
     staged: Zeroed<u32>,
     /// How many positions each region has had. Only the remainder by a line matters.
-    counts: Box<[u32; MOST_REGIONS]>,
+    counts: Box<[u32; MAX_REGIONS]>,
     /// Each region's earlier positions: `filled` of its `lane` lines.
     filled: Vec<u32>,
     lanes: Zeroed<Line>,
@@ -80,7 +80,7 @@ impl Sorter {
         Ok(Self {
             shift,
             staged: Zeroed::new(STAGED as u64)?,
-            counts: Box::new([0; MOST_REGIONS]),
+            counts: Box::new([0; MAX_REGIONS]),
             filled: vec![0; regions as usize],
             lanes: Zeroed::on_huge_pages(regions * lane)?,
             lane: lane as usize,
@@ -116,7 +116,7 @@ impl Sorter {
                     filled[region] = 0;
                 }
             };
-            tuned(
+            with_avx2(
                 #[inline(always)]
                 move || {
                     let (groups, rest) = positions.as_chunks::<4>();

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use csv::{ByteRecord, ReaderBuilder};
 
 use super::Input;
-use super::{LONGEST_LINE, loads};
+use super::{MAX_LINE_BYTES, loads};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -150,7 +150,7 @@ fn read_row(
     rows: &mut csv::Reader<io::Take<impl Read>>,
     row: &mut ByteRecord,
 ) -> csv::Result<bool> {
-    rows.get_mut().set_limit(LONGEST_LINE);
+    rows.get_mut().set_limit(MAX_LINE_BYTES);
     rows.read_byte_record(row)
 }
 
@@ -175,7 +175,7 @@ pub(super) fn for_each_row(
     while read_row(&mut rows, &mut row).map_err(|cause| input.unreadable(cause))? {
         let line = header.line + rows.position().line() - u64::from(is_after_line_feed);
         if rows.get_ref().limit() == 0 {
-            let message = format!("the row is longer than {}", text::bytes(LONGEST_LINE));
+            let message = format!("the row is longer than {}", text::bytes(MAX_LINE_BYTES));
             return Err(input.error_at(line, message).help("is a quote left open?"));
         }
         if row.iter().all(|cell| cell.trim_ascii().is_empty()) {

@@ -1,6 +1,6 @@
 //! Generated keys. Each is a pure function of the draw and its index, and no two are equal.
 
-use super::{Batch, BatchBuffer, Draw, Indices, Template};
+use super::{Batch, BatchBuffer, Indices, Template, TrialSeed};
 use crate::mix::{GOLDEN, mix, scale};
 
 /// 2024-01-01T00:00:00Z, in milliseconds.
@@ -72,10 +72,10 @@ impl Generator {
         self.last.saturating_add(1)
     }
 
-    pub fn drawn(&self, draw: Draw) -> Self {
+    pub fn for_trial(&self, trial_seed: TrialSeed) -> Self {
         let shift = match self.pattern {
-            Pattern::Kind(kind) if !kind.is_counted() => draw.0,
-            _ => scale(draw.0, self.capacity().min(FARTHEST_SHIFT)),
+            Pattern::Kind(kind) if !kind.is_counted() => trial_seed.0,
+            _ => scale(trial_seed.0, self.capacity().min(FARTHEST_SHIFT)),
         };
         Self { shift, ..self.clone() }
     }
@@ -286,7 +286,7 @@ mod tests {
         for kind in Kind::VARIANTS {
             let (mut seen, mut buffer) = (HashSet::new(), BatchBuffer::default());
             for trial in 0..4 {
-                let keys = keys(kind, None, 1).drawn(Draw::new(0, trial));
+                let keys = keys(kind, None, 1).for_trial(TrialSeed::new(0, trial));
                 for start in (0..40).map(|run| run * 200 + (run % 2) * (1 << 20)) {
                     let batch = keys.read(Indices::Run(start..start + 200), &mut buffer);
                     assert_eq!(batch.iter().last().unwrap(), keys.key(start + 199), "{kind}");
@@ -322,7 +322,7 @@ mod tests {
 
     #[test]
     fn a_shifted_counter_wraps_without_repeating() {
-        let keys = keys("ipv4", Some(u64::from(u32::MAX) - 9), 1).drawn(Draw::new(7, 0));
+        let keys = keys("ipv4", Some(u64::from(u32::MAX) - 9), 1).for_trial(TrialSeed::new(7, 0));
         assert_eq!((0..10).map(|index| keys.key(index)).collect::<HashSet<_>>().len(), 10);
     }
 }

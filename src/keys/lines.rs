@@ -7,7 +7,7 @@ use super::Input;
 use crate::error::{Error, Result};
 use crate::text;
 
-pub(crate) const LONGEST_LINE: u64 = 1 << 20;
+pub(crate) const MAX_LINE_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Blocks {
     input: Input,
@@ -36,8 +36,9 @@ impl Blocks {
                 .read(&mut block[len..len + Self::SIZE])
                 .map_err(|cause| self.input.unreadable(cause))?;
             let fresh = &block[len..len + read];
-            if (len + memchr::memchr2(b'\n', b'\r', fresh).unwrap_or(read)) as u64 > LONGEST_LINE {
-                let limit = text::bytes(LONGEST_LINE);
+            if (len + memchr::memchr2(b'\n', b'\r', fresh).unwrap_or(read)) as u64 > MAX_LINE_BYTES
+            {
+                let limit = text::bytes(MAX_LINE_BYTES);
                 return Err(Error::input(format!(
                     "{} has a line longer than {limit}, the limit for one",
                     self.input

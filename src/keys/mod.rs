@@ -21,16 +21,16 @@ pub(crate) use encoding::Encoding;
 pub(crate) use file::KeyFile;
 pub(crate) use generate::{Generator, Kind, Pattern};
 pub(crate) use input::Input;
-pub(crate) use lines::{Blocks, LONGEST_LINE};
+pub(crate) use lines::{Blocks, MAX_LINE_BYTES};
 pub(crate) use requests::Zipf;
 pub(crate) use spec::FileSpec;
 pub(crate) use template::Template;
 
 /// One draw of everything that a seed varies. Seed 0's first trial is 0, and shifts nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Draw(pub u64);
+pub(crate) struct TrialSeed(pub u64);
 
-impl Draw {
+impl TrialSeed {
     /// Trials step by the golden ratio, which keeps their keys as far apart as can be.
     pub fn new(seed: u64, trial: u64) -> Self {
         Self(crate::mix::mix(seed).wrapping_add(trial.wrapping_mul(crate::mix::GOLDEN)))
@@ -56,9 +56,9 @@ impl Keys {
     }
 
     /// The keys of another trial. A file has only its own.
-    pub fn drawn(&self, draw: Draw) -> Self {
+    pub fn for_trial(&self, trial_seed: TrialSeed) -> Self {
         match self {
-            Self::Generated(generator) => Self::Generated(generator.drawn(draw)),
+            Self::Generated(generator) => Self::Generated(generator.for_trial(trial_seed)),
             _ => self.clone(),
         }
     }

@@ -3,7 +3,7 @@
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use rand_distr::Distribution;
 
-use super::Draw;
+use super::TrialSeed;
 use crate::mix::mix;
 
 /// Requests for keys whose popularity falls as `1/rank^exponent`. Key 0 is the most popular.
@@ -18,16 +18,16 @@ impl Zipf {
     /// The keys asked for by the batch of requests that starts at number `first`.
     ///
     /// Each batch has its own seed, so it does not matter which thread draws it.
-    pub fn draw(self, draw: Draw, first: u64, keys: &mut [u64]) {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(mix(draw.0 ^ mix(first + 1)));
+    pub fn draw(self, trial_seed: TrialSeed, first: u64, keys: &mut [u64]) {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(mix(trial_seed.0 ^ mix(first + 1)));
         let sample = self.sampler();
         keys.fill_with(|| sample(&mut rng));
     }
 
     pub fn sampler(self) -> impl Fn(&mut Xoshiro256PlusPlus) -> u64 {
-        let law = rand_distr::Zipf::new(self.keys as f64, self.exponent)
+        let distribution = rand_distr::Zipf::new(self.keys as f64, self.exponent)
             .expect("the parameters' ranges admit only what Zipf does");
-        move |rng| (law.sample(rng) as u64).clamp(1, self.keys) - 1
+        move |rng| (distribution.sample(rng) as u64).clamp(1, self.keys) - 1
     }
 
     /// The share of requests that key number `index` expects.
@@ -57,7 +57,7 @@ mod tests {
             assert!((zipf.share(0) * sum - 1.0).abs() < 1e-6, "exponent {exponent}");
 
             let mut keys = vec![0; 100_000];
-            zipf.draw(Draw(0), 0, &mut keys);
+            zipf.draw(TrialSeed(0), 0, &mut keys);
             let (seen, expected) = (keys.iter().filter(|&&key| key == 0).count(), 1e5 / sum);
             assert!((seen as f64 - expected).abs() < 5.0 * expected.sqrt(), "exponent {exponent}");
         }

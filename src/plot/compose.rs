@@ -3,7 +3,7 @@
 use crate::record::{Figure, Mark, Point, Scale, Series};
 
 /// More than this in one plot cannot be told apart.
-const MOST_SERIES: usize = 6;
+const MAX_SERIES: usize = 6;
 
 impl Figure {
     /// If it has too many series to read, the one that this case belongs to.
@@ -12,7 +12,7 @@ impl Figure {
             series.name.split(' ').all(|word| case.split(' ').any(|own| own == word))
         };
         if let Some(own) =
-            self.series.iter().position(holds).filter(|_| self.series.len() > MOST_SERIES)
+            self.series.iter().position(holds).filter(|_| self.series.len() > MAX_SERIES)
         {
             self.series = vec![self.series.swap_remove(own)];
             self.case = Some(std::mem::take(&mut self.series[0].name));

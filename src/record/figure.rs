@@ -129,7 +129,7 @@ impl Figure {
 }
 
 impl Point {
-    pub fn of(row: &Row, x: f64) -> Self {
+    pub fn from_row(row: &Row, x: f64) -> Self {
         let Row { measured, theory, low, high, .. } = *row;
         Self { x, measured, theory, low, high, upper_bound: row.is_upper_bound() }
     }

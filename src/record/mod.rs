@@ -1,8 +1,11 @@
 //! The output of a run. Every front end draws from this, and none knows an experiment.
 
+mod builder;
+mod cause;
 mod figure;
-mod judge;
 mod load;
+mod metric;
+mod note;
 mod part;
 mod row;
 mod sheet;
@@ -12,10 +15,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::text;
 
+pub(crate) use builder::RowBuilder;
+pub(crate) use cause::Cause;
 pub(crate) use figure::{Arcs, Axis, Figure, Mark, Matrix, Owner, Point, Scale, Series};
-pub(crate) use judge::{Cause, Harm, Metric, Reading, Summary};
+pub(crate) use metric::{BaselineRule, Harm, Metric};
+pub(crate) use note::{Note, Notes, Statistic};
 pub(crate) use part::{Part, Shard};
-pub(crate) use row::{Change, Luck, Unit};
+pub(crate) use row::{Change, Uncertainty, Unit};
 pub use row::{Row, Verdict};
 pub(crate) use sheet::Sheet;
 
@@ -136,7 +142,8 @@ pub struct Finding {
     /// The case's name and swept values.
     pub case: String,
     /// A stable code such as `narrow-hash`, or empty where nothing is amiss.
-    pub cause: String,
+    #[serde(with = "cause::code")]
+    pub(crate) cause: Option<Cause>,
     /// The conclusion.
     pub sentence: String,
     /// The formula behind it, with this run's numbers.
@@ -147,12 +154,7 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(cause: Option<Cause>, sentence: String, formula: String) -> Self {
-        Self {
-            cause: cause.map(|cause| cause.to_string()).unwrap_or_default(),
-            sentence,
-            formula,
-            ..Self::default()
-        }
+        Self { cause, sentence, formula, ..Self::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Cause;
+use super::{Cause, Note, Notes};
 use crate::text;
 
 /// How a result stands against its theory.
@@ -31,8 +31,7 @@ impl Verdict {
 
     pub(crate) fn worst_of<'a>(rows: impl IntoIterator<Item = &'a Row> + Clone) -> Self {
         // No run has the keys to make 64 bits collide, so that doubt says nothing of a case.
-        let telling =
-            || rows.clone().into_iter().filter(|row| row.cause != Cause::TooWide.as_ref());
+        let telling = || rows.clone().into_iter().filter(|row| row.cause != Some(Cause::TooWide));
         let occurs = |&verdict: &Self| telling().any(|row| row.verdict == verdict);
         Self::WORST_FIRST.into_iter().find(occurs).unwrap_or(Self::Info)
     }
@@ -97,16 +96,18 @@ pub struct Row {
     /// How the measurement stands against the band.
     pub verdict: Verdict,
     /// A stable code for why, such as `narrow-hash`, or empty.
-    pub cause: String,
+    #[serde(with = "super::cause::code")]
+    pub(crate) cause: Option<Cause>,
     /// The same in words, or a remark on the method.
-    pub note: String,
+    pub(crate) note: Notes,
     /// Whether the same scenario gives this very row on any machine.
     pub reproducible: bool,
     /// Whether `theory` is the result, because it cannot be measured.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_of_theory: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) luck: Option<Luck>,
+    #[serde(rename = "luck")]
+    pub(crate) uncertainty: Option<Uncertainty>,
     /// Set where there is something to say against a baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) change: Option<Change>,
@@ -114,11 +115,13 @@ pub struct Row {
 
 /// How far chance moves a summary metric from its theory. A user's limit may replace the band.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Luck {
+pub(crate) struct Uncertainty {
     /// About a standard deviation.
-    pub usual: f64,
+    #[serde(rename = "usual")]
+    pub std_dev: f64,
     /// As far as the band reaches, down and up.
-    pub reach: Option<[f64; 2]>,
+    #[serde(rename = "reach")]
+    pub interval: Option<[f64; 2]>,
 }
 
 #[derive(
@@ -142,7 +145,7 @@ impl Row {
     }
 
     pub(crate) fn is_upper_bound(&self) -> bool {
-        self.cause == Cause::UpperBound.as_ref()
+        self.cause == Some(Cause::UpperBound)
     }
 
     /// Its metric and its place in the series, as in `share[A]`.
@@ -159,8 +162,8 @@ impl Row {
     pub(crate) fn set_verdict(&mut self, verdict: Verdict, cause: Option<Cause>, note: String) {
         self.verdict = verdict;
         if !self.is_upper_bound() {
-            self.cause = cause.map(|cause| cause.to_string()).unwrap_or_default();
+            self.cause = cause;
         }
-        self.note = note;
+        self.note = Note::Reason(note).into();
     }
 }

@@ -2,13 +2,10 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use super::{Param, Setting, Value};
+use super::{Param, ParamSpec, ParamType, Setting, Value};
 use crate::error::Error;
-use crate::keys::Input;
 
-/// The getters return `None` for a parameter that was not given and has no fixed default.
 #[derive(Clone, Debug)]
 pub(crate) struct Case {
     /// The name of its `[[case]]` table, if it has one.
@@ -41,54 +38,41 @@ impl Case {
         self.settings.iter().find(|setting| setting.param.name == name)
     }
 
-    pub fn value(&self, param: &Param) -> Option<&Value> {
+    pub fn value(&self, param: &ParamSpec) -> Option<&Value> {
         self.setting(param.name).map(|setting| &setting.values[0])
     }
 
-    pub fn has(&self, param: &Param) -> bool {
+    pub fn has(&self, param: &ParamSpec) -> bool {
         self.value(param).is_some()
     }
 
     /// Whether the user wrote it, as opposed to a default.
-    pub fn is_given(&self, param: &Param) -> bool {
+    pub fn is_given(&self, param: &ParamSpec) -> bool {
         self.setting(param.name).is_some_and(|setting| setting.place.is_some())
     }
 
-    pub fn count(&self, param: &Param) -> Option<u64> {
-        if let Value::Count(count) = self.value(param)? { Some(*count) } else { None }
+    /// The parameter's value. It is `None` if it was not given and has no fixed default, or if this
+    /// case does not use it.
+    pub fn get<T: ParamType>(&self, param: &Param<T>) -> Option<T> {
+        self.read(param)
     }
 
-    pub fn number(&self, param: &Param) -> Option<f64> {
-        self.value(param)?.as_number()
+    /// The value of a parameter that has a fixed default, and that this case uses.
+    pub fn required<T: ParamType>(&self, param: &Param<T>) -> T {
+        self.get(param).unwrap_or_else(|| panic!("`{}` has no value in this case", param.name))
     }
 
-    pub fn flag(&self, param: &Param) -> Option<bool> {
-        if let Value::Flag(flag) = self.value(param)? { Some(*flag) } else { None }
-    }
-
-    pub fn text(&self, param: &Param) -> Option<&str> {
-        if let Value::Text(text) = self.value(param)? { Some(text) } else { None }
-    }
-
-    pub fn choice<T: FromStr>(&self, param: &Param) -> Option<T> {
-        self.text(param)?.parse().ok()
-    }
-
-    pub fn input(&self, param: &Param) -> Option<Input> {
-        Some(match Input::new(self.text(param)?.as_ref()) {
-            Input::File(path) => Input::File(self.setting(param.name)?.folder.join(path)),
-            Input::Stdin => Input::Stdin,
-        })
-    }
-
-    /// The value of a parameter that has a fixed default, read by one of the getters above.
-    pub fn get<'a, T>(&'a self, param: &Param, getter: fn(&'a Self, &Param) -> Option<T>) -> T {
-        getter(self, param)
-            .unwrap_or_else(|| panic!("`{}` has no default of that type", param.name))
+    pub(super) fn read<T: ParamType>(&self, param: &ParamSpec) -> Option<T> {
+        let setting = self.setting(param.name)?;
+        T::from_value(&setting.values[0], &setting.folder)
     }
 
     /// Records the value that the experiment worked out, or puts another in a given one's place.
-    pub fn resolve(&mut self, param: &'static Param, value: Value) {
+    pub fn resolve<T: Into<Value>>(&mut self, param: &'static Param<T>, value: T) {
+        self.set_value(param, value.into());
+    }
+
+    pub fn set_value(&mut self, param: &'static ParamSpec, value: Value) {
         match self.settings.iter_mut().find(|setting| setting.param.name == param.name) {
             Some(setting) => setting.values = vec![value],
             None => self.settings.push(Setting {
@@ -101,14 +85,14 @@ impl Case {
         }
     }
 
-    pub fn note_input(&mut self, param: &Param, digest: Option<u64>) {
+    pub fn note_input(&mut self, param: &ParamSpec, digest: Option<u64>) {
         self.inputs.push((param.name, digest));
     }
 
     /// Takes the values that an experiment worked out for it elsewhere.
-    pub fn restore(&mut self, resolved: Vec<(&'static Param, Value)>) {
+    pub fn restore(&mut self, resolved: Vec<(&'static ParamSpec, Value)>) {
         self.settings.retain(|own| resolved.iter().any(|(param, _)| param.name == own.param.name));
-        resolved.into_iter().for_each(|(param, value)| self.resolve(param, value));
+        resolved.into_iter().for_each(|(param, value)| self.set_value(param, value));
     }
 
     /// Drops what a resolved value has made useless. That is an error if the user gave it.
@@ -123,11 +107,11 @@ impl Case {
     }
 
     /// Points `error` at where the first of `params` that the user gave was written.
-    pub fn blame(&self, params: &[&Param], error: Error) -> Error {
+    pub fn blame(&self, params: &[&ParamSpec], error: Error) -> Error {
         error.at(params.iter().find_map(|param| self.setting(param.name)?.place.as_ref()))
     }
 
-    pub fn reject(&self, params: &[&Param], message: impl fmt::Display) -> Error {
+    pub fn reject(&self, params: &[&ParamSpec], message: impl fmt::Display) -> Error {
         self.blame(params, Error::input(message))
     }
 }

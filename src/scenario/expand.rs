@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::keys::Input;
 use crate::text;
 
-const MOST_CASES: u64 = 10_000;
+const MAX_CASES: u64 = 10_000;
 
 impl Scenario {
     pub(crate) fn cases(&self) -> Result<Vec<Case>> {
@@ -35,7 +35,9 @@ impl Scenario {
     pub(crate) fn files(&self) -> Result<HashSet<PathBuf>> {
         let paths = self.schema.params.iter().filter(|param| matches!(param.kind, Kind::Path));
         let cases = self.cases()?;
-        let inputs = paths.flat_map(|param| cases.iter().filter_map(|case| case.input(param)));
+        let inputs = paths.flat_map(|param| {
+            cases.iter().filter_map(|case| case.read::<crate::keys::Input>(param))
+        });
         let files = inputs
             .filter_map(|input| if let Input::File(path) = input { Some(path) } else { None });
         Ok(files.chain(self.path.clone()).collect())
@@ -84,11 +86,11 @@ impl Scenario {
                 .iter()
                 .fold(1u64, |count, setting| count.saturating_mul(setting.values.len() as u64));
             total = total.saturating_add(count);
-            if total > MOST_CASES {
+            if total > MAX_CASES {
                 let longest = settings.iter().max_by_key(|setting| setting.values.len());
                 return Err(Error::input(format!(
                     "the lists multiply into more than {} cases",
-                    text::count(MOST_CASES)
+                    text::count(MAX_CASES)
                 ))
                 .at(longest.and_then(|setting| setting.place.as_ref()))
                 .help("shorten them, or name the combinations that you want in [[case]] tables"));

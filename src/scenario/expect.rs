@@ -2,10 +2,10 @@
 
 use toml::{Table, Value as Toml};
 
-use super::param::choose;
+use super::spec::choose;
 use super::tree::{self, Node, take};
 use super::write::insert;
-use super::{Case, Param, Schema, Value, quantity};
+use super::{Case, ParamSpec, Schema, Value, quantity};
 use crate::error::{Error, Place, Result};
 use crate::text;
 
@@ -21,7 +21,7 @@ pub(crate) struct Expect {
     pub place: Place,
     case_names: Option<Vec<String>>,
     /// Each parameter must have one of its values.
-    params: Vec<(&'static Param, Vec<Value>)>,
+    params: Vec<(&'static ParamSpec, Vec<Value>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,7 +134,7 @@ impl Expect {
             names.contains(&case.id())
                 || case.name.as_ref().is_some_and(|name| names.contains(name))
         };
-        let has_value = |(param, values): &(&Param, Vec<Value>)| {
+        let has_value = |(param, values): &(&ParamSpec, Vec<Value>)| {
             case.value(param).is_some_and(|value| values.contains(value))
         };
         self.case_names.as_ref().is_none_or(is_named) && self.params.iter().all(has_value)

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::{Bounds, Fallback, Kind, Param, Schema};
+use super::{Bounds, Fallback, Kind, ParamSpec, Schema};
 
 pub(crate) fn json_schema(experiments: &[Schema]) -> Json {
     let names = Vec::from_iter(experiments.iter().map(|experiment| experiment.name));
@@ -26,7 +26,7 @@ pub(crate) fn json_schema(experiments: &[Schema]) -> Json {
     })
 }
 
-fn definition(experiment: &Schema, param: &Param) -> String {
+fn definition(experiment: &Schema, param: &ParamSpec) -> String {
     format!("{}.{}", experiment.name, param.name)
 }
 
@@ -87,7 +87,7 @@ fn scenario(experiment: &Schema) -> Json {
     settings(experiment, sections)
 }
 
-fn values(param: &Param) -> Json {
+fn values(param: &ParamSpec) -> Json {
     // Text stands for a number too, as in "10B" or "0.01%".
     let number = |mut limits: Json| {
         limits["type"] = json!(["number", "string"]);

@@ -8,6 +8,7 @@ mod overrides;
 mod param;
 mod parse;
 pub(crate) mod quantity;
+mod spec;
 mod tree;
 mod write;
 
@@ -16,8 +17,9 @@ use std::path::PathBuf;
 pub(crate) use case::Case;
 pub(crate) use expect::{Expect, Requirement};
 pub(crate) use json_schema::json_schema;
-pub(crate) use param::{Bounds, Fallback, Kind, Param, Value, choose};
-pub(crate) use parse::LARGEST_SCENARIO;
+pub(crate) use param::{Choice, Domain, NumberOrWord, Param, ParamType, impl_choice};
+pub(crate) use parse::MAX_SCENARIO_BYTES;
+pub(crate) use spec::{Bounds, Fallback, Kind, ParamSpec, Value, choose};
 pub(crate) use write::{Origin, Written};
 
 use crate::error::Place;
@@ -26,7 +28,7 @@ use crate::error::Place;
 #[derive(Clone, Debug)]
 pub(crate) struct Schema {
     pub name: &'static str,
-    pub params: Vec<&'static Param>,
+    pub params: Vec<&'static ParamSpec>,
     pub metrics: Vec<&'static str>,
 }
 
@@ -91,7 +93,7 @@ type Layer = Vec<Setting>;
 
 #[derive(Clone, Debug)]
 struct Setting {
-    param: &'static Param,
+    param: &'static ParamSpec,
     values: Vec<Value>,
     is_sweep: bool,
     /// `None` for a default.

@@ -1,251 +1,264 @@
-//! A parameter's declaration, and the values that it admits.
+//! Typed parameters. A declaration fixes the Rust type that a case gives for it.
 
-use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::path::Path;
 
-use bytesize::ByteSize;
+use super::Case;
+use super::spec::{Bounds, Condition, Fallback, Kind, ParamSpec, Value};
+use crate::hash::Hash;
+use crate::keys::Input;
+use crate::servers::Server;
 
-use super::{Case, quantity};
-use crate::error::{Error, Result};
-use crate::placement::Server;
-use crate::text;
-
+/// A parameter whose values are of type `T`. Declare each once, as a `static`.
 #[derive(Debug)]
-pub(crate) struct Param {
-    pub name: &'static str,
-    pub kind: Kind,
-    pub fallback: Fallback,
-    pub help: &'static str,
-    /// Parameters with the same group are alternatives: giving one displaces the others.
-    pub group: Option<&'static str>,
-    pub condition: Option<Condition>,
+pub(crate) struct Param<T> {
+    /// The untyped part, for lists of parameters of different types.
+    pub spec: ParamSpec,
+    value_type: PhantomData<fn() -> T>,
 }
 
-/// What holds when a parameter is not given.
-#[derive(Debug)]
-pub(crate) enum Fallback {
-    Value(&'static str),
-    /// The experiment works a value out, or does without. The example is for `hashlab new`.
-    Derived {
-        described: &'static str,
-        example: &'static str,
-    },
+impl<T> Deref for Param<T> {
+    type Target = ParamSpec;
+
+    fn deref(&self) -> &ParamSpec {
+        &self.spec
+    }
 }
 
-/// When a case uses a parameter.
-#[derive(Debug)]
-pub(crate) struct Condition {
-    pub described: &'static str,
-    pub holds: fn(&Case) -> bool,
-}
-
-#[derive(Debug)]
-pub(crate) enum Kind {
-    Count {
-        min: u64,
-        max: u64,
-    },
-    /// In bytes.
-    Size {
-        min: u64,
-    },
-    Number(Bounds),
-    /// A number, or this word.
-    NumberOr(Bounds, &'static str),
-    Flag,
-    Choice(fn() -> Vec<&'static str>),
-    Text,
-    Path,
-    Servers,
-}
-
-#[derive(Debug)]
-pub(crate) enum Bounds {
-    /// Strictly between 0 and 1.
-    Rate,
-    /// More than the first, and at most the second.
-    Above(f64, f64),
-    Within(f64, f64),
-}
-
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(untagged)]
-pub(crate) enum Value {
-    Count(u64),
-    Number(f64),
-    Flag(bool),
-    Text(String),
-    Servers(Vec<Server>),
-}
-
-impl Param {
+impl<T> Param<T> {
+    /// A parameter with a fixed default, written as a user would write it.
     pub const fn new(
         name: &'static str,
-        kind: Kind,
+        domain: Domain<T>,
         default: &'static str,
         help: &'static str,
     ) -> Self {
-        Self { name, kind, fallback: Fallback::Value(default), help, group: None, condition: None }
+        let fallback = Fallback::Value(default);
+        let spec =
+            ParamSpec { name, kind: domain.kind, fallback, help, group: None, condition: None };
+        Self { spec, value_type: PhantomData }
     }
 
-    /// A parameter with no fixed default.
+    /// A parameter with no fixed default. `hashlab new` shows the example.
     pub const fn optional(
         name: &'static str,
-        kind: Kind,
+        domain: Domain<T>,
         example: &'static str,
         help: &'static str,
     ) -> Self {
-        let fallback = Fallback::Derived { described: "", example };
-        Self { name, kind, fallback, help, group: None, condition: None }
+        let mut param = Self::new(name, domain, "", help);
+        param.spec.fallback = Fallback::Derived { described: "", example };
+        param
     }
 
+    /// Describes the value that the experiment works out when an optional parameter is not given.
     pub const fn by_default(mut self, rule: &'static str) -> Self {
-        if let Fallback::Derived { described, .. } = &mut self.fallback {
+        if let Fallback::Derived { described, .. } = &mut self.spec.fallback {
             *described = rule;
         }
         self
     }
 
-    pub const fn one_of(self, group: &'static str) -> Self {
-        Self { group: Some(group), ..self }
+    /// Makes it one of a group of alternatives: giving one displaces the others.
+    pub const fn one_of(mut self, group: &'static str) -> Self {
+        self.spec.group = Some(group);
+        self
     }
 
-    pub const fn only(self, described: &'static str, holds: fn(&Case) -> bool) -> Self {
-        Self { condition: Some(Condition { described, holds }), ..self }
+    /// Limits it to the cases for which `holds` is true.
+    pub const fn only(mut self, described: &'static str, holds: fn(&Case) -> bool) -> Self {
+        self.spec.condition = Some(Condition { described, holds });
+        self
+    }
+}
+
+/// The values that a parameter of type `T` admits.
+pub(crate) struct Domain<T> {
+    kind: Kind,
+    value_type: PhantomData<fn() -> T>,
+}
+
+impl<T> Domain<T> {
+    const fn new(kind: Kind) -> Self {
+        Self { kind, value_type: PhantomData }
+    }
+}
+
+impl Domain<u64> {
+    pub const fn count(min: u64, max: u64) -> Self {
+        Self::new(Kind::Count { min, max })
     }
 
-    /// Whether giving this parameter takes `other` out of a case.
-    pub(super) fn displaces(&self, other: &Self) -> bool {
-        self.name == other.name || (self.group.is_some() && self.group == other.group)
+    /// A number of bytes, which may be written as `500MB`.
+    pub const fn size(min: u64) -> Self {
+        Self::new(Kind::Size { min })
     }
+}
 
-    /// Its help, its range, its default and when it applies, in a paragraph.
-    pub fn explained(&self) -> String {
-        let mut help = format!("{}. Give {}.", self.help, self.kind);
-        if let Fallback::Derived { described, .. } = self.fallback {
-            help +=
-                &format!(" Default: {}.", if described.is_empty() { "none" } else { described });
+impl Domain<f64> {
+    pub const fn number(bounds: Bounds) -> Self {
+        Self::new(Kind::Number(bounds))
+    }
+}
+
+impl Domain<NumberOrWord> {
+    pub const fn number_or(bounds: Bounds, word: &'static str) -> Self {
+        Self::new(Kind::NumberOr(bounds, word))
+    }
+}
+
+impl Domain<bool> {
+    pub const FLAG: Self = Self::new(Kind::Flag);
+}
+
+impl Domain<String> {
+    pub const TEXT: Self = Self::new(Kind::Text);
+}
+
+impl Domain<Input> {
+    pub const PATH: Self = Self::new(Kind::Path);
+}
+
+impl Domain<Vec<Server>> {
+    pub const SERVERS: Self = Self::new(Kind::Servers);
+}
+
+impl<T: Choice> Domain<T> {
+    pub const fn choice() -> Self {
+        Self::new(Kind::Choice(T::names))
+    }
+}
+
+/// A type that a parameter can have.
+pub(crate) trait ParamType: Sized {
+    /// Converts a value that has been checked. A path is relative to `folder`.
+    fn from_value(value: &Value, folder: &Path) -> Option<Self>;
+}
+
+/// A type whose values are chosen by name.
+pub(crate) trait Choice: Sized {
+    /// Every name, in the order that help lists them.
+    fn names() -> Vec<&'static str>;
+    fn from_name(name: &str) -> Option<Self>;
+    fn name(&self) -> &'static str;
+}
+
+/// Implements [`Choice`] for a fieldless enum that derives strum's `VariantNames` and `EnumString`.
+macro_rules! impl_choice {
+    ($choice:ty) => {
+        impl $crate::scenario::Choice for $choice {
+            fn names() -> Vec<&'static str> {
+                <Self as strum::VariantNames>::VARIANTS.to_vec()
+            }
+
+            fn from_name(name: &str) -> Option<Self> {
+                name.parse().ok()
+            }
+
+            fn name(&self) -> &'static str {
+                <Self as strum::VariantNames>::VARIANTS[*self as usize]
+            }
         }
-        help.extend(self.condition.as_ref().map(|only| format!(" Only with {}.", only.described)));
-        help.extend(self.group.map(|group| format!(" Give one {group}.")));
-        help
+    };
+}
+pub(crate) use impl_choice;
+
+impl Choice for Hash {
+    fn names() -> Vec<&'static str> {
+        Self::names()
     }
 
-    pub fn parse(&self, typed: &str) -> Result<Value> {
-        let number = |bounds: &Bounds| {
-            quantity::number(typed).filter(|&x| bounds.admit(x)).map(Value::Number)
-        };
-        let value = match &self.kind {
-            Kind::Count { min, max } => quantity::count(typed)
-                .filter(|count| (min..=max).contains(&count))
-                .map(Value::Count),
-            Kind::Size { min } => {
-                let size = typed.trim().parse().map(|ByteSize(bytes)| bytes).ok();
-                size.or_else(|| quantity::count(typed))
-                    .filter(|bytes| bytes >= min)
-                    .map(Value::Count)
-            }
-            Kind::NumberOr(_, word) if text::fold(typed) == *word => {
-                Some(Value::Text((*word).into()))
-            }
-            Kind::Number(bounds) | Kind::NumberOr(bounds, _) => number(bounds),
-            Kind::Flag => text::fold(typed).parse().ok().map(Value::Flag),
-            Kind::Choice(names) => Some(Value::Text(choose(self.name, typed, &names())?.into())),
-            Kind::Text | Kind::Path => (!typed.is_empty()).then(|| Value::Text(typed.into())),
-            Kind::Servers => None,
-        };
-        value.ok_or_else(|| {
-            Error::input(format!("`{}` cannot be `{}`", self.name, text::excerpt(typed)))
-                .help(format!("give {}", self.kind))
+    fn from_name(name: &str) -> Option<Self> {
+        Self::named(name)
+    }
+
+    fn name(&self) -> &'static str {
+        self.name
+    }
+}
+
+/// The value of a parameter that takes a number, or one particular word in its place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum NumberOrWord {
+    Number(f64),
+    Word,
+}
+
+impl NumberOrWord {
+    pub fn number(self) -> Option<f64> {
+        match self {
+            Self::Number(number) => Some(number),
+            Self::Word => None,
+        }
+    }
+}
+
+impl ParamType for u64 {
+    fn from_value(value: &Value, _: &Path) -> Option<Self> {
+        if let Value::Count(count) = value { Some(*count) } else { None }
+    }
+}
+
+impl ParamType for f64 {
+    fn from_value(value: &Value, _: &Path) -> Option<Self> {
+        value.as_number()
+    }
+}
+
+impl ParamType for NumberOrWord {
+    fn from_value(value: &Value, _: &Path) -> Option<Self> {
+        Some(value.as_number().map_or(Self::Word, Self::Number))
+    }
+}
+
+impl ParamType for bool {
+    fn from_value(value: &Value, _: &Path) -> Option<Self> {
+        if let Value::Flag(flag) = value { Some(*flag) } else { None }
+    }
+}
+
+impl ParamType for String {
+    fn from_value(value: &Value, _: &Path) -> Option<Self> {
+        value.as_text().map(Self::from)
+    }
+}
+
+impl ParamType for Input {
+    fn from_value(value: &Value, folder: &Path) -> Option<Self> {
+        Some(match Self::new(value.as_text()?.as_ref()) {
+            Self::File(path) => Self::File(folder.join(path)),
+            Self::Stdin => Self::Stdin,
         })
     }
 }
 
-/// The one of `names` that `typed` spells, in any letter case.
-pub(crate) fn choose(what: &str, typed: &str, names: &[&'static str]) -> Result<&'static str> {
-    let folded = text::fold(typed);
-    names.iter().copied().find(|name| text::fold(name) == folded).ok_or_else(|| {
-        let error = Error::unknown(what, typed, names);
-        if typed.contains(',') { error.help("a list needs brackets, as in [a, b]") } else { error }
-    })
-}
-
-impl Bounds {
-    fn admit(&self, x: f64) -> bool {
-        match *self {
-            Self::Rate => (1e-30..1.0).contains(&x),
-            Self::Above(low, high) => x > low && x <= high,
-            Self::Within(low, high) => (low..=high).contains(&x),
-        }
+impl ParamType for Vec<Server> {
+    fn from_value(value: &Value, _: &Path) -> Option<Self> {
+        if let Value::Servers(servers) = value { Some(servers.clone()) } else { None }
     }
 }
 
-impl fmt::Display for Bounds {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = Value::Number;
-        match *self {
-            Self::Rate => out
-                .write_str("a rate above 0 and below 1, such as 0.001 or \"0.1%\", down to 1e-30"),
-            Self::Above(low, high) => {
-                write!(out, "a number above {}, up to {}", shown(low), shown(high))
-            }
-            Self::Within(low, high) => {
-                write!(out, "a number from {} to {}", shown(low), shown(high))
-            }
-        }
+impl<T: Choice> ParamType for T {
+    fn from_value(value: &Value, _: &Path) -> Option<Self> {
+        Self::from_name(value.as_text()?)
     }
 }
 
-impl fmt::Display for Kind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Count { min, max: u64::MAX } => write!(out, "a whole number from {min}"),
-            Self::Count { min, max } if *max >= 1_000_000 && 10u64.pow(max.ilog10()) == *max => {
-                write!(out, "a whole number from {min} to {max:e}")
-            }
-            Self::Count { min, max } => {
-                write!(out, "a whole number from {min} to {}", text::count(*max))
-            }
-            Self::Size { min } => {
-                write!(out, "a size from {}, such as 500MB or 2GiB", ByteSize(*min).display().si())
-            }
-            Self::Number(bounds) => bounds.fmt(out),
-            Self::NumberOr(bounds, word) => write!(out, "{bounds}, or \"{word}\""),
-            Self::Flag => out.write_str("true or false"),
-            Self::Choice(names) => write!(out, "one of {}", text::list(&names())),
-            Self::Text => out.write_str("some text"),
-            Self::Path => out.write_str("a file's path"),
-            Self::Servers => {
-                out.write_str("[[server]] tables, each with a name and an optional weight")
-            }
-        }
+impl From<u64> for Value {
+    fn from(count: u64) -> Self {
+        Self::Count(count)
     }
 }
 
-impl Value {
-    pub fn as_number(&self) -> Option<f64> {
-        match *self {
-            Self::Count(count) => Some(count as f64),
-            Self::Number(number) => Some(number),
-            _ => None,
-        }
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
     }
 }
 
-impl fmt::Display for Value {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Count(count) => count.fmt(out),
-            Self::Number(number) if *number != 0.0 && number.abs() < 1e-6 => {
-                write!(out, "{number:e}")
-            }
-            Self::Number(number) => number.fmt(out),
-            Self::Flag(flag) => flag.fmt(out),
-            Self::Text(text) => text.fmt(out),
-            Self::Servers(servers) => {
-                let each =
-                    servers.iter().map(|server| format!("{} {}", server.name, server.weight));
-                text::list(&each.collect::<Vec<_>>()).fmt(out)
-            }
-        }
+impl<T: Choice> From<T> for Value {
+    fn from(choice: T) -> Self {
+        Self::Text(choice.name().into())
     }
 }

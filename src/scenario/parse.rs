@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use toml::de::DeTable;
 
-use super::param::choose;
+use super::spec::choose;
 use super::tree::{self, Content, Field, Node, take};
-use super::{Expect, Kind, Layer, Param, Recipe, Scenario, Schema, Setting, Value};
+use super::{Expect, Kind, Layer, ParamSpec, Recipe, Scenario, Schema, Setting, Value};
 use crate::error::{Error, Place, Result, Source};
-use crate::placement::Roster;
+use crate::servers::Roster;
 use crate::text;
 
 /// Parsed TOML takes over a hundred times the memory of its text.
-pub(crate) const LARGEST_SCENARIO: u64 = 512 << 10;
+pub(crate) const MAX_SCENARIO_BYTES: u64 = 512 << 10;
 const SECTIONS: [&str; 7] =
     ["title", "description", "plot", "experiment", "case", "expect", "gate"];
 
@@ -121,7 +121,7 @@ pub(super) fn gate(node: Node, schema: &Schema) -> Result<Vec<&'static str>> {
 }
 
 impl Schema {
-    pub(super) fn param(&self, field: &Field) -> Result<&'static Param> {
+    pub(super) fn param(&self, field: &Field) -> Result<&'static ParamSpec> {
         let folded = text::fold(&field.name);
         self.params.iter().copied().find(|param| text::fold(param.name) == folded).ok_or_else(
             || {
@@ -176,7 +176,7 @@ pub(super) fn layer(fields: Vec<Field>, schema: &Schema, folder: &Path) -> Resul
     Ok(layer)
 }
 
-fn sweep(node: Node, param: &Param) -> Result<Vec<Value>> {
+fn sweep(node: Node, param: &ParamSpec) -> Result<Vec<Value>> {
     let place = node.place.clone();
     let items = node.items();
     if items.is_empty() {

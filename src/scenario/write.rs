@@ -4,11 +4,11 @@ use std::path::Path;
 
 use toml::{Table, Value as Toml};
 
-use super::{Case, Fallback, Kind, Layer, Param, Scenario, Setting, Value};
+use super::{Case, Fallback, Kind, Layer, ParamSpec, Scenario, Setting, Value};
 
 /// A parameter as the scenario has it.
 pub(crate) struct Written {
-    pub param: &'static Param,
+    pub param: &'static ParamSpec,
     /// As `--set` would take it; empty if there is no one value.
     pub typed: String,
     pub origin: Origin,
@@ -29,7 +29,7 @@ fn overridden(layer: &Layer, overrides: &[&Setting]) -> Layer {
     layer.iter().filter(stays).cloned().collect()
 }
 
-fn is_used(param: &Param, cases: &[Case]) -> bool {
+fn is_used(param: &ParamSpec, cases: &[Case]) -> bool {
     cases.is_empty() || param.condition.as_ref().is_none_or(|only| cases.iter().any(only.holds))
 }
 
@@ -55,7 +55,7 @@ impl Scenario {
 
     pub(crate) fn written(&self) -> Vec<Written> {
         let ((top, named), cases) = (self.merged(), self.cases().unwrap_or_default());
-        let describe = |&param: &&'static Param| {
+        let describe = |&param: &&'static ParamSpec| {
             let is_own = |setting: &&Setting| setting.param.name == param.name;
             let is_displaced = top.iter().any(|setting| setting.param.displaces(param));
             let (typed, origin) = match (top.iter().find(is_own), &param.fallback) {

@@ -6,7 +6,7 @@ mod redis;
 use std::fmt::Display;
 use std::time::{Duration, SystemTime};
 
-pub(crate) use self::mysql::{Database, LONGEST_KEY};
+pub(crate) use self::mysql::{Database, MAX_KEY_BYTES};
 pub(crate) use self::redis::Cache;
 use crate::error::Error;
 use crate::mix::mix;

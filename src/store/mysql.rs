@@ -7,7 +7,7 @@ use super::{Described, PATIENCE};
 use crate::error::{Error, Result};
 
 /// The longest key that every row format can index.
-pub(crate) const LONGEST_KEY: usize = 767;
+pub(crate) const MAX_KEY_BYTES: usize = 767;
 
 pub(crate) struct Database {
     options: Opts,
@@ -65,7 +65,7 @@ impl Database {
     }
 
     pub fn create_table(&mut self) -> Result<()> {
-        let columns = format!("id VARBINARY({LONGEST_KEY}) PRIMARY KEY, value BIGINT NOT NULL");
+        let columns = format!("id VARBINARY({MAX_KEY_BYTES}) PRIMARY KEY, value BIGINT NOT NULL");
         self.ask(|connection, own| {
             connection.query_drop(format!("CREATE TABLE {} ({columns})", own.table))
         })?;

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 
-pub(crate) const MOST_ENTRIES: u64 = u32::MAX as u64 - 1;
+pub(crate) const MAX_ENTRIES: u64 = u32::MAX as u64 - 1;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Key<'a> {

@@ -91,7 +91,7 @@ struct Standard<'a, const VALUE_SIZE: usize> {
 }
 
 pub(crate) const MAX_LOAD: f64 = 0.875;
-pub(crate) const FEWEST_BUCKETS: u64 = 8;
+pub(crate) const MIN_BUCKETS: u64 = 8;
 pub(crate) const VALUE_SIZES: [u64; 8] = [0, 8, 16, 32, 64, 128, 256, 1024];
 
 /// `policy` must be one that the map has: its own load, growth of 2, and a power of two of buckets.

@@ -4,11 +4,11 @@ use statrs::function::erf::erfc_inv;
 
 /// The probability that an ideal hash lands outside a band.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Risk(pub f64);
+pub(crate) struct Alpha(pub f64);
 
-impl Risk {
+impl Alpha {
     /// The share of each of `ways` checks that spend this budget together.
-    pub fn split(self, ways: u64) -> Self {
+    pub fn bonferroni(self, ways: u64) -> Self {
         Self(self.0 / ways.max(1) as f64)
     }
 
@@ -36,8 +36,8 @@ impl Band {
     }
 
     /// A normal band for a count, padded because small counts are skewed.
-    pub fn padded(mean: f64, variance: f64, risk: Risk) -> Self {
-        let z = risk.z();
+    pub fn padded(mean: f64, variance: f64, alpha: Alpha) -> Self {
+        let z = alpha.z();
         let reach = z * variance.max(0.0).sqrt() + z * z / 6.0;
         Self { low: (mean - reach).max(0.0), high: mean + reach }
     }
@@ -65,12 +65,12 @@ pub(super) struct Simulation {
 impl Simulation {
     /// An edge is the run with this rank from either end: the extremes are too noisy.
     const RANK: usize = 10;
-    const MOST_STEPS: f64 = 6e7;
+    const MAX_STEPS: f64 = 6e7;
 
     /// The runs that a band takes, unless they cost too much.
-    pub fn runs(risk: Risk, steps_a_run: u64) -> Option<u64> {
-        let runs = (Self::RANK as f64 / risk.tail()).ceil();
-        (runs * steps_a_run as f64 <= Self::MOST_STEPS).then_some(runs as u64)
+    pub fn runs(alpha: Alpha, steps_a_run: u64) -> Option<u64> {
+        let runs = (Self::RANK as f64 / alpha.tail()).ceil();
+        (runs * steps_a_run as f64 <= Self::MAX_STEPS).then_some(runs as u64)
     }
 
     pub fn add(&mut self, value: f64) {

@@ -1,8 +1,8 @@
 //! Pure formulas: what an ideal hash would do, and how far chance can carry it.
 
 mod band;
+pub(crate) mod distribution;
 pub(crate) mod filter;
-pub(crate) mod law;
 pub(crate) mod occupancy;
 pub(crate) mod popularity;
 pub(crate) mod probing;
@@ -11,4 +11,4 @@ pub(crate) mod ring;
 #[cfg(test)]
 mod vectors;
 
-pub(crate) use band::{Band, Risk};
+pub(crate) use band::{Alpha, Band};

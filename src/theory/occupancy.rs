@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc;
 
 use super::band::Simulation;
-use super::law::{Binomial, Gamma, Law, NegativeBinomial, Tails, first_whole};
-use super::{Band, Risk};
+use super::distribution::{Binomial, Distribution, Gamma, NegativeBinomial, Tails, first_whole};
+use super::{Alpha, Band};
 
 /// With fewer keys, chi-square is too coarse for its gamma approximation.
-const FEWEST_KEYS_FOR_GAMMA: u64 = 256;
+const MIN_KEYS_FOR_GAMMA: u64 = 256;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Occupancy {
@@ -48,8 +48,8 @@ impl Coins {
         (2 * heads).abs_diff(self.tosses) as f64 / self.tosses as f64
     }
 
-    pub fn bias_limit(self, risk: Risk) -> f64 {
-        self.bias(Binomial { draws: self.tosses, chance: 0.5 }.band(risk).high as u64)
+    pub fn bias_limit(self, alpha: Alpha) -> f64 {
+        self.bias(Binomial { draws: self.tosses, chance: 0.5 }.band(alpha).high as u64)
     }
 
     /// Of the most biased among `coins`, in the normal approximation.
@@ -105,19 +105,19 @@ impl Collisions {
     }
 
     /// The draws that it takes to catch, nine times in ten, twice the collisions that chance gives.
-    pub fn draws_to_catch_double(values: f64, trials: u64, risk: Risk) -> f64 {
-        let needed = (risk.z() + 1.28 * SQRT_2).powi(2) / trials as f64;
+    pub fn draws_to_catch_double(values: f64, trials: u64, alpha: Alpha) -> f64 {
+        let needed = (alpha.z() + 1.28 * SQRT_2).powi(2) / trials as f64;
         (2.0 * values * needed).sqrt().ceil()
     }
 
     /// The band of the mean over `trials`.
-    pub fn band(self, trials: u64, risk: Risk) -> Band {
+    pub fn band(self, trials: u64, alpha: Alpha) -> Band {
         let (trials, mean) = (trials as f64, self.mean());
         match self.are_rare() {
-            true => NegativeBinomial { mean: mean * trials, cv2: 0.0 }.band(risk),
+            true => NegativeBinomial { mean: mean * trials, cv2: 0.0 }.band(alpha),
             false => {
                 let variance = empty_moments(self.draws as f64, self.values).1;
-                Band::padded(mean * trials, variance * trials, risk)
+                Band::padded(mean * trials, variance * trials, alpha)
             }
         }
         .per(trials)
@@ -186,29 +186,29 @@ impl Occupancy {
     }
 
     /// The band of the mean chi-square of `trials` runs, unless it is too costly to simulate.
-    pub fn chi_square_band(self, trials: u64, risk: Risk) -> Option<Band> {
+    pub fn chi_square_band(self, trials: u64, alpha: Alpha) -> Option<Band> {
         if self.classes()[1].buckets > 0 {
             let even = Some(self.as_even())
-                .filter(|even| even.buckets > 1 && even.keys >= FEWEST_KEYS_FOR_GAMMA);
-            return even?.chi_square_band(trials, risk);
-        } else if self.keys < FEWEST_KEYS_FOR_GAMMA {
-            return self.simulated_chi_square_band(trials, risk);
+                .filter(|even| even.buckets > 1 && even.keys >= MIN_KEYS_FOR_GAMMA);
+            return even?.chi_square_band(trials, alpha);
+        } else if self.keys < MIN_KEYS_FOR_GAMMA {
+            return self.simulated_chi_square_band(trials, alpha);
         }
         let (n, buckets, trials) = (self.keys as f64, self.buckets as f64, trials as f64);
         let mean = self.chi_square_mean();
         let scale = (buckets + 2.0 * n - 6.0) / n;
         let shape = trials * 2.0 * mean * (1.0 - 1.0 / n) / (scale * scale);
-        let band = Gamma(shape).band(risk).map(|x| mean + scale * (x - shape) / trials);
+        let band = Gamma(shape).band(alpha).map(|x| mean + scale * (x - shape) / trials);
         // Chi-square moves in steps of 2B/n.
         let half_step = buckets / n / trials;
         Some(Band { low: (band.low - half_step).max(0.0), high: band.high + half_step })
     }
 
-    fn simulated_chi_square_band(self, trials: u64, risk: Risk) -> Option<Band> {
-        let runs = Simulation::runs(risk, self.keys * trials)?;
+    fn simulated_chi_square_band(self, trials: u64, alpha: Alpha) -> Option<Band> {
+        let runs = Simulation::runs(alpha, self.keys * trials)?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         // Buckets are numbered as they are first hit, so their number costs nothing.
-        let mut loads = [0u32; FEWEST_KEYS_FOR_GAMMA as usize];
+        let mut loads = [0u32; MIN_KEYS_FOR_GAMMA as usize];
         let mut one_trial = || {
             let (mut used, mut squares) = (0, 0);
             for _ in 0..self.keys {
@@ -229,7 +229,7 @@ impl Occupancy {
 
     /// The expected load of the fullest bucket over all `trials`.
     pub fn max_load_mean(self, trials: u64) -> f64 {
-        let Band { low, high } = self.max_load_band(trials, Risk(1e-10));
+        let Band { low, high } = self.max_load_band(trials, Alpha(1e-10));
         let exceeded = |t: f64| -(trials as f64 * self.sum_at(t, Tails::ln_below)).exp_m1();
         // A wide law is smooth, so a few hundred of its terms stand for the rest.
         let step = ((high - low) / 400.0).ceil().max(1.0);
@@ -238,11 +238,11 @@ impl Occupancy {
         low + (0..=steps).map(|i| step * exceeded(low + i as f64 * step + middle)).sum::<f64>()
     }
 
-    pub fn max_load_band(self, trials: u64, risk: Risk) -> Band {
-        let each = risk.tail() / trials as f64;
+    pub fn max_load_band(self, trials: u64, alpha: Alpha) -> Band {
+        let each = alpha.tail() / trials as f64;
         Band {
             low: self.first_load(|load| {
-                trials as f64 * self.sum_at(load, Tails::ln_below) >= risk.tail().ln()
+                trials as f64 * self.sum_at(load, Tails::ln_below) >= alpha.tail().ln()
             }),
             high: self.first_load(|load| self.sum_at(load, |tails| tails.above) <= each),
         }
@@ -263,9 +263,9 @@ impl Occupancy {
     }
 
     /// The band of the mean number of empty buckets over `trials`.
-    pub fn empty_band(self, trials: u64, risk: Risk) -> Band {
+    pub fn empty_band(self, trials: u64, alpha: Alpha) -> Band {
         let ((mean, variance), trials) = (self.empty_moments(), trials as f64);
-        Band::padded(mean * trials, variance * trials, risk).per(trials)
+        Band::padded(mean * trials, variance * trials, alpha).per(trials)
     }
 
     /// How far a hash of `width` bits raises the mean chi-square, by not dividing evenly.
@@ -277,10 +277,10 @@ impl Occupancy {
     }
 
     /// The keys it takes to catch, nine times in ten, a hash that reaches only half the buckets.
-    pub fn keys_to_catch_a_stuck_bit(self, trials: u64, risk: Risk) -> u64 {
+    pub fn keys_to_catch_a_stuck_bit(self, trials: u64, alpha: Alpha) -> u64 {
         // That defect adds n to chi-square, and up to doubles its standard deviation.
         let sd = (2.0 * self.chi_square_mean() / trials as f64).sqrt();
-        let z = risk.z();
+        let z = alpha.z();
         ((z + 2.0 * 1.28) * sd + z * z).ceil() as u64
     }
 
@@ -305,7 +305,7 @@ mod tests {
     #[test]
     fn a_simulated_band_matches_the_exact_law_of_two_buckets() {
         // 100 coin tosses stay within 50 ± 13 heads with probability 0.993, and ± 12 with 0.988.
-        let band = Occupancy::new(100, 2).chi_square_band(1, Risk(0.02)).unwrap();
+        let band = Occupancy::new(100, 2).chi_square_band(1, Alpha(0.02)).unwrap();
         let heads_off = (band.high * 25.0).sqrt();
         assert!((12.0..=14.0).contains(&heads_off), "{band:?}");
     }

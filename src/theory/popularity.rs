@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::law::first_real;
-use super::{Band, Risk};
+use super::distribution::first_real;
+use super::{Alpha, Band};
 
 /// Keys whose shares differ by less than this factor count as one class.
 const CLASS_WIDTH: f64 = 1.002;
@@ -58,10 +58,10 @@ impl Popularity {
     }
 
     /// The distinct keys among these requests. The band leaves out that the keys' chances pull against each other.
-    pub fn distinct(&self, requests: u64, risk: Risk) -> (f64, Band) {
+    pub fn distinct(&self, requests: u64, alpha: Alpha) -> (f64, Band) {
         let seen = |share: f64| -(requests as f64 * (-share.min(1.0)).ln_1p()).exp_m1();
         let mean = self.sum(seen);
-        (mean, Band::padded(mean, self.sum(|share| seen(share) * (1.0 - seen(share))), risk))
+        (mean, Band::padded(mean, self.sum(|share| seen(share) * (1.0 - seen(share))), alpha))
     }
 
     /// Che's approximation: the requests for which an LRU cache keeps a key that nobody asks for.
@@ -86,10 +86,10 @@ impl Popularity {
 }
 
 /// The band of a share of `requests` that Che's approximation puts at `mean`.
-pub(crate) fn che_band(mean: f64, requests: u64, risk: Risk) -> Band {
+pub(crate) fn che_band(mean: f64, requests: u64, alpha: Alpha) -> Band {
     /// The approximation's own error, from a capacity of 10, is well under this.
     const MODEL_ERROR: f64 = 0.002;
-    let chance = Band::padded(0.0, 1.3 * 1.3 * mean * (1.0 - mean) * requests as f64, risk);
+    let chance = Band::padded(0.0, 1.3 * 1.3 * mean * (1.0 - mean) * requests as f64, alpha);
     let reach = chance.high / requests as f64 + MODEL_ERROR;
     Band { low: (mean - reach).max(0.0), high: (mean + reach).min(1.0) }
 }

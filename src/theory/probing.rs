@@ -1,6 +1,6 @@
 //! The slots that a search visits under linear probing, by Knuth's exact formulas.
 
-use super::{Band, Risk};
+use super::{Alpha, Band};
 
 /// There must be fewer keys than slots.
 #[derive(Clone, Copy)]
@@ -19,8 +19,8 @@ pub(crate) struct Search {
 
 impl Search {
     /// Of the mean over `trials` tables.
-    pub fn band(&self, trials: u64, risk: Risk) -> Band {
-        let (z, root) = (risk.z(), (trials as f64).sqrt());
+    pub fn band(&self, trials: u64, alpha: Alpha) -> Band {
+        let (z, root) = (alpha.z(), (trials as f64).sqrt());
         let sd = self.sd / root;
         Band {
             low: (self.mean - z * sd).max(1.0),

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Risk;
-use super::filter::{self as bloom, Block, Hashes, Outlook, Scatter};
-use super::law::Law;
+use super::Alpha;
+use super::distribution::Distribution;
+use super::filter::{self as bloom, Block, BloomModel, FprModel, Hashes};
 use super::occupancy::{Coins, Collisions, Occupancy, empty_moments};
 use super::popularity::Popularity;
 use super::probing::Probing;
@@ -13,21 +13,21 @@ use super::ring::{self, Goal, Shares};
 
 fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
     let get = |name: &str| given[name];
-    let risk = || Risk(get("a"));
+    let alpha = || Alpha(get("a"));
     let k = || get("k") as u32;
     let occupancy = || Occupancy::new(get("n") as u64, get("B") as u64);
     let probing = || Probing { keys: get("n") as u64, slots: get("B") as u64 };
     let hashes = |width| Hashes { keys: get("n"), width };
-    let filter = |width| Scatter::ideal(get("m"), k()).outlook(hashes(width));
+    let filter = |width| BloomModel::ideal(get("m"), k()).outlook(hashes(width));
     let ring = |servers: f64| Shares::new((0..servers as u64).map(|_| (get("v"), 1.0 / servers)));
     let schedule = || {
         Schedule::of(get("n") as u64, get("capacity") as u64, get("g"), get("max_load"), 99)
             .unwrap()
     };
     match quantity {
-        "z_two_sided" => risk().z(),
-        "chi2_gamma_band_upper" => occupancy().chi_square_band(1, risk()).unwrap().high,
-        "max_load_band_upper" => occupancy().max_load_band(1, risk()).high,
+        "z_two_sided" => alpha().z(),
+        "chi2_gamma_band_upper" => occupancy().chi_square_band(1, alpha()).unwrap().high,
+        "max_load_band_upper" => occupancy().max_load_band(1, alpha()).high,
         "max_load_mean_approx" => occupancy().max_load_mean(1),
         "empty_mean" => occupancy().empty_mean(),
         "empty_variance" => empty_moments(get("n"), get("B")).1,
@@ -44,10 +44,10 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "bloom_fpr_with_width" => filter(Some(get("w") as u32)).rate(),
         "bloom_fpr_blocked512" => Block::line(k()).outlook(get("blocks"), hashes(None)).rate(),
         "bloom_fpr_split_block" => Block::SPLIT.outlook(get("blocks"), hashes(None)).rate(),
-        "cuckoo_fpr" => Outlook::of_cuckoo(get("buckets"), get("f") as u32, hashes(None)).rate(),
-        "probes_needed" => bloom::probes_for(get("p"), get("rel_err"), risk()),
+        "cuckoo_fpr" => FprModel::of_cuckoo(get("buckets"), get("f") as u32, hashes(None)).rate(),
+        "probes_needed" => bloom::probes_for(get("p"), get("rel_err"), alpha()),
         "avalanche_bias_limit" => {
-            Coins { tosses: get("T") as u64 }.bias_limit(risk().split(get("cells") as u64))
+            Coins { tosses: get("T") as u64 }.bias_limit(alpha().bonferroni(get("cells") as u64))
         }
         "linear_hit_mean" => probing().hit().mean,
         "linear_miss_mean" => probing().miss().mean,
@@ -62,9 +62,9 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "ring_cv_rms" => ring(get("N")).cv(),
         "ring_cv_rms_with_keys" => ring(get("N")).sampled(get("K")).cv(),
         "ring_share_band_upper" => {
-            ring(get("V") / get("v")).share(get("v") / get("V")).band(risk()).high
+            ring(get("V") / get("v")).share(get("v") / get("V")).band(alpha()).high
         }
-        "ring_peak_band_upper" => ring(get("N")).peak_band(risk()).high,
+        "ring_peak_band_upper" => ring(get("N")).peak_band(alpha()).high,
         "ring_peak_mean" => ring(get("N")).peak_mean(),
         "moved_modulo" => {
             let (few, many) = (get("N").min(get("N2")), get("N").max(get("N2")));

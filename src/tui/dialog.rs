@@ -10,7 +10,7 @@ use tui_input::backend::crossterm::EventHandler;
 use super::app::App;
 use super::bindings::{self, Action};
 use crate::export::Format;
-use crate::scenario::{Kind, Param};
+use crate::scenario::{Kind, ParamSpec};
 
 pub(super) enum Dialog {
     /// With its first line that is shown.
@@ -24,7 +24,7 @@ pub(super) enum Dialog {
 #[derive(Clone, Copy)]
 pub(super) enum Question {
     Filter,
-    Value(&'static Param),
+    Value(&'static ParamSpec),
     Name,
 }
 
@@ -65,7 +65,7 @@ impl App {
                 return (!self.edit(param, typed.value())).then_some(Dialog::Text(question, typed));
             }
             (
-                Dialog::Text(question @ Question::Value(Param { kind: Kind::Path, .. }), typed),
+                Dialog::Text(question @ Question::Value(ParamSpec { kind: Kind::Path, .. }), typed),
                 KeyCode::Tab,
             ) => {
                 return Some(Dialog::Text(

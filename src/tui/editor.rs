@@ -10,7 +10,7 @@ use super::run::Run;
 use super::shelf::SCENARIOS;
 use crate::error::Error;
 use crate::export::Folder;
-use crate::scenario::{Bounds, Fallback, Kind, Param, Written, quantity};
+use crate::scenario::{Bounds, Fallback, Kind, ParamSpec, Written, quantity};
 use crate::text;
 
 pub(super) struct Editor {
@@ -45,7 +45,7 @@ impl App {
     }
 
     /// What a default that depends on other parameters comes to, if that is the same in every case.
-    pub fn derived(&self, param: &Param) -> Option<String> {
+    pub fn derived(&self, param: &ParamSpec) -> Option<String> {
         let cases = &self.entry().shown()?.record.as_ref()?.scenario.cases;
         let value = cases.first()?.params.get(param.name)?;
         cases.iter().all(|case| case.params.get(param.name) == Some(value)).then(|| {
@@ -70,7 +70,7 @@ impl App {
     }
 
     /// Nothing typed undoes an earlier edit. Returns whether the parameter admits the value.
-    pub fn edit(&mut self, param: &'static Param, typed: &str) -> bool {
+    pub fn edit(&mut self, param: &'static ParamSpec, typed: &str) -> bool {
         let entry = &mut self.shelf.entries[self.chosen];
         let earlier = entry.edits.clone();
         entry.edits.retain(|edit| edit.0 != param.name);
@@ -167,7 +167,7 @@ impl App {
 }
 
 /// The next choice, or half or twice a number.
-fn stepped(param: &Param, typed: &str, steps: isize) -> Option<String> {
+fn stepped(param: &ParamSpec, typed: &str, steps: isize) -> Option<String> {
     if let (Fallback::Derived { example, .. }, "", Kind::Count { .. } | Kind::Number(_)) =
         (&param.fallback, typed, &param.kind)
     {

@@ -104,7 +104,7 @@ fn findings(record: &Record, n: u64) -> Vec<Finding> {
     let mut findings =
         vec![Finding::new(None, answer, "m = −n × ln p / (ln 2)²; k = (m / n) × ln 2".into())];
     let misses = record.rows.iter().filter(|row| row.verdict == Verdict::Fail).map(|row| Finding {
-        cause: row.cause.clone(),
+        cause: row.cause,
         ..Finding::new(None, format!("{} misses the rate: {}.", row.case, row.note), String::new())
     });
     findings.extend(misses);

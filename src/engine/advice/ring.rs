@@ -1,8 +1,8 @@
 //! The fewest points that keep a ring's busiest server within a limit.
 
 use crate::error::{Error, Result};
-use crate::placement::{NGINX_POINTS, Ring};
 use crate::record::{Finding, Sheet, Unit};
+use crate::scheme::{NGINX_POINTS, Ring};
 use crate::text;
 use crate::theory::ring::Goal;
 

@@ -85,7 +85,7 @@ fn register_hashes() {
 fn failures(&(experiment, settings, ref flaw, ..): &Defect, seed: u64) -> Vec<Row> {
     let monitor = Monitor::default();
     let plan = Plan::new(&LAB, &scenario(experiment, settings, seed), &monitor).unwrap();
-    let (judge, risk) = (&plan.studies[0], plan::risk(&plan.outline.cases[0], plan.gated_rows));
+    let (judge, alpha) = (&plan.studies[0], plan::alpha(&plan.outline.cases[0], plan.gated_rows));
     let built = scenario(
         experiment,
         &format!("{settings} {}", if let BuiltAs(more) = flaw { more } else { "" }),
@@ -94,14 +94,14 @@ fn failures(&(experiment, settings, ref flaw, ..): &Defect, seed: u64) -> Vec<Ro
     let prepare =
         if let LeakyTable = flaw { prepare_leaky_table } else { Experiment::of(&built).prepare };
     let flawed = prepare(&mut built.cases().unwrap()[0], &LAB.context(&monitor.control)).unwrap();
-    let runner = Runner { control: &monitor.control, risk, trials_at_once: 1, watcher: None };
-    let mut samples = flawed.sample(&Vec::from_iter(0..judge.subject().trials), &runner).unwrap();
+    let runner = Runner { control: &monitor.control, alpha, trials_at_once: 1, watcher: None };
+    let mut samples = flawed.sample(&Vec::from_iter(0..judge.common().trials), &runner).unwrap();
     if let Miscounts(place) = flaw {
         let count = samples[0].pointer_mut(place).unwrap();
         *count = Value::from(count.as_u64().unwrap() + 1);
     }
     judge
-        .judge(samples, risk)
+        .judge(samples, alpha)
         .unwrap()
         .rows
         .into_iter()
@@ -117,7 +117,7 @@ fn each_defect_fails_and_is_named() {
         let runs: Vec<Vec<Row>> = for_seeds(seeds, |seed| failures(defect, seed));
         for metric in metrics.split(' ') {
             let names_it = |rows: &&Vec<Row>| {
-                rows.iter().any(|row| row.metric == metric && row.cause == cause.as_ref())
+                rows.iter().any(|row| row.metric == metric && row.cause == Some(*cause))
             };
             let caught = runs.iter().filter(names_it).count() as u64;
             let line =

@@ -3,8 +3,8 @@
 use super::{LAB, asked, for_seeds, scenario};
 use crate::engine::Monitor;
 use crate::record::Verdict;
-use crate::theory::Risk;
-use crate::theory::law::{Binomial, Law};
+use crate::theory::Alpha;
+use crate::theory::distribution::{Binomial, Distribution};
 
 /// Far above the usual, so that a few hundred seeds can show a band to be too narrow.
 const QUICK_ALPHA: f64 = 0.02;
@@ -109,7 +109,7 @@ fn seldom_cries_wolf(experiment: &str) {
         println!("{experiment} {setting}: {} of {seeds} {by_metric:?}", failures.len());
         all += failures.len();
         // A setting whose rate is exactly alpha would exceed it half of the time.
-        let most = Binomial { draws: seeds, chance: alpha }.band(Risk(0.001)).high;
+        let most = Binomial { draws: seeds, chance: alpha }.band(Alpha(0.001)).high;
         too_many.extend((failures.len() as f64 > most).then_some(*setting));
     }
     let runs = seeds * settings.len() as u64;

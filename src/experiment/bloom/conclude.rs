@@ -11,7 +11,7 @@ use crate::text;
 use crate::theory::filter::Stepping;
 
 pub(super) fn findings(results: &Results<'_>, report: &Report) -> Vec<Finding> {
-    let Bloom { design, full, subject, .. } = results.study;
+    let Bloom { design, full, common, .. } = results.study;
     let row = |metric| report.rows_of(metric).next();
     let mut findings = Vec::new();
     if results.held < design.keys && row(&REFUSED_KEYS).is_some() {
@@ -40,9 +40,9 @@ pub(super) fn findings(results: &Results<'_>, report: &Report) -> Vec<Finding> {
         let fails = full_scale.verdict == Verdict::Fail;
         let fails_unseen =
             fails && row(&TARGET_RATE).is_none_or(|row| row.verdict != Verdict::Fail);
-        if subject.n < subject.full_n || fails_unseen {
+        if common.n < common.full_n || fails_unseen {
             let why = if fails { format!(": {}", full_scale.note) } else { String::new() };
-            let (keys, size) = (text::counted(subject.full_n, "key"), text::bytes(full.bytes()));
+            let (keys, size) = (text::counted(common.full_n, "key"), text::bytes(full.bytes()));
             let fill = full.keys / full.capacity;
             let filled = if (fill - 1.0).abs() < 0.005 {
                 String::new()
@@ -54,7 +54,7 @@ pub(super) fn findings(results: &Results<'_>, report: &Report) -> Vec<Finding> {
                 text::rate(full.outlook().rate())
             );
             findings.push(Finding {
-                cause: full_scale.cause.clone(),
+                cause: full_scale.cause,
                 ..Finding::new(None, sentence, formula(full))
             });
         }
@@ -78,7 +78,7 @@ fn on_rate(results: &Results<'_>, report: &Report, rate: &Row) -> Finding {
         (results.study.target.map(text::rate), report.rows_of(&TARGET_RATE).next());
     let failure = report.rows.iter().find(|row| {
         row.verdict == Verdict::Fail
-            && [Cause::PoorHash, Cause::MissingBits].iter().any(|cause| row.cause == cause.as_ref())
+            && [Cause::PoorHash, Cause::MissingBits].iter().any(|cause| row.cause == Some(*cause))
     });
     let judged = against_target
         .filter(|row| row.verdict == Verdict::Fail)
@@ -90,7 +90,10 @@ fn on_rate(results: &Results<'_>, report: &Report, rate: &Row) -> Finding {
             format!(". That misses the target of {goal}: {}", judged.note)
         }
         (Verdict::Fail, None) => {
-            format!(". It fails: {}", judged.note.split(';').next().unwrap_or_default())
+            format!(
+                ". It fails: {}",
+                judged.note.first().map(ToString::to_string).unwrap_or_default()
+            )
         }
         (Verdict::Inconclusive, _) => format!(". That is inconclusive: {}", judged.note),
         (Verdict::Pass, Some(goal)) => format!(". That meets the target of {goal}"),
@@ -98,7 +101,7 @@ fn on_rate(results: &Results<'_>, report: &Report, rate: &Row) -> Finding {
     };
     let design = Design { keys: results.held, ..results.study.design.clone() };
     Finding {
-        cause: judged.cause.clone(),
+        cause: judged.cause,
         ..Finding::new(None, format!("{result}{verdict}."), formula(&design))
     }
 }
@@ -107,10 +110,10 @@ fn formula(design: &Design) -> String {
     let (n, m, k) = (text::number(design.keys.round()), text::number(design.bits), design.k);
     let outlook = design.outlook();
     let own = match &design.shape {
-        Shape::Scattered(Scheme::Integer(_), _) => {
+        Shape::BloomFilter(Scheme::Integer(_), _) => {
             return format!("one bit for each integer below {m}");
         }
-        Shape::Scattered(_, scatter) => {
+        Shape::BloomFilter(_, scatter) => {
             let reach =
                 text::number(scatter.range.map_or(scatter.bits, |range| range.min(scatter.bits)));
             let stepping =

@@ -6,15 +6,15 @@ use super::params::{
     ADDRESS_BITS, BITS, BITS_PER_KEY, FILTER, FilterKind, INDEX, IndexKind, K, P, SCALING,
 };
 use crate::error::Result;
-use crate::experiment::subject::Subject;
+use crate::experiment::common::params::CommonParams;
 use crate::filter::profiles::{self, Layer};
 use crate::filter::{
-    Blocked, Blocks, Cuckoo, Filter, Fuse, Index, MOST_POSITIONS, RedisBloom, Scattered, Scheme,
+    Blocked, Blocks, BloomFilter, Cuckoo, Filter, Fuse, Index, MAX_POSITIONS, RedisBloom, Scheme,
 };
 use crate::hash::Hash;
 use crate::keys::Encoding;
 use crate::scenario::Case;
-use crate::theory::filter::{self as theory, Block, Hashes, Outlook, Scatter, Stepping};
+use crate::theory::filter::{self as theory, Block, BloomModel, FprModel, Hashes, Stepping};
 
 /// An index this wide is as good as any, and sums of wider ones would overflow.
 const WIDEST_NARROW_INDEX: u64 = 56;
@@ -47,7 +47,7 @@ pub(super) struct Request {
 
 #[derive(Clone)]
 pub(super) enum Shape {
-    Scattered(Scheme, Scatter),
+    BloomFilter(Scheme, BloomModel),
     Blocked(Blocks),
     Cuckoo {
         buckets: f64,
@@ -91,31 +91,31 @@ fn whole(bits: f64) -> f64 {
     (bits * (1.0 - 4.0 * f64::EPSILON)).ceil().max(1.0)
 }
 
-fn scatter_of(layer: &Layer) -> Scatter {
-    Scatter { stepping: Stepping::Wrapping, ..Scatter::ideal(layer.bits, layer.k) }
+fn scatter_of(layer: &Layer) -> BloomModel {
+    BloomModel { stepping: Stepping::Wrapping, ..BloomModel::ideal(layer.bits, layer.k) }
 }
 
 impl Request {
-    pub fn of(case: &Case, subject: &Subject, universe: f64) -> Self {
-        let full_n = subject.full_n as f64;
-        let goal = match (case.number(&P), case.number(&BITS_PER_KEY)) {
+    pub fn of(case: &Case, common: &CommonParams, universe: f64) -> Self {
+        let full_n = common.full_n as f64;
+        let goal = match (case.get(&P), case.get(&BITS_PER_KEY)) {
             (Some(p), _) => Goal::Rate(p),
             (_, Some(bits_per_key)) => Goal::BitsPerKey(bits_per_key),
-            _ => Goal::BitsPerKey(case.get(&BITS, Case::number) / full_n),
+            _ => Goal::BitsPerKey(case.required(&BITS) as f64 / full_n),
         };
-        let address_bits = case.count(&ADDRESS_BITS).filter(|&bits| bits <= WIDEST_NARROW_INDEX);
-        let kind = case.get(&FILTER, Case::choice);
+        let address_bits = case.get(&ADDRESS_BITS).filter(|&bits| bits <= WIDEST_NARROW_INDEX);
+        let kind = case.required(&FILTER);
         Self {
             kind,
             goal,
-            k: case.count(&K).map(|k| k as u32),
-            index: case.choice(&INDEX).unwrap_or(IndexKind::Mixed),
+            k: case.get(&K).map(|k| k as u32),
+            index: case.get(&INDEX).unwrap_or(IndexKind::Mixed),
             range_per_key: address_bits.map(|bits| (1u64 << bits) as f64 / full_n),
-            is_scaling: case.flag(&SCALING).unwrap_or(true),
-            hash: subject.hash,
+            is_scaling: case.get(&SCALING).unwrap_or(true),
+            hash: common.hash,
             // Guava steps by the second half of its digest.
-            width: if kind == FilterKind::Guava { 128 } else { subject.hash.width },
-            encoding: subject.encoding,
+            width: if kind == FilterKind::Guava { 128 } else { common.hash.width },
+            encoding: common.encoding,
             universe,
         }
     }
@@ -137,13 +137,12 @@ impl Request {
         let classic_bits = bits_or(&|rate| theory::bits_for(capacity, rate));
         let digests = 2f64.powi(self.width as i32);
         let scattered = |scheme, (bits, k), range, stepping| {
-            (Shape::Scattered(scheme, Scatter { bits, k, range, stepping }), bits, k)
+            (Shape::BloomFilter(scheme, BloomModel { bits, k, range, stepping }), bits, k)
         };
         let (shape, bits, k) = match self.kind {
             FilterKind::Standard => {
-                let k = self
-                    .k
-                    .unwrap_or_else(|| theory::best_k(classic_bits, capacity, MOST_POSITIONS));
+                let k =
+                    self.k.unwrap_or_else(|| theory::best_k(classic_bits, capacity, MAX_POSITIONS));
                 let (size, range) =
                     ((classic_bits, k), self.range_per_key.map(|range| whole(range * capacity)));
                 match self.index {
@@ -195,7 +194,7 @@ impl Request {
                 let buckets = Cuckoo::buckets_for(capacity);
                 let (slots, hashes) =
                     (Cuckoo::slots(buckets), Hashes { keys: capacity, width: None });
-                let rate = |bits| Outlook::of_cuckoo(buckets, bits, hashes).rate();
+                let rate = |bits| FprModel::of_cuckoo(buckets, bits, hashes).rate();
                 let fingerprint_bits = self.fingerprint_bits(
                     Cuckoo::FINGERPRINT_BITS.collect(),
                     slots / capacity,
@@ -281,29 +280,29 @@ impl Design {
     }
 
     /// With all the keys in that it has room for.
-    pub fn outlook(&self) -> Outlook {
+    pub fn outlook(&self) -> FprModel {
         self.holding(self.keys.min(self.room().unwrap_or(f64::INFINITY)))
     }
 
-    pub fn holding(&self, keys: f64) -> Outlook {
+    pub fn holding(&self, keys: f64) -> FprModel {
         let (hashes, apart) =
             (Hashes { keys, width: Some(self.request.width) }, Hashes { keys, width: None });
         match &self.shape {
-            Shape::Scattered(Scheme::Integer(_), _) => Outlook::of_bitmap(self.bits, keys),
+            Shape::BloomFilter(Scheme::Integer(_), _) => FprModel::of_bitmap(self.bits, keys),
             // Here a digest is a single position, so its width is a limit on reach and no floor.
-            Shape::Scattered(Scheme::Independent | Scheme::Digest, scatter) => {
+            Shape::BloomFilter(Scheme::Independent | Scheme::Digest, scatter) => {
                 scatter.outlook(apart)
             }
-            Shape::Scattered(_, scatter) => scatter.outlook(hashes),
+            Shape::BloomFilter(_, scatter) => scatter.outlook(hashes),
             Shape::Blocked(Blocks::Line { k }) => {
                 Block::line(*k).outlook(self.bits / 512.0, hashes)
             }
             Shape::Blocked(Blocks::Split) => Block::SPLIT.outlook(self.bits / 256.0, apart),
             Shape::Cuckoo { buckets, fingerprint_bits } => {
-                Outlook::of_cuckoo(*buckets, *fingerprint_bits, hashes)
+                FprModel::of_cuckoo(*buckets, *fingerprint_bits, hashes)
             }
             Shape::Fuse { fingerprint_bits } => {
-                Outlook::steady(0.5f64.powi(*fingerprint_bits as i32), hashes)
+                FprModel::steady(0.5f64.powi(*fingerprint_bits as i32), hashes)
             }
             Shape::Layers(layers) => {
                 let each = layers.iter().map(|(layer, room)| {
@@ -333,10 +332,10 @@ impl Design {
         let (hash, bits) = (self.request.hash, self.bits as u64);
         let index = |scheme, range| Index { scheme, hash, k: self.k, bits, range };
         Ok(match &self.shape {
-            Shape::Scattered(scheme, _) => {
+            Shape::BloomFilter(scheme, _) => {
                 let range =
                     self.request.range_per_key.map(|range| whole(range * self.capacity) as u64);
-                Box::new(Scattered::new(index(*scheme, range), window, scratch)?)
+                Box::new(BloomFilter::new(index(*scheme, range), window, scratch)?)
             }
             Shape::Blocked(kind) => Box::new(Blocked::new(*kind, hash, bits)?),
             Shape::Cuckoo { buckets, fingerprint_bits } => {

@@ -2,10 +2,10 @@
 
 use super::design::{Design, Goal, Request, Shape};
 use super::params::{FilterKind, IndexKind};
-use crate::filter::{MOST_POSITIONS, Scheme};
+use crate::filter::{MAX_POSITIONS, Scheme};
 use crate::record::Cause;
 use crate::text;
-use crate::theory::filter::{self as theory, Hashes, Scatter, Stepping};
+use crate::theory::filter::{self as theory, BloomModel, Hashes, Stepping};
 
 /// A rate may be this many times its target. Rounding k and the size costs a few percent anyway.
 pub(super) const TOLERANCE: f64 = 1.25;
@@ -110,8 +110,9 @@ fn narrow_index(design: &Design) -> Option<Flaw> {
 }
 
 fn double_hashing(design: &Design) -> Option<Flaw> {
-    let Shape::Scattered(_, scatter) = design.shape else { return None };
-    let shape = Shape::Scattered(Scheme::Mixed, Scatter { stepping: Stepping::None, ..scatter });
+    let Shape::BloomFilter(_, scatter) = design.shape else { return None };
+    let shape =
+        Shape::BloomFilter(Scheme::Mixed, BloomModel { stepping: Stepping::None, ..scatter });
     let rate_without = Design { shape, ..design.clone() }.outlook().rate();
     let fix = match design.request.kind {
         FilterKind::Standard => "`index = \"mixed\"`",
@@ -164,11 +165,12 @@ fn what_it_takes(design: &Design, target: f64) -> String {
     {
         (request.kind, own.bits, own.k)
     } else {
-        let k = theory::best_k(theory::bits_for(design.keys, target), design.keys, MOST_POSITIONS);
+        let k = theory::best_k(theory::bits_for(design.keys, target), design.keys, MAX_POSITIONS);
         // The formula is too hopeful of a filter that is a few bytes long.
         let (least, hashes) =
             (theory::bits_for_k(design.keys, target, k), Hashes { keys: design.keys, width: None });
-        let meets = |bits: &f64| Scatter::ideal(*bits, k).outlook(hashes).rate() <= 1.001 * target;
+        let meets =
+            |bits: &f64| BloomModel::ideal(*bits, k).outlook(hashes).rate() <= 1.001 * target;
         (
             FilterKind::Standard,
             (0..64).map(|more| least + f64::from(more)).find(meets).unwrap_or(least),

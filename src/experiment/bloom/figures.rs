@@ -6,7 +6,7 @@ use super::metrics::{RATE, RATE_BY_FILL};
 use super::params::FilterKind;
 use super::report::Results;
 use crate::experiment::Report;
-use crate::experiment::report::mean_of;
+use crate::experiment::common::report::mean_of;
 use crate::record::{Axis, Figure, Mark, Point, Scale, Unit};
 
 fn fill_axis() -> Axis {
@@ -18,7 +18,7 @@ fn rate_axis() -> Axis {
 }
 
 pub(super) fn of(results: &Results<'_>, report: &Report) -> Vec<Figure> {
-    let Bloom { design, subject, target, .. } = results.study;
+    let Bloom { design, common, target, .. } = results.study;
     let rates = Figure::new(
         "False positives as the filter fills",
         Mark::Curve,
@@ -27,7 +27,7 @@ pub(super) fn of(results: &Results<'_>, report: &Report) -> Vec<Figure> {
         report.points(&RATE_BY_FILL),
     );
     let mut figures = vec![rates.guide("target", *target)];
-    if subject.n < subject.full_n {
+    if common.n < common.full_n {
         figures.push(to_full_scale(results.study, report));
     }
     // Before the last window there are no rates to show, and a bitmap never has any.
@@ -47,7 +47,7 @@ fn to_full_scale(Bloom { design, full, target, .. }: &Bloom, report: &Report) ->
         let grown = request.design(design.capacity * factor, design.keys * factor);
         Point { x: grown.capacity, theory: Some(grown.outlook().rate()), ..Point::default() }
     };
-    let measured = report.rows_of(&RATE).map(|row| Point::of(row, design.capacity));
+    let measured = report.rows_of(&RATE).map(|row| Point::from_row(row, design.capacity));
     let x = Axis::new("n, with the filter grown to match", Unit::Keys, Scale::Log);
     let points = measured.chain((1..=STEPS).map(grown)).collect();
     Figure::new("From this run to full scale", Mark::Curve, x, rate_axis(), points)
@@ -62,7 +62,7 @@ fn bits_set(results: &Results<'_>) -> Option<Figure> {
         let is_partial = counts.iter().any(|count| count.positives.is_none());
         let bits = |census_bits: u64| if is_partial { census_bits as f64 } else { design.bits };
         let band = outlook
-            .bits_set_band(results.trials, results.risk.split(stops.len() as u64))?
+            .bits_set_band(results.trials, results.alpha.bonferroni(stops.len() as u64))?
             .per(design.bits);
         Some(Point {
             x: results.fill_at(stop),

@@ -10,13 +10,13 @@ use super::params::Workload;
 use super::windows::{Sieve, Windows};
 use crate::error::Result;
 use crate::experiment::Cost;
-use crate::experiment::stream::Stream;
-use crate::experiment::study::Trial;
-use crate::filter::{Census, Filter, Source};
+use crate::experiment::common::stream::Stream;
+use crate::experiment::common::study::Trial;
+use crate::filter::{Filter, FilterStats, Source};
 use crate::keys::{BATCH, Indices};
 
 /// Of more members than this, an evenly spaced sample is checked for false negatives.
-pub(super) const MOST_MEMBERS_CHECKED: u64 = 1_000_000;
+pub(super) const MAX_MEMBERS_CHECKED: u64 = 1_000_000;
 const WORK_PER_QUERY: u64 = 15;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub(super) struct Sample {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Count {
     /// Of the windows so far.
-    pub census: Census,
+    pub census: FilterStats,
     /// `None` before the last window.
     pub positives: Option<u64>,
 }
@@ -49,7 +49,7 @@ pub(super) struct Members {
 
 fn queries(study: &Bloom) -> u64 {
     study.stops.iter().map(|stop| stop.probes).sum::<u64>()
-        + study.last_stop().keys.min(MOST_MEMBERS_CHECKED)
+        + study.last_stop().keys.min(MAX_MEMBERS_CHECKED)
 }
 
 fn windows(study: &Bloom, threads: u64) -> Windows {
@@ -121,12 +121,12 @@ fn deduplicate(
 pub(super) fn run(study: &Bloom, mut trial: Trial<'_, Sample>) -> Result<Sample> {
     let (windows, inserted) =
         (windows(study, rayon::current_num_threads() as u64), study.last_stop().keys);
-    let keys = study.subject.keys.drawn(trial.draw);
+    let keys = study.common.keys.for_trial(trial.trial_seed);
     let (absent_keys, first_absent) =
         study.probes.file.clone().map_or_else(|| keys.absent(inserted), |file| (file, 0));
     let work_per_key = work_per_insert(study, windows);
     let members =
-        Stream { keys: &keys, hash: study.subject.hash, control: trial.control, work_per_key };
+        Stream { keys: &keys, hash: study.common.hash, control: trial.control, work_per_key };
     let absent = Stream { keys: &absent_keys, ..members };
 
     let starts = [0].into_iter().chain(study.stops.iter().map(|stop| stop.keys));
@@ -140,7 +140,7 @@ pub(super) fn run(study: &Bloom, mut trial: Trial<'_, Sample>) -> Result<Sample>
         )
     });
     let (steps, member_sieve): (Vec<_>, _) =
-        (steps.collect(), Sieve::new(windows, MOST_MEMBERS_CHECKED));
+        (steps.collect(), Sieve::new(windows, MAX_MEMBERS_CHECKED));
     let (mut sample, mut checks) = (Sample::default(), Members::default());
     for window in windows.each() {
         let is_last = window.end == study.design.bits as u64;
@@ -166,7 +166,7 @@ pub(super) fn run(study: &Bloom, mut trial: Trial<'_, Sample>) -> Result<Sample>
 
             sample.counts.resize(sample.counts.len().max(stop + 1), Count::default());
             let (count, own) = (&mut sample.counts[stop], filter.census());
-            count.census = Census {
+            count.census = FilterStats {
                 bits: count.census.bits + own.bits,
                 bits_set: count.census.bits_set + own.bits_set,
                 ..own
@@ -176,7 +176,7 @@ pub(super) fn run(study: &Bloom, mut trial: Trial<'_, Sample>) -> Result<Sample>
         }
 
         let held = sample.counts[steps.len() - 1].census.full_after.unwrap_or(inserted);
-        let checked = held.min(MOST_MEMBERS_CHECKED);
+        let checked = held.min(MAX_MEMBERS_CHECKED);
         checks.found = timed(&mut checks.querying, || {
             ask(&*filter, members, (&member_sieve, checked), |run, list| {
                 list.iter_mut().zip(run.clone()).for_each(|(key, nth)| *key = nth * held / checked);

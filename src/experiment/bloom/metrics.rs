@@ -1,6 +1,6 @@
 //! What the bloom experiment reports.
 
-use crate::record::{Harm, Metric, Summary, Unit};
+use crate::record::{BaselineRule, Harm, Metric, Unit};
 
 const fn size(name: &'static str, unit: Unit, help: &'static str) -> Metric {
     Metric::new(name, unit, Harm::Neither, help)
@@ -60,7 +60,7 @@ pub(super) static RATE: Metric = rate(
     "False positives as a rate, against the model of the filter as built, flaws included",
 )
 .plotted("False-positive rate")
-.summary(Summary::Level { negligible: 0.0 });
+.baseline_rule(BaselineRule::Level { negligible: 0.0 });
 pub(super) static RATE_BY_FILL: Metric =
     rate("rate_by_fill", "[fill] The rate at 20 points as the filter fills");
 pub(super) static TARGET_RATE: Metric = rate(
@@ -71,7 +71,7 @@ pub(super) static FULL_SCALE_RATE: Metric = rate(
     "full_scale_rate",
     "`theory` at the unscaled `n`. Fails above 1.25 × target, under `--predict` too",
 )
-.summary(Summary::Level { negligible: 0.0 });
+.baseline_rule(BaselineRule::Level { negligible: 0.0 });
 pub(super) static WRONGLY_DROPPED: Metric = Metric::new(
     "wrongly_dropped",
     Unit::Keys,
@@ -79,20 +79,20 @@ pub(super) static WRONGLY_DROPPED: Metric = Metric::new(
     "With `dedup`: new keys that tested as seen when they arrived. Mean of trials",
 )
 .plotted("New keys wrongly dropped as seen")
-.summary(Summary::OverTheory);
+.baseline_rule(BaselineRule::OverTheory);
 pub(super) static INSERT_TIME: Metric = time(
     "insert_time",
     "One core's time for each key: making, hashing and inserting it, in batches",
 )
 .plotted("Time for an insert")
-.summary(Summary::Time);
+.baseline_rule(BaselineRule::Time);
 pub(super) static QUERY_TIME: Metric = time("query_time", "One core's time for each probe")
     .plotted("Time to ask for an absent key")
-    .summary(Summary::Time);
+    .baseline_rule(BaselineRule::Time);
 pub(super) static MEMBER_QUERY_TIME: Metric =
     time("member_query_time", "One core's time for each member, whose every position must be read")
         .plotted("Time to ask for a member")
-        .summary(Summary::Time);
+        .baseline_rule(BaselineRule::Time);
 
 pub(super) static ALL: &[&Metric] = &[
     &BITS,

@@ -14,13 +14,13 @@ mod windows;
 use self::design::{Design, Request};
 use self::params::{FILL, FILTER, FilterKind, K, P, TARGET, WORKLOAD, Workload};
 use self::probes::{Probes, Stop};
-use super::study::{Study, Trial};
-use super::subject::{MOST_KEYS, N, Subject};
 use super::{Context, Cost, Experiment, Prepared, Report};
 use crate::error::Result;
-use crate::scenario::{Case, Value};
+use crate::experiment::common::params::{CommonParams, MAX_KEYS, N};
+use crate::experiment::common::study::{Study, Trial};
+use crate::scenario::Case;
 use crate::text;
-use crate::theory::Risk;
+use crate::theory::Alpha;
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
     name: "bloom",
@@ -34,7 +34,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
 };
 
 struct Bloom {
-    subject: Subject,
+    common: CommonParams,
     /// The filter as it is built, and before scaling.
     design: Design,
     full: Design,
@@ -48,30 +48,30 @@ struct Bloom {
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
-    let kind: FilterKind = case.get(&FILTER, Case::choice);
-    let mut subject = Subject::new(case, context, kind.fixed_hash())?;
-    subject
+    let kind: FilterKind = case.required(&FILTER);
+    let mut common = CommonParams::new(case, context, kind.fixed_hash())?;
+    common
         .require_callable_hash(case, "a filter is probed with keys that the file does not hold")?;
-    subject.require_varying_keys(case)?;
-    let (n, full_n) = (subject.n as f64, subject.full_n as f64);
-    let inserted = match subject.keys.file() {
+    common.require_varying_keys(case)?;
+    let (n, full_n) = (common.n as f64, common.full_n as f64);
+    let inserted = match common.keys.file() {
         Some(file) => file.len(),
-        None => (n * case.get(&FILL, Case::number)).round() as u64,
+        None => (n * case.required(&FILL)).round() as u64,
     };
-    if !(1..=MOST_KEYS).contains(&inserted) {
+    if !(1..=MAX_KEYS).contains(&inserted) {
         return Err(case.reject(
             &[&FILL, &N],
-            format!("`fill` times `n` must be from 1 to {MOST_KEYS:e} keys"),
+            format!("`fill` times `n` must be from 1 to {MAX_KEYS:e} keys"),
         ));
     }
-    if subject.keys.file().is_some() && inserted < subject.n / 10 {
-        subject.warnings.push(format!(
+    if common.keys.file().is_some() && inserted < common.n / 10 {
+        common.warnings.push(format!(
             "the file's {} leave a filter for {} nearly empty; if they are a sample, set scale=sample",
             text::counted(inserted, "key"),
-            text::count(subject.n)
+            text::count(common.n)
         ));
     }
-    let workload = case.get(&WORKLOAD, Case::choice);
+    let workload = case.required(&WORKLOAD);
     if (kind, workload) == (FilterKind::Fuse, Workload::Dedup) {
         return Err(case
             .reject(
@@ -84,31 +84,31 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
     let (keys, full_keys) = (inserted as f64, inserted as f64 * (full_n / n));
     let universes = match kind {
         FilterKind::Bitmap => {
-            super::bitmap::universes(case, &FILTER, &mut subject, inserted, full_keys)?
+            super::common::bitmap::universes(case, &FILTER, &mut common, inserted, full_keys)?
         }
         _ => [0.0; 2],
     };
-    let request = Request::of(case, &subject, universes[1]);
+    let request = Request::of(case, &common, universes[1]);
     let full = request.design(full_n, full_keys);
     // A scaled filter keeps the full one's k, whatever the rounding of its own size would favour.
     let design = Request { k: Some(full.k), universe: universes[0], ..request }.design(n, keys);
-    let target = case.number(&TARGET).or(case.number(&P));
+    let target = case.get(&TARGET).or(case.get(&P));
     let probes = Probes::of(
         case,
         context,
-        &mut subject,
+        &mut common,
         inserted,
         target.unwrap_or(design.outlook().rate()),
     )?;
 
     if matches!(kind, FilterKind::Standard | FilterKind::Blocked) {
-        case.resolve(&K, Value::Count(design.k.into()));
+        case.resolve(&K, design.k.into());
     }
     if let Some(target) = target {
-        case.resolve(&TARGET, Value::Number(target));
+        case.resolve(&TARGET, target);
     }
-    let (stops, room) = (probes.stops(&design), context.budget.saturating_sub(subject.memory()));
-    Ok(Box::new(Bloom { subject, design, full, target, workload, probes, stops, room }))
+    let (stops, room) = (probes.stops(&design), context.budget.saturating_sub(common.memory()));
+    Ok(Box::new(Bloom { common, design, full, target, workload, probes, stops, room }))
 }
 
 impl Bloom {
@@ -120,8 +120,8 @@ impl Bloom {
 impl Study for Bloom {
     type Sample = measure::Sample;
 
-    fn subject(&self) -> &Subject {
-        &self.subject
+    fn common(&self) -> &CommonParams {
+        &self.common
     }
 
     fn cost(&self, threads: u64) -> Cost {
@@ -136,7 +136,7 @@ impl Study for Bloom {
         measure::run(self, trial)
     }
 
-    fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report {
-        report::build(self, samples, risk)
+    fn report(&self, samples: &[Self::Sample], alpha: Alpha) -> Report {
+        report::build(self, samples, alpha)
     }
 }

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use super::design::{Design, Shape};
 use super::params::{PROBE_COLUMN, PROBE_FILE, PROBES};
 use crate::error::Result;
-use crate::experiment::subject::{Subject, TRIALS};
-use crate::experiment::{Context, key_params};
-use crate::keys::{Draw, FileSpec, Keys};
-use crate::scenario::{Case, Value};
+use crate::experiment::common::params::{CommonParams, TRIALS};
+use crate::experiment::{Context, common::key_params};
+use crate::keys::{FileSpec, Keys, TrialSeed};
+use crate::scenario::Case;
 use crate::text;
-use crate::theory::{Risk, filter};
+use crate::theory::{Alpha, filter};
 
 /// The points at which the rate is measured as the filter fills.
 const STOPS: u64 = 20;
 /// A probe file is checked against every generated member before the run starts.
-const MOST_MEMBERS_TO_CHECK: u64 = 100_000_000;
+const MAX_MEMBERS_TO_CHECK: u64 = 100_000_000;
 
 pub(super) struct Probes {
     pub count: u64,
@@ -36,47 +36,41 @@ impl Probes {
     pub fn of(
         case: &mut Case,
         context: &Context<'_>,
-        subject: &mut Subject,
+        common: &mut CommonParams,
         members: u64,
         rate: f64,
     ) -> Result<Self> {
-        let Some(input) = case.input(&PROBE_FILE) else {
-            let enough = if rate > 0.0 { filter::probes_for(rate, 0.1, Risk(0.001)) } else { 0.0 };
-            let count = case.count(&PROBES).unwrap_or(enough.clamp(1e5, 1e8) as u64);
-            key_params::require(case, &subject.keys, members + count)?;
-            case.resolve(&PROBES, Value::Count(count));
+        let Some(input) = case.get(&PROBE_FILE) else {
+            let enough = if rate > 0.0 { filter::probes_for(rate, 0.1, Alpha(0.001)) } else { 0.0 };
+            let count = case.get(&PROBES).unwrap_or(enough.clamp(1e5, 1e8) as u64);
+            key_params::require(case, &common.keys, members + count)?;
+            case.resolve(&PROBES, count);
             let remark =
-                subject.keys.file().map_or("", |_| ", which are members with a suffix added");
+                common.keys.file().map_or("", |_| ", which are members with a suffix added");
             return Ok(Self { count, file: None, remark: remark.into() });
         };
-        key_params::require(case, &subject.keys, members)?;
-        if subject.trials > 1 || (subject.keys.file().is_none() && members > MOST_MEMBERS_TO_CHECK)
-        {
+        key_params::require(case, &common.keys, members)?;
+        if common.trials > 1 || (common.keys.file().is_none() && members > MAX_MEMBERS_TO_CHECK) {
             let message = "a probe file is checked against one set of members: one trial, of a file or at most 1e8 generated keys";
             return Err(case
                 .reject(&[&TRIALS, &PROBE_FILE], message)
                 .help("use `probes`, or lower `trials` or `scale`"));
         }
-        let column = case.text(&PROBE_COLUMN).map(String::from);
-        let spec = FileSpec {
-            input,
-            column,
-            load_column: None,
-            encoding: subject.encoding,
-            digests: None,
-        };
-        subject.warnings.extend(
+        let column = case.get(&PROBE_COLUMN);
+        let spec =
+            FileSpec { input, column, load_column: None, encoding: common.encoding, digests: None };
+        common.warnings.extend(
             spec.doubt()
                 .map_err(|error| case.blame(&[&PROBE_FILE], error))?
                 .map(|doubt| doubt.replace("--column", "`probe_column`")),
         );
         let all = context.load(spec.clone()).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
         case.note_input(&PROBE_FILE, Some(all.digest));
-        let drawn = subject.keys.drawn(Draw::new(subject.seed, 0));
+        let for_trial = common.keys.for_trial(TrialSeed::new(common.seed, 0));
         let absent = all.without(
             &spec,
-            (&drawn, members),
-            context.memory_for_keys(subject.memory() + all.memory()),
+            (&for_trial, members),
+            context.memory_for_keys(common.memory() + all.memory()),
             &|| context.control.check(),
         )?;
         let remark = match all.len() - absent.len() {
@@ -94,13 +88,13 @@ impl Probes {
 
     /// The stops on the way share at most `count` queries, and spend none where they would see nothing.
     pub fn stops(&self, design: &Design) -> Vec<Stop> {
-        const FEWEST_EXPECTED: f64 = 0.5;
+        const MIN_EXPECTED: f64 = 0.5;
         const AMPLE_EXPECTED: f64 = 1000.0;
         let (inserted, share) = (design.keys as u64, self.count / (STOPS - 1));
         let stop = |step: u64| {
             let keys = (inserted * step).div_ceil(STOPS);
             let rate = design.holding(keys as f64).rate();
-            let is_worthwhile = share as f64 * rate >= FEWEST_EXPECTED;
+            let is_worthwhile = share as f64 * rate >= MIN_EXPECTED;
             let worth = if is_worthwhile { share.min((AMPLE_EXPECTED / rate) as u64) } else { 0 };
             Stop { keys, probes: if keys == inserted { self.count } else { worth } }
         };

@@ -4,17 +4,18 @@ use std::time::Duration;
 
 use super::design::{Design, Shape};
 use super::diagnose::{TOLERANCE, missed_target, no_room};
-use super::measure::{Count, MOST_MEMBERS_CHECKED, Sample};
+use super::measure::{Count, MAX_MEMBERS_CHECKED, Sample};
 use super::metrics::*;
 use super::params::{FilterKind, Workload};
 use super::{Bloom, conclude, figures};
 use crate::experiment::Report;
-use crate::experiment::report::{mean_of, trials_note};
-use crate::filter::MOST_POSITIONS;
-use crate::record::{Cause, Metric, Reading, Verdict};
+use crate::experiment::common::report::mean_of;
+use crate::filter::MAX_POSITIONS;
+use crate::record::{Cause, Metric, RowBuilder, Verdict};
+use crate::record::{Note, Statistic};
 use crate::text;
-use crate::theory::filter::{self as theory, Hashes, Outlook, Scatter};
-use crate::theory::{Band, Risk};
+use crate::theory::filter::{self as theory, BloomModel, FprModel, Hashes};
+use crate::theory::{Alpha, Band};
 
 const ROUGH: &str =
     "not judged: LevelDB's positions are correlated, which adds up to half again to theory";
@@ -25,21 +26,21 @@ pub(super) struct Results<'a> {
     pub study: &'a Bloom,
     pub samples: &'a [Sample],
     pub trials: u64,
-    pub risk: Risk,
+    pub alpha: Alpha,
     /// The keys that the filter takes: all of them, unless it fills up.
     pub held: f64,
     lacks_a_bit: bool,
 }
 
-pub(super) fn build(study: &Bloom, samples: &[Sample], risk: Risk) -> Report {
+pub(super) fn build(study: &Bloom, samples: &[Sample], alpha: Alpha) -> Report {
     let keys = study.design.keys;
     let full_after =
         |sample: &Sample| sample.counts.last().and_then(|count| count.census.full_after);
     let held = mean_of(samples, |sample| full_after(sample).map_or(keys, |held| held as f64));
     let held =
         held.unwrap_or_else(|| study.design.room().map_or(keys, |room| keys.min(room.round())));
-    let trials = study.subject.trials_in(samples);
-    let mut results = Results { study, samples, trials, risk, held, lacks_a_bit: false };
+    let trials = study.common.trials_in(samples);
+    let mut results = Results { study, samples, trials, alpha, held, lacks_a_bit: false };
     results.lacks_a_bit = results.fits_one_bit_less() == Some(true);
     let mut report = Report::default();
     results.add_sizes(&mut report);
@@ -63,26 +64,26 @@ impl Results<'_> {
         self.samples.iter().filter_map(|sample| sample.counts.get(stop).copied()).collect()
     }
 
-    pub fn outlook_at(&self, stop: usize) -> Outlook {
+    pub fn outlook_at(&self, stop: usize) -> FprModel {
         self.study.design.holding(self.held.min(self.study.stops[stop].keys as f64))
     }
 
-    pub fn outlook(&self) -> Outlook {
+    pub fn outlook(&self) -> FprModel {
         self.outlook_at(self.last())
     }
 
     pub fn fill_at(&self, stop: usize) -> f64 {
-        self.study.stops[stop].keys as f64 / self.study.subject.n as f64
+        self.study.stops[stop].keys as f64 / self.study.common.n as f64
     }
 
     /// Why the filter would be off its model. `harm` is what a poor hash does to this metric.
-    fn fault(&self, reading: Reading, harm: &str) -> Reading {
+    fn fault(&self, reading: RowBuilder, harm: &str) -> RowBuilder {
         let (cause, why) = self.model_fault(harm);
-        reading.fault(cause, why)
+        reading.on_failure(cause, why)
     }
 
     fn model_fault(&self, harm: &str) -> (Cause, String) {
-        let (hash, k) = (self.study.subject.hash.name, self.study.design.k);
+        let (hash, k) = (self.study.common.hash.name, self.study.design.k);
         match self.lacks_a_bit {
             true => (
                 Cause::MissingBits,
@@ -95,21 +96,21 @@ impl Results<'_> {
     /// Keys that share a hash leave bits unset too, but they neither lose members nor shorten queries.
     fn fits_one_bit_less(&self) -> Option<bool> {
         let design = &self.study.design;
-        let Shape::Scattered(scheme, scatter @ Scatter { k: 2.., .. }) = &design.shape else {
+        let Shape::BloomFilter(scheme, scatter @ BloomModel { k: 2.., .. }) = &design.shape else {
             return None;
         };
-        let shape = Shape::Scattered(*scheme, Scatter { k: scatter.k - 1, ..*scatter });
+        let shape = Shape::BloomFilter(*scheme, BloomModel { k: scatter.k - 1, ..*scatter });
         let short = Design { shape, ..design.clone() }.holding(self.held);
         let set = mean_of(&self.counts(self.last()), |count| count.census.bits_set as f64)?;
         let is_in = |band: Band, value: f64| (band.low..=band.high).contains(&value);
-        if is_in(self.outlook().bits_set_band(self.trials, self.risk)?, set) {
+        if is_in(self.outlook().bits_set_band(self.trials, self.alpha)?, set) {
             return None;
         }
         let positives = short.positives_band_at(
             short.rate_given(set)?,
             self.study.last_stop().probes,
             self.trials,
-            self.risk,
+            self.alpha,
         );
         let has_lost = self
             .samples
@@ -117,7 +118,7 @@ impl Results<'_> {
             .filter_map(|sample| sample.members)
             .any(|members| members.found < members.checked);
         Some(
-            is_in(short.bits_set_band(self.trials, self.risk)?, set)
+            is_in(short.bits_set_band(self.trials, self.alpha)?, set)
                 && (has_lost || is_in(positives, self.positives(self.last())?)),
         )
     }
@@ -157,16 +158,16 @@ impl Results<'_> {
                         "too few bits are set, because more keys share a hash than chance allows",
                     )
                     .theory(mean)
-                    .band(outlook.bits_set_band(self.trials, self.risk))
-                    .note(trials_note("mean", self.trials)),
+                    .band(outlook.bits_set_band(self.trials, self.alpha))
+                    .note(Note::Trials(Statistic::Mean, self.trials)),
             });
         }
         let members = self.samples.iter().filter_map(|sample| sample.members);
         let missed =
             members.map(|members| (members.checked - members.found) as f64).reduce(|a, b| a + b);
-        let note = format!("checked on a sample of {} members", text::count(MOST_MEMBERS_CHECKED));
+        let note = format!("checked on a sample of {} members", text::count(MAX_MEMBERS_CHECKED));
         let reading = FALSE_NEGATIVES.reading(missed).exactly(0.0, "the filter has lost members");
-        report.add(reading.note(if self.held > MOST_MEMBERS_CHECKED as f64 {
+        report.add(reading.note(if self.held > MAX_MEMBERS_CHECKED as f64 {
             note
         } else {
             String::new()
@@ -176,7 +177,7 @@ impl Results<'_> {
             let refused = (!self.samples.is_empty()).then_some(design.keys - self.held);
             let reading = REFUSED_KEYS.reading(refused).exactly(0.0, "");
             let reading = reading.theory((design.keys - room).round().max(0.0));
-            report.add(reading.fault(Cause::Overfull, no_room(design, self.held)));
+            report.add(reading.on_failure(Cause::Overfull, no_room(design, self.held)));
         }
     }
 
@@ -186,7 +187,7 @@ impl Results<'_> {
     }
 
     /// The rate measured at a stop, over all trials.
-    fn rate(&self, metric: &Metric, stop: usize) -> Reading {
+    fn rate(&self, metric: &Metric, stop: usize) -> RowBuilder {
         let queries = self.study.stops[stop].probes * self.trials;
         let rate = self
             .positives(stop)
@@ -205,7 +206,7 @@ impl Results<'_> {
     }
 
     /// The same, judged by the model.
-    fn modelled_rate(&self, metric: &Metric, stop: usize, risk: Risk) -> Reading {
+    fn modelled_rate(&self, metric: &Metric, stop: usize, alpha: Alpha) -> RowBuilder {
         let (outlook, probes) = (self.outlook_at(stop), self.study.stops[stop].probes);
         let reading = self.rate(metric, stop).theory(outlook.rate());
         if self.is_exact() {
@@ -213,7 +214,7 @@ impl Results<'_> {
         } else if probes == 0 {
             return reading.note("too rare to measure with these probes");
         }
-        match outlook.positives_band(probes, self.trials, risk) {
+        match outlook.positives_band(probes, self.trials, alpha) {
             Some(band) => {
                 self.fault(reading, MORE_POSITIVES).band(band.per((probes * self.trials) as f64))
             }
@@ -228,7 +229,7 @@ impl Results<'_> {
         let doubled = 2.0 * rate * queries;
         let is_caught = 2.0 * rate > 1.0 || doubled - 1.28 * doubled.sqrt() > high * queries;
         let needed =
-            theory::probes_to_catch_double(rate.max(1e-300), self.risk) / self.trials as f64;
+            theory::probes_to_catch_double(rate.max(1e-300), self.alpha) / self.trials as f64;
         (!is_caught && !self.is_exact()).then(|| match needed * self.trials as f64 > queries {
             true => format!("it takes about {} probes to catch twice this rate", text::number(needed.ceil())),
             false => "filters this small vary too much to catch twice this rate; it takes more keys or probes".into(),
@@ -244,9 +245,9 @@ impl Results<'_> {
         };
         let implied: Option<Vec<f64>> = self.counts(self.last()).iter().map(implied).collect();
         let implied = mean_of(&implied.unwrap_or_default(), |&rate| rate);
-        let a_priori = outlook.positives_band(probes, self.trials, self.risk);
+        let a_priori = outlook.positives_band(probes, self.trials, self.alpha);
         let given_state =
-            implied.map(|rate| outlook.positives_band_at(rate, probes, self.trials, self.risk));
+            implied.map(|rate| outlook.positives_band_at(rate, probes, self.trials, self.alpha));
         report.add(
             self.fault(FALSE_POSITIVES.reading(self.positives(self.last())), MORE_POSITIVES)
                 .theory(implied.unwrap_or(outlook.rate()) * queries)
@@ -258,12 +259,12 @@ impl Results<'_> {
                 )),
         );
         let doubt = a_priori.and_then(|band| self.doubt(outlook.rate(), band.high / queries));
-        report.add(self.modelled_rate(&RATE, self.last(), self.risk).doubt(doubt));
+        report.add(self.modelled_rate(&RATE, self.last(), self.alpha).inconclusive_if(doubt));
 
         let measured_stops = self.study.stops.iter().filter(|stop| stop.probes > 0).count() as u64;
         for stop in 0..=self.last() {
             report.add(
-                self.modelled_rate(&RATE_BY_FILL, stop, self.risk.split(measured_stops))
+                self.modelled_rate(&RATE_BY_FILL, stop, self.alpha.bonferroni(measured_stops))
                     .at(self.fill_at(stop)),
             );
         }
@@ -273,16 +274,20 @@ impl Results<'_> {
     fn highest_allowed(&self, target: f64) -> f64 {
         let (n, probes) = (self.study.design.capacity, self.study.last_stop().probes);
         let bits = theory::bits_for(n, target);
-        let well_sized = Scatter::ideal(bits, theory::best_k(bits, n, MOST_POSITIONS))
+        let well_sized = BloomModel::ideal(bits, theory::best_k(bits, n, MAX_POSITIONS))
             .outlook(Hashes { keys: n, width: None });
-        let tolerated =
-            theory::count_band(probes * self.trials, (TOLERANCE * target).min(1.0), 0.0, self.risk);
+        let tolerated = theory::count_band(
+            probes * self.trials,
+            (TOLERANCE * target).min(1.0),
+            0.0,
+            self.alpha,
+        );
         // A filter whose model meets the target is not failed for the luck that its kind can have.
         let own = Some(self.outlook()).filter(|own| own.rate() <= 1.05 * target);
         let bands = [well_sized]
             .into_iter()
             .chain(own)
-            .filter_map(|filter| filter.positives_band(probes, self.trials, self.risk));
+            .filter_map(|filter| filter.positives_band(probes, self.trials, self.alpha));
         bands.map(|band| band.high).fold(tolerated.high, f64::max) / (probes * self.trials) as f64
     }
 
@@ -304,11 +309,11 @@ impl Results<'_> {
             };
             let high = self.highest_allowed(target);
             let reading = self.rate(&TARGET_RATE, self.last()).theory(target).at_most(high);
-            report.add(reading.fault(cause, why).doubt(self.doubt(target, high)));
+            report.add(reading.on_failure(cause, why).inconclusive_if(self.doubt(target, high)));
 
             if outlook.rate() > TOLERANCE * target {
                 let (cause, why) = missed_target(full, target);
-                full_scale = full_scale.fault(cause, why).note("");
+                full_scale = full_scale.on_failure(cause, why).note("");
             }
         }
         report.add(full_scale.theory_at_most(target.map(|target| TOLERANCE * target)));
@@ -317,7 +322,7 @@ impl Results<'_> {
     fn add_dropped(&self, report: &mut Report) {
         if self.study.workload == Workload::Dedup {
             let mean = theory::dropped(self.held, |keys| self.study.design.holding(keys).rate());
-            let band = self.outlook().dropped_band(mean, self.trials, self.risk);
+            let band = self.outlook().dropped_band(mean, self.trials, self.alpha);
             let ended: Vec<&Sample> =
                 self.samples.iter().filter(|sample| sample.members.is_some()).collect();
             report.add(
@@ -327,7 +332,7 @@ impl Results<'_> {
                 )
                 .theory(mean)
                 .band(band.map(|band| band.per(self.trials as f64)))
-                .note(trials_note("mean", self.trials)),
+                .note(Note::Trials(Statistic::Mean, self.trials)),
             );
         }
     }

@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::design::{Design, Shape};
-use crate::filter::{Marks, Scattered};
+use crate::filter::{BloomFilter, Marks};
 use crate::keys::BATCH;
 
 /// Each window costs a pass over all keys, so more of them are refused.
-const MOST_WINDOWS: u64 = 64;
+const MAX_WINDOWS: u64 = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Windows {
@@ -25,28 +25,28 @@ impl Windows {
     /// The fewest that fit `room`, with a bit for each of `queries`; failing that, the most allowed.
     pub fn within(room: u64, design: &Design, queries: u64, threads: u64) -> Self {
         let (bits, whole) = (design.bits as u64, design.memory());
-        if !matches!(design.shape, Shape::Scattered(..)) {
+        if !matches!(design.shape, Shape::BloomFilter(..)) {
             return Self { count: 1, bits, scratch: 0, memory: whole };
         }
-        let room = room.min(Scattered::LARGEST_WINDOW_BYTES);
+        let room = room.min(BloomFilter::LARGEST_WINDOW_BYTES);
         let with = |count: u64| {
             let held = whole.div_ceil(count) + 8;
             let fixed = held + if count > 1 { queries / 8 } else { 0 };
             let positions = (design.keys as u64).saturating_mul(4 * u64::from(design.k));
-            let ample = Scattered::ample_scratch(held, threads).min(positions);
+            let ample = BloomFilter::ample_scratch(held, threads).min(positions);
             // With less scratch than this, inserts slow down by more than another pass costs.
             let least = (held / 4).min(ample);
             let scratch = room.saturating_sub(fixed).clamp(least, ample);
             Self { count, bits, scratch, memory: fixed + scratch }
         };
-        (1..MOST_WINDOWS)
+        (1..MAX_WINDOWS)
             .map(with)
             .find(|windows| windows.memory <= room)
-            .unwrap_or_else(|| with(MOST_WINDOWS))
+            .unwrap_or_else(|| with(MAX_WINDOWS))
     }
 
     pub fn each(self) -> impl Iterator<Item = Range<u64>> {
-        crate::experiment::stream::pieces(0..self.bits, self.bits.div_ceil(self.count))
+        crate::experiment::common::stream::pieces(0..self.bits, self.bits.div_ceil(self.count))
     }
 }
 

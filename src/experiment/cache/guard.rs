@@ -2,12 +2,12 @@
 
 use super::{BITS, GUARD, P};
 use crate::error::Result;
-use crate::experiment::bitmap;
-use crate::experiment::stream::Stream;
-use crate::experiment::subject::Subject;
-use crate::filter::{Filter, Index, MOST_POSITIONS, Scattered, Scheme};
+use crate::experiment::common::bitmap;
+use crate::experiment::common::params::CommonParams;
+use crate::experiment::common::stream::Stream;
+use crate::filter::{BloomFilter, Filter, Index, MAX_POSITIONS, Scheme};
 use crate::scenario::Case;
-use crate::theory::filter::{self as theory, Hashes, Outlook, Scatter};
+use crate::theory::filter::{self as theory, BloomModel, FprModel, Hashes};
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
@@ -22,39 +22,39 @@ pub(super) enum GuardKind {
 pub(super) struct Guard {
     pub kind: GuardKind,
     /// Its filter, if it is one, and what chance does with that.
-    pub filter: Option<(Index, Outlook)>,
+    pub filter: Option<(Index, FprModel)>,
 }
 
 impl Guard {
-    pub fn of(case: &Case, subject: &mut Subject) -> Result<Self> {
-        let (kind, hash, keys) = (case.get(&GUARD, Case::choice), subject.hash, subject.n as f64);
-        let bits = |for_rate: &dyn Fn(f64) -> f64| match case.count(&BITS) {
-            Some(bits) => subject.scaled(bits) as f64,
-            None => for_rate(case.get(&P, Case::number)).min(1e18),
+    pub fn of(case: &Case, common: &mut CommonParams) -> Result<Self> {
+        let (kind, hash, keys) = (case.required(&GUARD), common.hash, common.n as f64);
+        let bits = |for_rate: &dyn Fn(f64) -> f64| match case.get(&BITS) {
+            Some(bits) => common.scaled(bits) as f64,
+            None => for_rate(case.required(&P)).min(1e18),
         };
         let (scheme, bits, k, outlook) = match kind {
             GuardKind::None | GuardKind::Negative => return Ok(Self { kind, filter: None }),
             GuardKind::Bitmap => {
                 let [bits, _] =
-                    bitmap::universes(case, &GUARD, subject, subject.n, subject.full_n as f64)?;
-                (Scheme::Integer(subject.encoding), bits, 1, Outlook::of_bitmap(bits, keys))
+                    bitmap::universes(case, &GUARD, common, common.n, common.full_n as f64)?;
+                (Scheme::Integer(common.encoding), bits, 1, FprModel::of_bitmap(bits, keys))
             }
             GuardKind::OneHash => {
                 let bits = bits(&|rate| theory::bits_for_k(keys, rate, 1));
-                let scatter = Scatter {
+                let scatter = BloomModel {
                     range: Some(f64::from(hash.width).exp2()),
-                    ..Scatter::ideal(bits, 1)
+                    ..BloomModel::ideal(bits, 1)
                 };
                 (Scheme::Digest, bits, 1, scatter.outlook(Hashes { keys, width: None }))
             }
             GuardKind::Bloom => {
                 let bits = bits(&|rate| theory::bits_for(keys, rate));
-                let k = theory::best_k(bits, keys, MOST_POSITIONS);
+                let k = theory::best_k(bits, keys, MAX_POSITIONS);
                 (
                     Scheme::Mixed,
                     bits,
                     k,
-                    Scatter::ideal(bits, k).outlook(Hashes { keys, width: Some(hash.width) }),
+                    BloomModel::ideal(bits, k).outlook(Hashes { keys, width: Some(hash.width) }),
                 )
             }
         };
@@ -75,12 +75,12 @@ impl Guard {
 
     /// The bytes that it takes to build, beside its own.
     pub fn scratch(&self, threads: u64) -> u64 {
-        self.filter.map_or(0, |_| Scattered::ample_scratch(self.bytes(), threads))
+        self.filter.map_or(0, |_| BloomFilter::ample_scratch(self.bytes(), threads))
     }
 
-    pub fn build(&self, rows: Stream<'_>, count: u64) -> Result<Option<Scattered>> {
+    pub fn build(&self, rows: Stream<'_>, count: u64) -> Result<Option<BloomFilter>> {
         let Some((index, _)) = self.filter else { return Ok(None) };
-        let mut filter = Scattered::new(
+        let mut filter = BloomFilter::new(
             index,
             0..index.bits,
             self.scratch(rayon::current_num_threads() as u64),

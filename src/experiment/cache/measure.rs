@@ -14,8 +14,8 @@ use super::guard::GuardKind;
 use super::real::Real;
 use super::requests::{Ids, Request};
 use crate::error::{Error, Result};
-use crate::experiment::stream::{Stream, pieces};
-use crate::experiment::study::Trial;
+use crate::experiment::common::stream::{Stream, pieces};
+use crate::experiment::common::study::Trial;
 use crate::experiment::{Control, Cost};
 use crate::keys::{BATCH, BatchBuffer};
 
@@ -24,7 +24,7 @@ const ROUND: u64 = 64 * BATCH as u64;
 const BYTES_A_CACHED_KEY: u64 = 100;
 pub(super) const STOPS: u64 = 20;
 /// Beyond this many, the absent ids are too rare for their luck with the filter to matter.
-const MOST_ABSENT_IDS_TRIED: u64 = 1_000_000;
+const MAX_ABSENT_IDS_TRIED: u64 = 1_000_000;
 
 /// A row's value is its number.
 pub(super) type Row = Option<i64>;
@@ -55,7 +55,7 @@ pub(super) struct Sample {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct RealSample {
-    #[serde(with = "crate::experiment::latency")]
+    #[serde(with = "crate::experiment::common::latency")]
     pub latency: Histogram<u64>,
     pub server_queries: u64,
     /// Keys that Redis dropped by itself.
@@ -124,14 +124,14 @@ pub(super) fn cost(study: &CacheStudy, threads: u64) -> Cost {
     let cacheable = if study.guard.kind == GuardKind::Negative {
         requests
     } else {
-        requests.min(study.subject.n)
+        requests.min(study.common.n)
     };
     let a_row = a_row + study.guard.filter.map_or(0, |_| WORK_A_GUARDED_ROW);
     Cost {
         memory: (study.guard.bytes() + study.guard.scratch(threads))
             .saturating_add(study.capacity.min(cacheable) * BYTES_A_CACHED_KEY),
         work: study
-            .subject
+            .common
             .n
             .saturating_mul(a_row)
             .saturating_add(requests.saturating_mul(a_request)),
@@ -140,11 +140,11 @@ pub(super) fn cost(study: &CacheStudy, threads: u64) -> Cost {
 }
 
 pub(super) fn run(study: &CacheStudy, mut trial: Trial<'_, Sample>) -> Result<Sample> {
-    let (subject, control) = (&study.subject, trial.control);
-    let mut ids = Ids::new(subject, trial.draw);
+    let (common, control) = (&study.common, trial.control);
+    let mut ids = Ids::new(common, trial.trial_seed);
     let rows =
-        Stream { keys: &ids.rows, hash: subject.hash, control, work_per_key: WORK_A_GUARDED_ROW };
-    ids.filter = study.guard.build(rows, subject.n)?;
+        Stream { keys: &ids.rows, hash: common.hash, control, work_per_key: WORK_A_GUARDED_ROW };
+    ids.filter = study.guard.build(rows, common.n)?;
     let mut lru = Lru::unbounded_with_hasher(FixedState::default());
     lru.resize(NonZeroUsize::new(study.capacity as usize).unwrap_or(NonZeroUsize::MAX));
     let mut sample =
@@ -154,13 +154,13 @@ pub(super) fn run(study: &CacheStudy, mut trial: Trial<'_, Sample>) -> Result<Sa
             study,
             &ids,
             &mut lru,
-            &mut InProcess { rows: subject.n },
+            &mut InProcess { rows: common.n },
             &mut sample,
             &mut trial,
         )?;
         return Ok(sample);
     };
-    let _must_tidy = control.must_tidy();
+    let _must_tidy = control.cleanup_guard();
     control.check()?;
     let mut real = Real::new(urls, &ids, control)?;
     let served = real
@@ -186,7 +186,7 @@ fn try_absent_ids(
     let Some(zipf) = study.demand.absent_zipf().filter(|_| ids.filter.is_some()) else {
         return Ok(None);
     };
-    let (tried, hottest) = (zipf.keys.min(MOST_ABSENT_IDS_TRIED), zipf.share(0));
+    let (tried, hottest) = (zipf.keys.min(MAX_ABSENT_IDS_TRIED), zipf.share(0));
     let (mut buffer, mut passed, mut passing, mut covered) = (BatchBuffer::default(), 0, 0.0, 0.0);
     for batch in pieces(0..tried, BATCH as u64) {
         let refused = ids.refused(batch.clone(), &mut buffer);
@@ -209,19 +209,19 @@ fn serve_all<B: Backend + Send>(
     sample: &mut Sample,
     trial: &mut Trial<'_, Sample>,
 ) -> Result<()> {
-    let (warm_up, draw, control, stops) =
-        (study.model.warm_up, trial.draw, trial.control, study.stops());
+    let (warm_up, trial_seed, control, stops) =
+        (study.model.warm_up, trial.trial_seed, trial.control, study.stops());
     let (all, start, mut counts) =
         (warm_up + study.demand.requests, Instant::now(), Counts::default());
-    let drawn = |first: u64| {
+    let draw_round = |first: u64| {
         let mut requests = vec![Request::default(); ROUND.min(all.saturating_sub(first)) as usize];
         let batches = requests.par_chunks_mut(BATCH).enumerate().with_min_len(8);
         batches.for_each_init(BatchBuffer::default, |buffer, (batch, requests)| {
-            ids.fill(&study.demand, draw, first + (batch * BATCH) as u64, requests, buffer);
+            ids.fill(&study.demand, trial_seed, first + (batch * BATCH) as u64, requests, buffer);
         });
         requests
     };
-    let (mut round, caches_absence) = (drawn(0), study.guard.kind == GuardKind::Negative);
+    let (mut round, caches_absence) = (draw_round(0), study.guard.kind == GuardKind::Negative);
     for first in (0..all).step_by(ROUND as usize) {
         let serve_round = || {
             for (number, &request) in (first..).zip(&round) {
@@ -230,7 +230,7 @@ fn serve_all<B: Backend + Send>(
                     backend.start_measuring()?;
                 }
                 backend.serve(number >= warm_up, |backend| {
-                    let truth = (request.id < study.subject.n).then_some(request.id as i64);
+                    let truth = (request.id < study.common.n).then_some(request.id as i64);
                     let answer =
                         serve(request, truth.is_some(), caches_absence, lru, backend, &mut counts)?;
                     sample.wrong_answers += u64::from(answer != truth);
@@ -244,8 +244,8 @@ fn serve_all<B: Backend + Send>(
         };
         // On real servers nothing else of ours runs while a request is timed.
         let (served, next) = match study.servers {
-            Some(_) => ({ serve_round }(), drawn(first + ROUND)),
-            None => rayon::join(serve_round, || drawn(first + ROUND)),
+            Some(_) => ({ serve_round }(), draw_round(first + ROUND)),
+            None => rayon::join(serve_round, || draw_round(first + ROUND)),
         };
         served?;
         round = next;

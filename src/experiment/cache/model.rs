@@ -8,7 +8,7 @@ use crate::theory::popularity::Popularity;
 /// The cache is warm after this many of a key's lifetimes.
 const LIFETIMES_TO_WARM: f64 = 5.0;
 /// A cache that hardly ever evicts would take for ever, so it is measured while it still fills.
-const MOST_WARM_UPS_A_REQUEST: f64 = 4.0;
+const MAX_WARM_UPS_A_REQUEST: f64 = 4.0;
 
 pub(super) struct Model {
     rows: Popularity,
@@ -32,7 +32,7 @@ impl Model {
         };
         let lifetime = rows.and(&cached_absent).lifetime(capacity, one_offs);
         let warm_up =
-            (LIFETIMES_TO_WARM * lifetime).min(MOST_WARM_UPS_A_REQUEST * demand.requests as f64);
+            (LIFETIMES_TO_WARM * lifetime).min(MAX_WARM_UPS_A_REQUEST * demand.requests as f64);
         Self {
             rows,
             cached_absent,

@@ -12,8 +12,8 @@ use super::measure::{Backend, Lru, RealSample, Row};
 use super::requests::Ids;
 use crate::error::{Error, Result};
 use crate::experiment::Control;
-use crate::experiment::stream::pieces;
-use crate::store::{Cache, Database, LONGEST_KEY, Servers, unique_name};
+use crate::experiment::common::stream::pieces;
+use crate::store::{Cache, Database, MAX_KEY_BYTES, Servers, unique_name};
 
 const KEYS_A_STATEMENT: u64 = 1000;
 /// The value that says a row does not exist.
@@ -62,11 +62,11 @@ impl<'a> Real<'a> {
         // Both servers must answer before either is written to.
         self.cache.get(b"")?;
         self.database.create_table()?;
-        for rows in pieces(0..study.subject.n, KEYS_A_STATEMENT) {
+        for rows in pieces(0..study.common.n, KEYS_A_STATEMENT) {
             let keys: Vec<Vec<u8>> = rows.clone().map(|row| self.ids.key(row)).collect();
-            if keys.iter().any(|key| key.len() > LONGEST_KEY) {
+            if keys.iter().any(|key| key.len() > MAX_KEY_BYTES) {
                 return Err(Error::input(format!(
-                    "MySQL cannot index a key of over {LONGEST_KEY} bytes"
+                    "MySQL cannot index a key of over {MAX_KEY_BYTES} bytes"
                 )));
             }
             self.database.insert(keys.iter().map(Vec::as_slice).zip(rows.start as i64..))?;

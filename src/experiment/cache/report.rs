@@ -4,13 +4,14 @@ use super::CacheStudy;
 use super::guard::GuardKind;
 use super::measure::{Counts, RealSample, Sample};
 use crate::experiment::Report;
-use crate::experiment::report::{max_of, mean_of};
+use crate::experiment::common::report::{max_of, mean_of};
 use crate::record::{
-    Axis, Cause, Figure, Finding, Harm, Mark, Metric, Point, Reading, Scale, Summary, Unit, Verdict,
+    Axis, BaselineRule, Cause, Figure, Finding, Harm, Mark, Metric, Point, RowBuilder, Scale, Unit,
+    Verdict,
 };
 use crate::text;
 use crate::theory::popularity::che_band;
-use crate::theory::{Band, Risk};
+use crate::theory::{Alpha, Band};
 
 static QUERIES: Metric = Metric::new(
     "queries_per_request",
@@ -19,7 +20,7 @@ static QUERIES: Metric = Metric::new(
     "Database queries over requests, once the cache is warm",
 )
 .plotted("Database queries for each request")
-.summary(Summary::Level { negligible: 0.002 });
+.baseline_rule(BaselineRule::Level { negligible: 0.002 });
 static HIT_RATIO: Metric = Metric::new(
     "hit_ratio",
     Unit::Share,
@@ -27,7 +28,7 @@ static HIT_RATIO: Metric = Metric::new(
     "Of the requests for rows that exist, those that the cache answers",
 )
 .plotted("Hits among the requests for rows")
-.summary(Summary::Level { negligible: 0.002 });
+.baseline_rule(BaselineRule::Level { negligible: 0.002 });
 static WRONG_ANSWERS: Metric = Metric::new(
     "wrong_answers",
     Unit::Requests,
@@ -40,7 +41,7 @@ static FALSE_POSITIVE_RATE: Metric = Metric::new(
     Harm::High,
     "With a filter: the distinct absent ids that it lets through",
 )
-.summary(Summary::Level { negligible: 0.0 });
+.baseline_rule(BaselineRule::Level { negligible: 0.0 });
 static GUARD_MEMORY: Metric =
     Metric::new("guard_memory", Unit::Bytes, Harm::High, "The guard's filter")
         .plotted("The guard's memory");
@@ -50,7 +51,7 @@ static REQUEST_TIME: Metric = Metric::new(
     Harm::High,
     "The run's time for each request, the drawing of it included",
 )
-.summary(Summary::Time);
+.baseline_rule(BaselineRule::Time);
 static SERVER_QUERIES: Metric = Metric::new(
     "server_queries",
     Unit::Requests,
@@ -88,12 +89,12 @@ struct Results<'a> {
     samples: &'a [Sample],
     real: Vec<&'a RealSample>,
     trials: u64,
-    risk: Risk,
+    alpha: Alpha,
 }
 
-pub(super) fn build(study: &CacheStudy, samples: &[Sample], risk: Risk) -> Report {
+pub(super) fn build(study: &CacheStudy, samples: &[Sample], alpha: Alpha) -> Report {
     let real = samples.iter().filter_map(|sample| sample.real.as_ref()).collect();
-    let results = Results { study, samples, real, trials: study.subject.trials_in(samples), risk };
+    let results = Results { study, samples, real, trials: study.common.trials_in(samples), alpha };
     let (mut report, stops) = (Report::default(), study.stops());
     report.add(results.queries(stops.len() - 1, study.demand.requests));
     report.add(results.hits(stops.len() - 1));
@@ -108,7 +109,7 @@ pub(super) fn build(study: &CacheStudy, samples: &[Sample], risk: Risk) -> Repor
     report.add(REQUEST_TIME.reading(mean_of(samples, |sample| sample.request_ns)));
 
     let point = |(stop, &requests): (usize, &u64)| {
-        Point::of(&results.queries(stop, requests).into_row(), requests as f64)
+        Point::from_row(&results.queries(stop, requests).into_row(), requests as f64)
     };
     let (x, y) = (
         Axis::new("requests", Unit::Requests, Scale::Linear),
@@ -161,7 +162,7 @@ impl Results<'_> {
         ]
     }
 
-    fn judged(&self, reading: Reading, band: Band) -> Reading {
+    fn judged(&self, reading: RowBuilder, band: Band) -> RowBuilder {
         let evictions: u64 = self.real.iter().map(|real| real.evictions).sum();
         let note = match (self.study.capacity, evictions) {
             (..SMALLEST_CACHE_FOR_BAND, _) => {
@@ -178,8 +179,8 @@ impl Results<'_> {
         reading.band(band).note(note)
     }
 
-    fn queries(&self, stop: usize, requests: u64) -> Reading {
-        let CacheStudy { guard, demand, subject, .. } = self.study;
+    fn queries(&self, stop: usize, requests: u64) -> RowBuilder {
+        let CacheStudy { guard, demand, common, .. } = self.study;
         let (theory, all) =
             (self.expected(requests).iter().sum::<f64>().min(1.0), requests * self.trials);
         // One filter's rate differs from the mean, unless its own ids have been tried.
@@ -189,21 +190,23 @@ impl Results<'_> {
             .map_or(0.0, |(_, outlook)| outlook.cv);
         let of_filter = demand.absent
             * guard.rate()
-            * (self.risk.z() * cv / (self.trials as f64).sqrt()).exp_m1();
-        let Band { low, high } = che_band(theory, all, self.risk);
+            * (self.alpha.z() * cv / (self.trials as f64).sqrt()).exp_m1();
+        let Band { low, high } = che_band(theory, all, self.alpha);
         let measured =
             self.total(stop, |counts| counts.queries).map(|queries| queries / all as f64);
         let reading = QUERIES.reading(measured).theory(theory);
         let reading = match guard.filter {
-            Some(_) => reading.fault(
+            Some(_) => reading.on_failure(
                 Cause::PoorHash,
                 format!(
                     "under {} the filter lets through more than chance allows",
-                    subject.hash.name
+                    common.hash.name
                 ),
             ),
-            None => reading
-                .fault(Cause::BrokenInvariant, "the cache misses more than an LRU cache should"),
+            None => reading.on_failure(
+                Cause::BrokenInvariant,
+                "the cache misses more than an LRU cache should",
+            ),
         };
         self.judged(
             reading,
@@ -211,7 +214,7 @@ impl Results<'_> {
         )
     }
 
-    fn hits(&self, last: usize) -> Reading {
+    fn hits(&self, last: usize) -> RowBuilder {
         let demand = &self.study.demand;
         let for_rows = self.total(last, |counts| counts.for_rows);
         let expected = (demand.requests * self.trials) as f64 * (1.0 - demand.absent);
@@ -224,12 +227,12 @@ impl Results<'_> {
         );
         let reading = reading
             .theory(theory)
-            .fault(Cause::BrokenInvariant, "the cache misses more than an LRU cache should");
-        self.judged(reading, che_band(theory, for_rows.unwrap_or(expected) as u64, self.risk))
+            .on_failure(Cause::BrokenInvariant, "the cache misses more than an LRU cache should");
+        self.judged(reading, che_band(theory, for_rows.unwrap_or(expected) as u64, self.alpha))
     }
 
     fn add_filter(&self, report: &mut Report, last: usize) {
-        let CacheStudy { guard, demand, subject, .. } = self.study;
+        let CacheStudy { guard, demand, common, .. } = self.study;
         let Some((_, outlook)) = guard.filter else { return };
         let tried = self
             .samples
@@ -250,15 +253,15 @@ impl Results<'_> {
         } else {
             let each = (probes / self.trials as f64).ceil() as u64;
             let band =
-                outlook.positives_band(each, self.trials, self.risk).filter(|_| probes >= 1.0);
+                outlook.positives_band(each, self.trials, self.alpha).filter(|_| probes >= 1.0);
             let why = format!(
                 "{} is poor on these keys: it gives more false positives than an ideal hash",
-                subject.hash.name
+                common.hash.name
             );
             reading
                 .theory(outlook.rate())
                 .band(band.map(|band| band.per(probes)))
-                .fault(Cause::PoorHash, why)
+                .on_failure(Cause::PoorHash, why)
                 .bounded_by(probes as u64)
         });
     }
@@ -278,7 +281,7 @@ impl Results<'_> {
         let requests = (self.study.demand.requests * self.trials) as f64;
         let point = |(quantile, rarity): (f64, f64)| {
             let time = latency.as_ref().map(|latency| latency.value_at_quantile(quantile) as f64);
-            Point::of(report.add(LATENCY.reading(time).at(quantile)), rarity.min(requests))
+            Point::from_row(report.add(LATENCY.reading(time).at(quantile)), rarity.min(requests))
         };
         let (x, y) = (
             Axis::new("one request in this many", Unit::Count, Scale::Log),
@@ -325,7 +328,7 @@ impl Results<'_> {
             text::number(absent)
         );
         Finding {
-            cause: failure.map(|row| row.cause.clone()).unwrap_or_default(),
+            cause: failure.and_then(|row| row.cause),
             ..Finding::new(None, sentence, formula)
         }
     }

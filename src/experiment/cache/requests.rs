@@ -8,14 +8,14 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{ABSENT, ABSENT_KEYS, REQUESTS, ZIPF};
 use crate::error::{Error, Result};
-use crate::experiment::subject::Subject;
-use crate::filter::{Filter, Marks, Scattered};
-use crate::keys::{BATCH, BatchBuffer, Draw, Indices, Keys, Zipf};
+use crate::experiment::common::params::CommonParams;
+use crate::filter::{BloomFilter, Filter, Marks};
+use crate::keys::{BATCH, BatchBuffer, Indices, Keys, TrialSeed, Zipf};
 use crate::mix::mix;
-use crate::scenario::{Case, Value};
+use crate::scenario::Case;
 use crate::theory::popularity::Popularity;
 
-const FEWEST_REQUESTS_BY_DEFAULT: u64 = 100_000;
+const MIN_REQUESTS_BY_DEFAULT: u64 = 100_000;
 
 pub(super) struct Demand {
     pub rows: u64,
@@ -36,33 +36,33 @@ pub(super) struct Request {
 }
 
 impl Demand {
-    pub fn of(case: &mut Case, subject: &Subject) -> Result<Self> {
-        let file = subject.keys.file().filter(|file| file.has_skew && !case.has(&ZIPF));
+    pub fn of(case: &mut Case, common: &CommonParams) -> Result<Self> {
+        let file = common.keys.file().filter(|file| file.has_skew && !case.has(&ZIPF));
         if file.is_some_and(|file| file.is_on_disk()) {
             return Err(Error::input(
                 "to draw requests by a file's loads, its keys must fit half the memory budget",
             )
             .help("raise --memory, or set `keys.zipf`"));
         }
-        let loads = file.map(|file| file.loads(0..subject.n));
+        let loads = file.map(|file| file.loads(0..common.n));
         let loads = loads.as_deref();
         let recorded = loads.map(WeightedIndex::new).transpose();
         let recorded =
             recorded.map_err(|_| Error::input("none of the keys in use has a load above 0"))?;
-        let exponent = case.number(&ZIPF).unwrap_or(1.0);
-        let at_least = (FEWEST_REQUESTS_BY_DEFAULT as f64 / subject.scale) as u64;
-        let requests = case.count(&REQUESTS).unwrap_or(subject.full_n.max(at_least));
-        case.resolve(&REQUESTS, Value::Count(requests));
+        let exponent = case.get(&ZIPF).unwrap_or(1.0);
+        let at_least = (MIN_REQUESTS_BY_DEFAULT as f64 / common.scale) as u64;
+        let requests = case.get(&REQUESTS).unwrap_or(common.full_n.max(at_least));
+        case.resolve(&REQUESTS, requests);
         if loads.is_none() {
-            case.resolve(&ZIPF, Value::Number(exponent));
+            case.resolve(&ZIPF, exponent);
         }
         Ok(Self {
-            rows: subject.n,
-            requests: subject.scaled(requests),
-            absent: case.get(&ABSENT, Case::number),
-            absent_keys: case.count(&ABSENT_KEYS),
+            rows: common.n,
+            requests: common.scaled(requests),
+            absent: case.required(&ABSENT),
+            absent_keys: case.get(&ABSENT_KEYS),
             of_rows: loads
-                .map_or_else(|| Popularity::of_zipf(subject.n, exponent), Popularity::of_loads),
+                .map_or_else(|| Popularity::of_zipf(common.n, exponent), Popularity::of_loads),
             exponent,
             recorded,
         })
@@ -74,8 +74,8 @@ impl Demand {
     }
 
     /// The batch of requests that starts at number `first`. It does not matter which thread draws it.
-    fn draw(&self, draw: Draw, first: u64, requests: &mut [Request]) {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(mix(draw.0 ^ mix(first + 1)));
+    fn draw(&self, trial_seed: TrialSeed, first: u64, requests: &mut [Request]) {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(mix(trial_seed.0 ^ mix(first + 1)));
         let of_rows = Zipf { keys: self.rows, exponent: self.exponent, requests: 0 }.sampler();
         let of_absent = self.absent_zipf().map(Zipf::sampler);
         for (number, request) in (first..).zip(requests) {
@@ -96,13 +96,13 @@ pub(super) struct Ids {
     pub rows: Keys,
     count: u64,
     absent: (Keys, u64),
-    pub filter: Option<Scattered>,
+    pub filter: Option<BloomFilter>,
 }
 
 impl Ids {
-    pub fn new(subject: &Subject, draw: Draw) -> Self {
-        let rows = subject.keys.drawn(draw);
-        Self { absent: rows.absent(subject.n), rows, count: subject.n, filter: None }
+    pub fn new(common: &CommonParams, trial_seed: TrialSeed) -> Self {
+        let rows = common.keys.for_trial(trial_seed);
+        Self { absent: rows.absent(common.n), rows, count: common.n, filter: None }
     }
 
     pub fn key(&self, id: u64) -> Vec<u8> {
@@ -124,12 +124,12 @@ impl Ids {
     pub fn fill(
         &self,
         demand: &Demand,
-        draw: Draw,
+        trial_seed: TrialSeed,
         first: u64,
         requests: &mut [Request],
         buffer: &mut BatchBuffer,
     ) {
-        demand.draw(draw, first, requests);
+        demand.draw(trial_seed, first, requests);
         let Some(filter) = &self.filter else { return };
         for (keys, ids, first) in
             [(&self.rows, 0..self.count, 0), (&self.absent.0, self.count..u64::MAX, self.absent.1)]

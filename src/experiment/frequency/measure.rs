@@ -10,10 +10,12 @@ use super::{COUNTERS, Frequency, Input};
 use crate::counter::{Counted, Ledger, Size, Spill, Splitter, Tally, Top};
 use crate::error::{Error, Result};
 use crate::experiment::Control;
-use crate::experiment::stream::pieces;
-use crate::experiment::study::Trial;
+use crate::experiment::common::stream::pieces;
+use crate::experiment::common::study::Trial;
 use crate::hash::Reducer;
-use crate::keys::{BATCH, Batch, BatchBuffer, Blocks, Draw, Encoding, FileSpec, Indices, Zipf};
+use crate::keys::{
+    BATCH, Batch, BatchBuffer, Blocks, Encoding, FileSpec, Indices, TrialSeed, Zipf,
+};
 use crate::text;
 
 /// Rough nanoseconds for each record.
@@ -37,8 +39,8 @@ pub(super) struct Sample {
 }
 
 pub(super) fn work(study: &Frequency) -> u64 {
-    let draw = if matches!(study.input, Input::Generated(Some(_))) { DRAW_WORK } else { 0 };
-    study.records() * (draw + SPLIT_WORK + COUNT_WORK)
+    let trial_seed = if matches!(study.input, Input::Generated(Some(_))) { DRAW_WORK } else { 0 };
+    study.records() * (trial_seed + SPLIT_WORK + COUNT_WORK)
 }
 
 /// One thread's share of the split.
@@ -51,7 +53,7 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn add(&mut self, keys: Batch<'_>, count: u64) -> Result<()> {
         let mut digests = [0; BATCH];
-        let partitions = self.study.subject.hash.batch(keys, &mut digests);
+        let partitions = self.study.common.hash.batch(keys, &mut digests);
         self.reducer.apply(partitions);
         partitions.iter().enumerate().try_for_each(|(place, &partition)| {
             let (from, len) = keys.key_onward(place);
@@ -65,7 +67,8 @@ impl Worker<'_> {
         next: &AtomicU64,
         trial: &Shared<'_>,
     ) -> Result<()> {
-        let (keys, records) = (self.study.subject.keys.drawn(trial.draw), self.study.records());
+        let (keys, records) =
+            (self.study.common.keys.for_trial(trial.trial_seed), self.study.records());
         let (mut buffer, mut picks) = (BatchBuffer::default(), [0; BATCH]);
         while let first = next.fetch_add(KEYS_A_TURN, Relaxed)
             && first < records
@@ -74,7 +77,7 @@ impl Worker<'_> {
             for batch in pieces(first..end, BATCH as u64) {
                 let picks = &mut picks[..(batch.end - batch.start) as usize];
                 let indices = zipf.map_or(Indices::Run(batch.clone()), |zipf| {
-                    zipf.draw(trial.draw, batch.start, picks);
+                    zipf.draw(trial.trial_seed, batch.start, picks);
                     Indices::Listed(picks)
                 });
                 self.add(keys.read(indices, &mut buffer), 1)?;
@@ -108,7 +111,7 @@ impl Worker<'_> {
     fn add_rows(&mut self, spec: &FileSpec, trial: &Shared<'_>) -> Result<()> {
         let add = |key: &[u8], load: f64| {
             if load.fract() != 0.0 {
-                let key = text::excerpt(&self.study.subject.shown(key));
+                let key = text::excerpt(&self.study.common.shown(key));
                 return Err(Error::input(format!(
                     "`{key}` has the load {load} in {}, and a count must be whole",
                     spec.input
@@ -124,7 +127,7 @@ impl Worker<'_> {
 
 /// What the threads of a trial share.
 struct Shared<'a> {
-    draw: Draw,
+    trial_seed: TrialSeed,
     control: &'a Control,
     ledger: &'a Ledger,
 }
@@ -157,7 +160,7 @@ fn split(study: &Frequency, trial: &Shared<'_>) -> Result<Vec<Spill>> {
 
 pub(super) fn run(study: &Frequency, mut trial: Trial<'_, Sample>) -> Result<Sample> {
     let (ledger, control) = (Ledger::default(), trial.control);
-    let spills = split(study, &Shared { draw: trial.draw, control, ledger: &ledger })?;
+    let spills = split(study, &Shared { trial_seed: trial.trial_seed, control, ledger: &ledger })?;
     let size = |partition: usize| spills.iter().map(|spill| spill.sizes[partition]).sum::<Size>();
     let all: Size = (0..study.partitions as usize).map(size).sum();
     if let (Input::File(spec, _), 0) = (&study.input, all.records) {

@@ -3,40 +3,40 @@
 mod measure;
 mod report;
 
-use super::key_params;
-use super::study::{Study, Trial};
-use super::subject::Subject;
-use super::traffic::Traffic;
 use super::{Context, Cost, Experiment, Prepared, Report};
 use crate::counter::Tally;
 use crate::error::Result;
+use crate::experiment::common::key_params;
+use crate::experiment::common::params::CommonParams;
+use crate::experiment::common::study::{Study, Trial};
+use crate::experiment::common::traffic::Traffic;
 use crate::keys::{FileSpec, Zipf};
-use crate::scenario::{Case, Kind, Param};
+use crate::scenario::{Case, Domain, Param};
 use crate::text;
-use crate::theory::law::first_whole;
+use crate::theory::distribution::first_whole;
 use crate::theory::occupancy::Occupancy;
 use crate::theory::popularity::Popularity;
-use crate::theory::{Band, Risk};
+use crate::theory::{Alpha, Band};
 
 /// Small tables are faster, and a file's keys are not known until it has been read.
-const FEWEST_PARTITIONS: u64 = 64;
+const MIN_PARTITIONS: u64 = 64;
 /// Any that is then too large is split again.
-const MOST_PARTITIONS: u64 = 1024;
+const MAX_PARTITIONS: u64 = 1024;
 /// The partitions that the budget must hold at once, so that two threads can count.
 const COUNTERS: u64 = 2;
-const SMALLEST_BUDGET: u64 = 1_000_000;
+const MIN_BUDGET_BYTES: u64 = 1_000_000;
 /// The program itself, with its stacks and its record.
 const PROGRAM_MEMORY: u64 = 20 << 20;
 
-static TOP: Param = Param::new(
+static TOP: Param<u64> = Param::new(
     "top",
-    Kind::Count { min: 1, max: 100_000 },
+    Domain::count(1, 100_000),
     "10",
     "How many of the most frequent keys to find",
 );
-static BUDGET: Param = Param::new(
+static BUDGET: Param<u64> = Param::new(
     "budget",
-    Kind::Size { min: SMALLEST_BUDGET },
+    Domain::size(MIN_BUDGET_BYTES),
     "1GB",
     "The memory to count in, which `--memory` can only lower",
 );
@@ -46,7 +46,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "The most frequent keys, in little memory",
     about: "Splits keys by hash into partitions on disk, counts each, and compares all their winners. \
             Look for the partitions to be as even as chance makes them, and for memory to stay in its budget.",
-    params: &[&TOP, &BUDGET],
+    params: &[&TOP.spec, &BUDGET.spec],
     has_traffic: true,
     metrics: report::METRICS,
     prepare,
@@ -60,7 +60,7 @@ enum Input {
 }
 
 struct Frequency {
-    subject: Subject,
+    common: CommonParams,
     input: Input,
     top: usize,
     budget: u64,
@@ -74,49 +74,49 @@ struct Frequency {
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
-    let (subject, input) = match key_params::file_spec(case) {
+    let (common, input) = match key_params::file_spec(case) {
         Some(spec) => {
             let bytes =
                 spec.input.size().map_err(|error| case.blame(&[&key_params::FILE], error))?;
             case.note_input(&key_params::FILE, spec.input.sampled_digest());
-            (Subject::of_stream(case, &spec)?, Input::File(spec, bytes))
+            (CommonParams::of_stream(case, &spec)?, Input::File(spec, bytes))
         }
         None => {
-            let subject = Subject::of_n_keys(case, context)?;
-            let zipf = Traffic::of(case, &subject).and_then(Traffic::into_zipf);
-            (subject, Input::Generated(zipf))
+            let common = CommonParams::of_n_keys(case, context)?;
+            let zipf = Traffic::of(case, &common).and_then(Traffic::into_zipf);
+            (common, Input::Generated(zipf))
         }
     };
-    let asked = subject.scaled(case.get(&BUDGET, Case::count));
-    if asked < SMALLEST_BUDGET {
+    let asked = common.scaled(case.required(&BUDGET));
+    if asked < MIN_BUDGET_BYTES {
         let message =
             format!("`scale` leaves a budget of {}, and counting takes 1 MB", text::bytes(asked));
         return Err(case.reject(&[&BUDGET], message).help("raise `budget` or `scale`"));
     }
-    let budget = asked.min(context.budget).max(SMALLEST_BUDGET);
+    let budget = asked.min(context.budget).max(MIN_BUDGET_BYTES);
     let room = budget - PROGRAM_MEMORY.min(budget / 2);
     let mut study = Frequency {
-        top: case.get(&TOP, Case::count) as usize,
+        top: case.required(&TOP) as usize,
         is_lowered: budget < asked,
-        partitions: FEWEST_PARTITIONS,
+        partitions: MIN_PARTITIONS,
         fewest_partitions: None,
-        subject,
+        common,
         input,
         budget,
         room,
     };
-    if let Some((keys, _)) = study.distinct(Risk(0.5)) {
-        let key_len = study.subject.keys.key(study.subject.n - 1).len();
+    if let Some((keys, _)) = study.distinct(Alpha(0.5)) {
+        let key_len = study.common.keys.key(study.common.n - 1).len();
         let fitting = |bytes: u64| {
             let fits = |parts| {
                 let largest =
-                    Occupancy::new(keys.round() as u64, parts).max_load_band(1, Risk(1e-3)).high;
+                    Occupancy::new(keys.round() as u64, parts).max_load_band(1, Alpha(1e-3)).high;
                 largest <= Tally::holds(bytes, key_len) as f64
             };
             first_whole(1 << 40, |parts| parts > 0 && fits(parts))
         };
         study.partitions =
-            fitting(room / COUNTERS).min(room >> 14).clamp(FEWEST_PARTITIONS, MOST_PARTITIONS);
+            fitting(room / COUNTERS).min(room >> 14).clamp(MIN_PARTITIONS, MAX_PARTITIONS);
         study.fewest_partitions = Some(fitting(room));
     }
     Ok(Box::new(study))
@@ -127,17 +127,17 @@ impl Frequency {
     fn records(&self) -> u64 {
         match self.input {
             Input::File(_, bytes) => bytes / 16,
-            Input::Generated(zipf) => zipf.map_or(self.subject.n, |zipf| zipf.requests),
+            Input::Generated(zipf) => zipf.map_or(self.common.n, |zipf| zipf.requests),
         }
     }
 
     /// The distinct keys that a generated input should have.
-    fn distinct(&self, risk: Risk) -> Option<(f64, Option<Band>)> {
+    fn distinct(&self, alpha: Alpha) -> Option<(f64, Option<Band>)> {
         match self.input {
             Input::File(..) => None,
-            Input::Generated(None) => Some((self.subject.n as f64, None)),
+            Input::Generated(None) => Some((self.common.n as f64, None)),
             Input::Generated(Some(Zipf { keys, exponent, requests })) => {
-                let (mean, band) = Popularity::of_zipf(keys, exponent).distinct(requests, risk);
+                let (mean, band) = Popularity::of_zipf(keys, exponent).distinct(requests, alpha);
                 Some((mean, Some(band)))
             }
         }
@@ -147,14 +147,14 @@ impl Frequency {
 impl Study for Frequency {
     type Sample = measure::Sample;
 
-    fn subject(&self) -> &Subject {
-        &self.subject
+    fn common(&self) -> &CommonParams {
+        &self.common
     }
 
     fn cost(&self, _threads: u64) -> Cost {
         // Trials cannot share the one budget.
         Cost {
-            memory: self.room.min(self.budget.saturating_sub(self.subject.memory())),
+            memory: self.room.min(self.budget.saturating_sub(self.common.memory())),
             work: measure::work(self),
             is_timed: true,
         }
@@ -164,7 +164,7 @@ impl Study for Frequency {
         measure::run(self, trial)
     }
 
-    fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report {
-        report::build(self, samples, risk)
+    fn report(&self, samples: &[Self::Sample], alpha: Alpha) -> Report {
+        report::build(self, samples, alpha)
     }
 }

@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use super::measure::Sample;
 use super::{Frequency, Input};
 use crate::experiment::Report;
-use crate::experiment::report::{max_of, mean_of, trials_note};
-use crate::keys::Draw;
+use crate::experiment::common::report::{max_of, mean_of};
+use crate::keys::TrialSeed;
 use crate::record::{
-    Axis, Cause, Figure, Finding, Harm, Mark, Metric, Point, Scale, Summary, Unit, Verdict,
+    Axis, BaselineRule, Cause, Figure, Finding, Harm, Mark, Metric, Point, Scale, Unit, Verdict,
 };
+use crate::record::{Note, Statistic};
 use crate::text;
-use crate::theory::law::{Binomial, Law};
+use crate::theory::distribution::{Binomial, Distribution};
 use crate::theory::occupancy::Occupancy;
-use crate::theory::{Band, Risk};
+use crate::theory::{Alpha, Band};
 
 static TOP_COUNT: Metric = Metric::new(
     "top_count",
@@ -48,7 +49,7 @@ static LARGEST_PARTITION: Metric = Metric::new(
     "Distinct keys in the fullest partition. Largest of trials",
 )
 .plotted("Distinct keys in the fullest partition")
-.summary(Summary::OverTheory);
+.baseline_rule(BaselineRule::OverTheory);
 static SPLITS: Metric = Metric::new(
     "splits",
     Unit::Count,
@@ -80,33 +81,33 @@ pub(super) static METRICS: &[&Metric] = &[
 /// Beyond this many of Zipf's ranks, a winner's expected count is not looked up.
 const RANKS_LOOKED_UP: u64 = 1000;
 
-pub(super) fn build(study: &Frequency, samples: &[Sample], risk: Risk) -> Report {
+pub(super) fn build(study: &Frequency, samples: &[Sample], alpha: Alpha) -> Report {
     let mut report = Report::default();
-    add_top(&mut report, study, samples.first(), risk);
+    add_top(&mut report, study, samples.first(), alpha);
     let counted = |sample: &Sample| {
         sample.partitions.iter().map(|one| one.occurrences).fold(0, u64::saturating_add)
     };
     let worst = samples.iter().max_by_key(|sample| counted(sample).abs_diff(sample.read));
-    let read = worst.map(|sample| sample.read).or(study.distinct(risk).map(|_| study.records()));
+    let read = worst.map(|sample| sample.read).or(study.distinct(alpha).map(|_| study.records()));
     let reading = COUNTED.reading(worst.map(|sample| counted(sample) as f64));
     report.add(match read {
         Some(read) => reading.exactly(read as f64, "some keys were lost or counted twice"),
         None => reading,
     });
-    let trials = study.subject.trials_in(samples);
+    let trials = study.common.trials_in(samples);
     let reading = DISTINCT_KEYS.reading(mean_of(samples, |sample| distinct(sample) as f64));
-    report.add(match study.distinct(risk) {
+    report.add(match study.distinct(alpha) {
         None => reading,
         Some((keys, None)) => reading.exactly(keys, "each generated key must be counted once"),
         Some((mean, band)) => reading
             .theory(mean)
             .band(band)
-            .fault(Cause::BrokenInvariant, "the draws do not give this many keys")
-            .note(trials_note("mean", trials)),
+            .on_failure(Cause::BrokenInvariant, "the draws do not give this many keys")
+            .note(Note::Trials(Statistic::Mean, trials)),
     });
 
     let first_by_budget = report.rows.len();
-    add_partitions(&mut report, study, samples, risk);
+    add_partitions(&mut report, study, samples, alpha);
     let first_by_threads = report.rows.len();
     report.add(SPLITS.reading(max_of(samples, |sample| {
         sample.partitions.iter().map(|one| one.splits).sum::<u64>() as f64
@@ -129,9 +130,9 @@ fn distinct(sample: &Sample) -> u64 {
     sample.partitions.iter().map(|partition| partition.distinct).sum()
 }
 
-fn add_top(report: &mut Report, study: &Frequency, first: Option<&Sample>, risk: Risk) {
-    let subject = &study.subject;
-    let keys = subject.keys.drawn(Draw::new(subject.seed, 0));
+fn add_top(report: &mut Report, study: &Frequency, first: Option<&Sample>, alpha: Alpha) {
+    let common = &study.common;
+    let keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
     let zipf = if let Input::Generated(zipf) = study.input { zipf } else { None };
     let hottest = zipf.map_or(0, |zipf| zipf.keys.min(RANKS_LOOKED_UP));
     let ranks: HashMap<Vec<u8>, u64> = (0..hottest).map(|rank| (keys.key(rank), rank)).collect();
@@ -145,33 +146,36 @@ fn add_top(report: &mut Report, study: &Frequency, first: Option<&Sample>, risk:
         report.add(TOP_COUNT.reading(None));
     }
     for (key, count) in top {
-        let law = zipf.zip(ranks.get(&key)).map(|(zipf, &rank)| Binomial {
+        let distribution = zipf.zip(ranks.get(&key)).map(|(zipf, &rank)| Binomial {
             draws: zipf.requests,
             chance: zipf.share(rank).min(1.0),
         });
-        let reading =
-            TOP_COUNT.reading(count).labelled(subject.shown(&key)).theory(law.map(Binomial::mean));
-        let reading = reading.band(law.map(|law| law.band(risk.split(hottest))));
+        let reading = TOP_COUNT
+            .reading(count)
+            .labelled(common.shown(&key))
+            .theory(distribution.map(Binomial::mean));
+        let reading = reading
+            .band(distribution.map(|distribution| distribution.band(alpha.bonferroni(hottest))));
         report.add(
-            reading.fault(Cause::BrokenInvariant, "the draws do not give this key this count"),
+            reading.on_failure(Cause::BrokenInvariant, "the draws do not give this key this count"),
         );
     }
 }
 
-fn add_partitions(report: &mut Report, study: &Frequency, samples: &[Sample], risk: Risk) {
-    let (first, trials) = (samples.first(), study.subject.trials_in(samples));
+fn add_partitions(report: &mut Report, study: &Frequency, samples: &[Sample], alpha: Alpha) {
+    let (first, trials) = (samples.first(), study.common.trials_in(samples));
     report.add(PARTITIONS.size(study.partitions as f64, first.is_some()));
     // While the count goes on, those counted so far stand for the rest.
     let seen = mean_of(samples, |sample| {
         distinct(sample) as f64 * study.partitions as f64 / sample.partitions.len() as f64
     });
-    let keys = seen.or(study.distinct(risk).map(|distinct| distinct.0));
-    let law = |keys: f64| {
-        Occupancy::new(keys.round() as u64, study.partitions).of_width(study.subject.hash.width)
+    let keys = seen.or(study.distinct(alpha).map(|distinct| distinct.0));
+    let distribution = |keys: f64| {
+        Occupancy::new(keys.round() as u64, study.partitions).of_width(study.common.hash.width)
     };
     let why = format!(
         "{} splits these keys more unevenly than chance allows; the counts are exact all the same",
-        study.subject.hash.name
+        study.common.hash.name
     );
 
     let own = first
@@ -180,26 +184,26 @@ fn add_partitions(report: &mut Report, study: &Frequency, samples: &[Sample], ri
     let load = own
         .or(keys)
         .map(|keys| Binomial { draws: keys.round() as u64, chance: 1.0 / study.partitions as f64 });
-    let band = load.map(|load| load.band(risk.split(study.partitions)));
+    let band = load.map(|load| load.band(alpha.bonferroni(study.partitions)));
     for partition in 0..study.partitions as usize {
         let size = first
             .and_then(|sample| sample.partitions.get(partition))
             .map(|counted| counted.distinct as f64);
         let reading =
             PARTITION_SIZE.reading(size).at(partition as f64).theory(load.map(Binomial::mean));
-        report.add(reading.band_or_later(band).fault(Cause::PoorHash, &why));
+        report.add(reading.band_or_later(band).on_failure(Cause::PoorHash, &why));
     }
     let largest = |sample: &Sample| {
         sample.partitions.iter().map(|counted| counted.distinct).max().unwrap_or(0) as f64
     };
-    let most = max_of(samples, |sample| distinct(sample) as f64).or(keys).map(law);
+    let most = max_of(samples, |sample| distinct(sample) as f64).or(keys).map(distribution);
     report.add(
         LARGEST_PARTITION
             .reading(max_of(samples, largest))
-            .theory(keys.map(|keys| law(keys).max_load_mean(trials)))
-            .band_or_later(most.map(|law| law.max_load_band(trials, risk)))
-            .fault(Cause::PoorHash, why)
-            .note(trials_note("largest", trials)),
+            .theory(keys.map(|keys| distribution(keys).max_load_mean(trials)))
+            .band_or_later(most.map(|distribution| distribution.max_load_band(trials, alpha)))
+            .on_failure(Cause::PoorHash, why)
+            .note(Note::Trials(Statistic::Largest, trials)),
     );
 }
 
@@ -242,7 +246,7 @@ fn conclude(study: &Frequency, report: &Report, first: Option<&Sample>) -> Vec<F
         let fullest = (0..sample.partitions.len())
             .max_by_key(|&partition| sample.partitions[partition].occurrences);
         let (own, fullest) =
-            (study.subject.hash.one(key) % study.partitions, fullest.unwrap_or(0) as u64);
+            (study.common.hash.one(key) % study.partitions, fullest.unwrap_or(0) as u64);
         let place = match own == fullest {
             true => "which is also the largest".into(),
             false => format!(
@@ -256,7 +260,7 @@ fn conclude(study: &Frequency, report: &Report, first: Option<&Sample>) -> Vec<F
             ),
             _ => format!(
                 "The most frequent of {keys} is `{}`, with {} of {}. It lies in partition {own}, {place}.",
-                text::excerpt(&study.subject.shown(key)),
+                text::excerpt(&study.common.shown(key)),
                 text::count(*count),
                 text::count(sample.read)
             ),
@@ -279,7 +283,7 @@ fn conclude(study: &Frequency, report: &Report, first: Option<&Sample>) -> Vec<F
     );
     sentence.extend(failure.map(|row| format!(". It fails: {}", row.note)));
     let formula = "a partition's distinct keys are Binomial(D, 1/P); each takes 30 bytes, and its own if it has over 15";
-    let cause = failure.map(|row| row.cause.clone()).unwrap_or_default();
+    let cause = failure.and_then(|row| row.cause);
     findings.push(Finding { cause, ..Finding::new(None, sentence + ".", formula.into()) });
     findings
 }

@@ -1,11 +1,11 @@
 //! A planted defect: a table that loses one entry when it grows for the third time.
 
 use super::measure::{self, Sample};
-use super::{Context, Cost, Prepared, Report, Resize, Study, Subject, Trial};
+use super::{CommonParams, Context, Cost, Prepared, Report, Resize, Study, Trial};
 use crate::error::Result;
 use crate::scenario::Case;
 use crate::table::{Key, Layout, Table, Work};
-use crate::theory::Risk;
+use crate::theory::Alpha;
 
 struct LeakyTable<'a> {
     sound: Box<dyn Table + 'a>,
@@ -47,8 +47,8 @@ struct LeakyStudy(Resize);
 impl Study for LeakyStudy {
     type Sample = Sample;
 
-    fn subject(&self) -> &Subject {
-        &self.0.subject
+    fn common(&self) -> &CommonParams {
+        &self.0.common
     }
 
     fn cost(&self, _threads: u64) -> Cost {
@@ -61,8 +61,8 @@ impl Study for LeakyStudy {
         })
     }
 
-    fn report(&self, samples: &[Sample], risk: Risk) -> Report {
-        self.0.report(samples, risk)
+    fn report(&self, samples: &[Sample], alpha: Alpha) -> Report {
+        self.0.report(samples, alpha)
     }
 }
 

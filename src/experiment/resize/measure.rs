@@ -10,13 +10,13 @@ use super::times::{Timed, Times};
 use super::{Resize, TableKind};
 use crate::error::{Error, Result};
 use crate::experiment::Cost;
-use crate::experiment::spread::Spread;
-use crate::experiment::stream::{Stream, pieces};
-use crate::experiment::study::Trial;
+use crate::experiment::common::spread::Spread;
+use crate::experiment::common::stream::{Stream, pieces};
+use crate::experiment::common::study::Trial;
 use crate::hash::Reducer;
 use crate::keys::{BATCH, BatchBuffer, Indices};
 use crate::mix::{scale, split_mix};
-use crate::table::{Key, Layout, Linear, MOST_ENTRIES, Policy, Probes, Table, Work};
+use crate::table::{Key, Layout, Linear, MAX_ENTRIES, Policy, Probes, Table, Work};
 use crate::text;
 use crate::theory::occupancy::Occupancy;
 
@@ -24,7 +24,7 @@ const WORK_AN_OPERATION: u64 = 60;
 /// A table has collapsed once it has made this many comparisons, and this many times what it should.
 pub(super) const COMPARISONS_ALLOWED: f64 = 2e7;
 pub(super) const TIMES_EXPECTED: f64 = 20.0;
-const MOST_EMPTY_OPERATIONS: u64 = 1_000_000;
+const MAX_EMPTY_OPERATIONS: u64 = 1_000_000;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Sample {
@@ -49,14 +49,14 @@ pub(super) struct Outcome {
 }
 
 pub(super) fn cost(study: &Resize) -> Cost {
-    let (n, kinds) = (study.subject.n, study.workload.operations() as u64);
+    let (n, kinds) = (study.common.n, study.workload.operations() as u64);
     let peak = study.peak_memory(&study.schedule);
     // A journal can grow to the size of its table.
     let table = peak.saturating_add(if study.kind == TableKind::Background { peak / 2 } else { 0 });
     let passes = study.repeats * kinds + 1 + u64::from(study.kind == TableKind::Linear);
     Cost {
         memory: table
-            .saturating_add((n * kinds + n.min(MOST_EMPTY_OPERATIONS)) * Times::BYTES_AN_OPERATION),
+            .saturating_add((n * kinds + n.min(MAX_EMPTY_OPERATIONS)) * Times::BYTES_AN_OPERATION),
         work: (n * passes).saturating_mul(WORK_AN_OPERATION),
         is_timed: true,
     }
@@ -127,7 +127,7 @@ impl Timer<'_> {
         let others: Vec<Vec<Key<'_>>> =
             others.iter_mut().zip(1..self.times.len() as u64).map(earlier).collect();
         let mut ticks = [[0; 4]; BATCH];
-        let alone = stream.control.alone();
+        let exclusive = stream.control.exclusive();
         let mut last = clock.raw();
         for (step, (&key, ticks)) in news.iter().zip(&mut ticks).enumerate() {
             table.insert(key, values(key)[0])?;
@@ -147,7 +147,7 @@ impl Timer<'_> {
                 ticks[0] = ticks[0].max(lap(clock, &mut last));
             }
         }
-        drop(alone);
+        drop(exclusive);
         for (kind, times) in self.times.iter_mut().enumerate() {
             times.record(batch.start as usize, ticks[..news.len()].iter().map(|ticks| ticks[kind]));
         }
@@ -161,12 +161,12 @@ impl Timer<'_> {
     }
 
     fn time_nothing(&self) -> Result<Timed> {
-        let count = self.study.subject.n.min(MOST_EMPTY_OPERATIONS);
+        let count = self.study.common.n.min(MAX_EMPTY_OPERATIONS);
         let mut times = Times::new(count, &self.clock)?;
         for batch in (0..self.study.repeats).flat_map(|_| pieces(0..count, BATCH as u64)) {
-            let (alone, mut last) = (self.stream.control.alone(), self.clock.raw());
+            let (exclusive, mut last) = (self.stream.control.exclusive(), self.clock.raw());
             let ticks = [(); BATCH].map(|()| lap(&self.clock, &mut last));
-            drop(alone);
+            drop(exclusive);
             times.record(
                 batch.start as usize,
                 ticks.into_iter().take((batch.end - batch.start) as usize),
@@ -209,15 +209,15 @@ pub(super) fn run<'a>(
     mut trial: Trial<'_, Sample>,
     build: &dyn Fn() -> Result<Box<dyn Table + 'a>>,
 ) -> Result<Sample> {
-    let (n, points) = (study.subject.n, Resize::pause_points(&study.schedule));
-    if n > MOST_ENTRIES {
+    let (n, points) = (study.common.n, Resize::pause_points(&study.schedule));
+    if n > MAX_ENTRIES {
         let error =
-            Error::input(format!("a table holds at most {} keys", text::count(MOST_ENTRIES)));
+            Error::input(format!("a table holds at most {} keys", text::count(MAX_ENTRIES)));
         return Err(error.help("lower `scale`"));
     }
-    let (keys, clock) = (study.subject.keys.drawn(trial.draw), Clock::new());
+    let (keys, clock) = (study.common.keys.for_trial(trial.trial_seed), Clock::new());
     let stream =
-        Stream { keys: &keys, hash: study.subject.hash, control: trial.control, work_per_key: 0 };
+        Stream { keys: &keys, hash: study.common.hash, control: trial.control, work_per_key: 0 };
     let times =
         (0..study.workload.operations()).map(|_| Times::new(n, &clock)).collect::<Result<_>>()?;
     let mut timer = Timer { study, stream, clock, lanes: Default::default(), times, missed: 0 };
@@ -253,7 +253,7 @@ pub(super) fn run<'a>(
     let (chains, last_probes) = match table.settle() {
         Layout::Chains(chains) => {
             let buckets = chains.lengths().size_hint().0 as u64;
-            let planned = Occupancy::new(held, buckets).of_width(study.subject.hash.width);
+            let planned = Occupancy::new(held, buckets).of_width(study.common.hash.width);
             (Some(Spread::against(planned, Reducer::modulo(buckets), chains.lengths())), None)
         }
         Layout::Slots(slots) => (None, Some(slots.probes())),

@@ -1,6 +1,6 @@
 //! What the resize experiment reports.
 
-use crate::record::{Harm, Metric, Summary, Unit};
+use crate::record::{BaselineRule, Harm, Metric, Unit};
 
 pub(super) static RESIZES: Metric =
     Metric::new("resizes", Unit::Count, Harm::Both, "Times that the table grew. Exact");
@@ -18,14 +18,14 @@ pub(super) static PROBES_HIT: Metric = Metric::new(
     Harm::High,
     "Entries visited to find the average key. Mean of trials",
 )
-.summary(Summary::Level { negligible: 0.25 });
+.baseline_rule(BaselineRule::Level { negligible: 0.25 });
 pub(super) static LONGEST_CHAIN: Metric = Metric::new(
     "longest_chain",
     Unit::Entries,
     Harm::High,
     "Entries in the fullest bucket. Largest of trials",
 )
-.summary(Summary::OverTheory);
+.baseline_rule(BaselineRule::OverTheory);
 pub(super) static CHAIN_HISTOGRAM: Metric = Metric::new(
     "chain_histogram",
     Unit::Buckets,
@@ -38,17 +38,17 @@ pub(super) static INSERT_P50: Metric = Metric::new(
     Harm::High,
     "The median insert, noise removed, over all trials",
 )
-.summary(Summary::Time);
+.baseline_rule(BaselineRule::Time);
 pub(super) static INSERT_P99: Metric =
     Metric::new("insert_p99", Unit::Ns, Harm::High, "An insert's time at the 99th percentile")
-        .summary(Summary::Time);
+        .baseline_rule(BaselineRule::Time);
 pub(super) static INSERT_P9999: Metric =
     Metric::new("insert_p9999", Unit::Ns, Harm::High, "An insert's time at the 99.99th percentile")
-        .summary(Summary::Time);
+        .baseline_rule(BaselineRule::Time);
 pub(super) static INSERT_MAX: Metric =
     Metric::new("insert_max", Unit::Ns, Harm::High, "The slowest insert, noise removed")
         .plotted("Slowest insert")
-        .summary(Summary::Time);
+        .baseline_rule(BaselineRule::Time);
 pub(super) static INSERT_MAX_RAW: Metric = Metric::new(
     "insert_max_raw",
     Unit::Ns,
@@ -87,7 +87,7 @@ pub(super) static PROBES_MISS: Metric = Metric::new(
     Harm::High,
     "Entries or slots visited to find that a key is absent. Mean of trials",
 )
-.summary(Summary::OverTheory);
+.baseline_rule(BaselineRule::OverTheory);
 pub(super) static PROBES_HIT_BY_LOAD: Metric = Metric::new(
     "probes_hit_by_load",
     Unit::Entries,
@@ -107,20 +107,20 @@ pub(super) static INSERT_MEAN: Metric = Metric::new(
     "The mean insert, noise removed, resizes included",
 )
 .plotted("Mean insert")
-.summary(Summary::Time);
+.baseline_rule(BaselineRule::Time);
 pub(super) static GET_MAX: Metric = Metric::new(
     "get_max",
     Unit::Ns,
     Harm::High,
     "In a mixed workload: the slowest get, noise removed",
 )
-.summary(Summary::Time);
+.baseline_rule(BaselineRule::Time);
 pub(super) static UPDATE_MAX: Metric =
     Metric::new("update_max", Unit::Ns, Harm::High, "With `mixed`: the slowest update")
-        .summary(Summary::Time);
+        .baseline_rule(BaselineRule::Time);
 pub(super) static REMOVE_MAX: Metric =
     Metric::new("remove_max", Unit::Ns, Harm::High, "With `mixed`: the slowest remove")
-        .summary(Summary::Time);
+        .baseline_rule(BaselineRule::Time);
 pub(super) static TIMER_COST: Metric = Metric::new(
     "timer_cost",
     Unit::Ns,

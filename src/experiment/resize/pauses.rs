@@ -8,7 +8,7 @@ use super::metrics::{
 use super::times::Timed;
 use super::{Resize, Workload};
 use crate::experiment::Report;
-use crate::experiment::report::{max_of, mean_of};
+use crate::experiment::common::report::{max_of, mean_of};
 use crate::record::{Axis, Figure, Mark, Point, Scale, Unit};
 
 pub(super) fn add(report: &mut Report, study: &Resize, outcomes: &[&Outcome], pauses: &[f64]) {
@@ -52,14 +52,14 @@ fn add_latency(report: &mut Report, study: &Resize, outcomes: &[&Outcome]) -> Ve
         1 => "one repeat, so noise is not removed".into(),
         repeats => format!("each operation's shortest of {repeats} repeats"),
     };
-    report.add(INSERT_MAX.reading(slowest).note(&method));
+    report.add(INSERT_MAX.reading(slowest).note(method.clone()));
     report.add(INSERT_MAX_RAW.reading(max_of(&inserts, |timed| timed.slowest_raw)));
     if study.workload == Workload::Mixed {
         for (kind, metric) in (1..).zip([&GET_MAX, &UPDATE_MAX, &REMOVE_MAX]) {
             report.add(
                 metric
                     .reading(max_of(outcomes, |outcome| outcome.operations[kind].slowest))
-                    .note(&method),
+                    .note(method.clone()),
             );
         }
     }
@@ -71,13 +71,13 @@ fn add_latency(report: &mut Report, study: &Resize, outcomes: &[&Outcome]) -> Ve
     report.add(NOISE_FLOOR.reading(max_of(outcomes, |outcome| outcome.empty.slowest)));
     report.add(NOISE_FLOOR_RAW.reading(max_of(outcomes, |outcome| outcome.empty.slowest_raw)));
 
-    let count = latency.as_ref().map_or(study.subject.n * study.subject.trials, |all| all.len());
+    let count = latency.as_ref().map_or(study.common.n * study.common.trials, |all| all.len());
     let rarities = (0..19).flat_map(|power| [2, 5, 10].map(|step| step * 10u64.pow(power)));
     let quantiles = rarities
         .take_while(|&rarity| rarity < count)
         .map(|rarity| (rarity, (rarity - 1) as f64 / rarity as f64));
     let point = |(rarity, quantile)| {
-        Point::of(report.add(LATENCY.reading(at(quantile)).at(quantile)), rarity as f64)
+        Point::from_row(report.add(LATENCY.reading(at(quantile)).at(quantile)), rarity as f64)
     };
     quantiles.chain([(count, 1.0)]).map(point).collect()
 }

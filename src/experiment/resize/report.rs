@@ -7,13 +7,13 @@ use super::metrics::{
 };
 use super::{Resize, TableKind, Workload, pauses, searches};
 use crate::experiment::Report;
-use crate::experiment::report::{max_of, mean_of};
+use crate::experiment::common::report::{max_of, mean_of};
 use crate::record::{Cause, Finding, Metric, Verdict};
 use crate::text;
-use crate::theory::Risk;
+use crate::theory::Alpha;
 use crate::theory::resize::Schedule;
 
-pub(super) fn build(study: &Resize, samples: &[Sample], risk: Risk) -> Report {
+pub(super) fn build(study: &Resize, samples: &[Sample], alpha: Alpha) -> Report {
     let mut outcomes: Vec<&Outcome> =
         samples.iter().filter_map(|sample| sample.outcome.as_ref()).collect();
     // A table that was stopped early cannot be pooled with others, and is the news anyway.
@@ -29,13 +29,13 @@ pub(super) fn build(study: &Resize, samples: &[Sample], risk: Risk) -> Report {
         &outcomes,
         samples.first().map_or(&[], |sample| &sample.pauses),
     );
-    searches::add(&mut report, study, &outcomes, risk);
+    searches::add(&mut report, study, &outcomes, alpha);
     if !study.repeats_alike() || study.kind == TableKind::Std {
         report.rows.iter_mut().for_each(|row| row.reproducible = false);
     }
     let failure = report.rows.iter().find(|row| row.verdict == Verdict::Fail);
     report.findings.extend(failure.map(|row| Finding {
-        cause: row.cause.clone(),
+        cause: row.cause,
         ..Finding::new(None, format!("It fails: {}.", row.note), String::new())
     }));
     if collapsed.is_none() {
@@ -51,7 +51,7 @@ fn add_counts(
     outcomes: &[&Outcome],
     collapsed: Option<&Outcome>,
 ) {
-    let Resize { schedule, subject, .. } = study;
+    let Resize { schedule, common, .. } = study;
     // Rust's map marks the slots of removed keys, and may rehash to be rid of the marks.
     let is_exact = study.kind != TableKind::Std || study.workload == Workload::Insert;
     let mut add = |metric: &Metric,
@@ -85,8 +85,8 @@ fn add_counts(
         "each resize must move each entry once",
     );
     let moves = MOVES_PER_KEY
-        .reading(mean_of(outcomes, |outcome| outcome.work.entries_moved as f64 / subject.n as f64));
-    report.add(moves.theory(schedule.entries_moved() as f64 / subject.n as f64));
+        .reading(mean_of(outcomes, |outcome| outcome.work.entries_moved as f64 / common.n as f64));
+    report.add(moves.theory(schedule.entries_moved() as f64 / common.n as f64));
 
     report.add(match collapsed {
         None => {
@@ -97,7 +97,7 @@ fn add_counts(
             let why = format!(
                 "{} piles these keys into so few places that the run was stopped after {} of them, \
                  at the limit of {COMPARISONS_ALLOWED:e} comparisons and {TIMES_EXPECTED} times an ideal hash's",
-                subject.hash.name,
+                common.hash.name,
                 text::count(outcome.held)
             );
             LOST_KEYS.reading(None).theory(0.0).failed(Cause::CollapsedTable, why)
@@ -105,7 +105,7 @@ fn add_counts(
     });
     let peak = PEAK_MEMORY.reading(max_of(outcomes, |outcome| outcome.work.peak_bytes as f64));
     report.add(peak.theory(study.peak_memory(schedule) as f64));
-    if subject.n < subject.full_n {
+    if common.n < common.full_n {
         report.add(
             FULL_SCALE_MEMORY
                 .reading(None)
@@ -116,7 +116,7 @@ fn add_counts(
 }
 
 fn conclude(study: &Resize, report: &Report) -> Vec<Finding> {
-    let Resize { policy, schedule, subject, full, .. } = study;
+    let Resize { policy, schedule, common, full, .. } = study;
     let row = |metric| report.rows_of(metric).next();
     let growth = |schedule: &Schedule| {
         let (keys, memory) =
@@ -145,9 +145,9 @@ fn conclude(study: &Resize, report: &Report) -> Vec<Finding> {
         policy.capacity,
         policy.growth,
         text::count(schedule.entries_moved()),
-        text::significant(schedule.entries_moved() as f64 / subject.n as f64, 3)
+        text::significant(schedule.entries_moved() as f64 / common.n as f64, 3)
     );
-    let load = subject.n as f64 / policy.capacity as f64;
+    let load = common.n as f64 / policy.capacity as f64;
     let formula = match study.kind {
         _ if !schedule.moved.is_empty() => formula,
         TableKind::Linear => format!(
@@ -157,7 +157,7 @@ fn conclude(study: &Resize, report: &Report) -> Vec<Finding> {
         _ => String::new(),
     };
     let mut findings = vec![Finding::new(None, sentence, formula)];
-    if subject.n < subject.full_n {
+    if common.n < common.full_n {
         let pause = row(&FULL_SCALE_PAUSE).and_then(|row| row.theory).map(text::nanoseconds);
         let pause = pause.map(|pause| {
             format!(

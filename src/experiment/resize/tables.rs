@@ -28,7 +28,7 @@ impl Resize {
         Ok(match self.kind {
             TableKind::Chained | TableKind::Presized => Box::new(Chained::new(self.policy)?),
             TableKind::Linear => Box::new(Linear::new(self.policy)?),
-            TableKind::Std => standard::new(self.policy, &self.subject.hash),
+            TableKind::Std => standard::new(self.policy, &self.common.hash),
             TableKind::Incremental => Box::new(Incremental::new(self.policy)?),
             TableKind::Background => Box::new(Background::new(self.policy)?),
         })
@@ -60,14 +60,14 @@ impl Resize {
 
     /// The entries that an operation compares on average under an ideal hash, or somewhat more.
     pub fn comparisons_an_operation(&self) -> f64 {
-        let Resize { policy, schedule, subject, .. } = self;
-        let moves = schedule.entries_moved() as f64 / subject.n as f64;
+        let Resize { policy, schedule, common, .. } = self;
+        let moves = schedule.entries_moved() as f64 / common.n as f64;
         match self.kind {
             TableKind::Linear => {
                 let fullest = if moves > 0.0 {
                     policy.max_load
                 } else {
-                    subject.n as f64 / policy.capacity as f64
+                    common.n as f64 / policy.capacity as f64
                 };
                 let crowding = (1.0 / (1.0 - fullest)).min((schedule.final_capacity as f64).sqrt());
                 (crowding + moves) / (1.0 - fullest / policy.growth)

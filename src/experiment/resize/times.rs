@@ -20,7 +20,7 @@ pub(super) struct Times {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Timed {
-    #[serde(with = "crate::experiment::latency")]
+    #[serde(with = "crate::experiment::common::latency")]
     pub latency: Histogram<u64>,
     pub mean: f64,
     pub slowest: f64,

@@ -4,9 +4,9 @@ use super::metrics::{LOAD_PEAK_TO_MEAN, PEAK_TO_MEAN};
 use super::params::SchemeKind;
 use super::results::{Results, times};
 use crate::experiment::Report;
-use crate::experiment::traffic::REQUEST_PEAK_TO_MEAN;
-use crate::placement::NGINX_POINTS;
+use crate::experiment::common::traffic::REQUEST_PEAK_TO_MEAN;
 use crate::record::{Cause, Finding, Metric, Verdict};
+use crate::scheme::NGINX_POINTS;
 use crate::text;
 use crate::theory::ring::Goal;
 
@@ -18,7 +18,7 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
     let row = |metric: &Metric| report.rows_of(metric).next();
     let measured = |metric| row(metric).and_then(|row| row.measured);
     let fails = |cause: Cause| {
-        report.rows.iter().any(|row| row.verdict == Verdict::Fail && row.cause == cause.as_ref())
+        report.rows.iter().any(|row| row.verdict == Verdict::Fail && row.cause == Some(cause))
     };
     let cluster = &results.study.cluster;
     let mut steps = Vec::new();

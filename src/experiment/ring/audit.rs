@@ -3,25 +3,26 @@
 use super::metrics::{COLLIDING_LABELS, LOST_POINTS};
 use super::results::Results;
 use crate::experiment::Report;
-use crate::experiment::report::{max_of, mean_of, trials_note};
-use crate::placement::Points;
+use crate::experiment::common::report::{max_of, mean_of};
 use crate::record::{Cause, Finding, Verdict};
+use crate::record::{Note, Statistic};
+use crate::scheme::Points;
 use crate::text;
 use crate::theory::occupancy::Collisions;
 
 const NAMED_SERVERS: usize = 10;
 
 pub(super) fn add(report: &mut Report, results: &Results<'_>) {
-    let Results { study, samples, risk, .. } = *results;
+    let Results { study, samples, alpha, .. } = *results;
     let cluster = &study.cluster;
     let Some(circle) = cluster.scheme.circle() else { return };
     let (points, circles) = (cluster.scheme.total_points(&cluster.servers), results.circles());
-    let law = Collisions { draws: points, values: circle.size(cluster.hash) };
+    let distribution = Collisions { draws: points, values: circle.size(cluster.hash) };
 
     let repeated = max_of(samples, |sample| sample.audit.repeated_labels as f64);
     let why = "two points have the same label, so one is lost under any hash";
     report.add(
-        COLLIDING_LABELS.reading(repeated).exactly(0.0, "").fault(Cause::CollidingLabels, why),
+        COLLIDING_LABELS.reading(repeated).exactly(0.0, "").on_failure(Cause::CollidingLabels, why),
     );
     let hash = circle.points.hash_name(cluster.hash);
     let (cause, why) = match repeated {
@@ -32,8 +33,12 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
         ),
     };
     let lost = LOST_POINTS.reading(mean_of(samples, |sample| sample.audit.lost_points as f64));
-    let lost = lost.theory(law.mean()).at_most(law.band(circles, risk).high).fault(cause, why);
-    let has_failed = report.add(lost.note(trials_note("mean", circles))).verdict == Verdict::Fail;
+    let lost = lost
+        .theory(distribution.mean())
+        .at_most(distribution.band(circles, alpha).high)
+        .on_failure(cause, why);
+    let has_failed =
+        report.add(lost.note(Note::Trials(Statistic::Mean, circles))).verdict == Verdict::Fail;
 
     let audits = samples.iter().rev().map(|sample| &sample.audit);
     let worst = audits.max_by_key(|audit| (audit.repeated_labels, audit.lost_points));
@@ -44,7 +49,7 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
             text::count(points)
         );
         let sentence = match audit.repeated_labels {
-            0 => format!("{lost}; chance costs {}.", text::number(law.mean())),
+            0 => format!("{lost}; chance costs {}.", text::number(distribution.mean())),
             repeated => format!(
                 "{lost}, {} because two labels are the same text. \
                  Put a separator that no name holds between `{{server}}` and `{{i}}`.",
@@ -53,7 +58,7 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
         };
         let formula = format!(
             "lost = V − S × (1 − (1 − 1/S)^V), with S = {} positions",
-            text::number(law.values)
+            text::number(distribution.values)
         );
         let cause = (has_failed || audit.repeated_labels > 0).then_some(cause);
         report.findings.push(Finding {

@@ -10,9 +10,10 @@ use super::metrics::{
 };
 use super::results::{Fault, Results, times};
 use crate::experiment::Report;
-use crate::experiment::report::{max_of, mean_of, trials_note};
-use crate::placement::Scheme;
-use crate::record::{Cause, Finding, Reading, Row, Verdict};
+use crate::experiment::common::report::{max_of, mean_of};
+use crate::record::{Cause, Finding, Row, RowBuilder, Verdict};
+use crate::record::{Note, Statistic};
+use crate::scheme::Scheme;
 use crate::text;
 
 pub(super) fn add(report: &mut Report, results: &Results<'_>) {
@@ -24,45 +25,48 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
     report.findings.push(finding);
 }
 
-fn judged(reading: Reading, expected: Expected, (cause, why): &Fault) -> Reading {
-    expected.judge(reading.fault(*cause, why))
+fn judged(reading: RowBuilder, expected: Expected, (cause, why): &Fault) -> RowBuilder {
+    expected.judge(reading.on_failure(*cause, why))
 }
 
 fn add_summary(report: &mut Report, results: &Results<'_>) {
-    let Results { study, samples, risk, trials, .. } = *results;
+    let Results { study, samples, alpha, trials, .. } = *results;
     let mut add = |reading, expected| _ = report.add(judged(reading, expected, &results.of_points));
     let rings = study.rings_in(trials);
-    let (summary, mean) = (study.laws.summary(rings, risk), trials_note("mean", rings));
+    let (summary, mean) = (study.laws.summary(rings, alpha), Note::Trials(Statistic::Mean, rings));
     let peak = |sample: &Sample| sample.of_shares.peak;
-    add(PEAK_TO_MEAN.reading(mean_of(samples, peak)).note(&mean), summary.peak);
-    if study.rings_in(study.subject.trials) > 1 {
+    add(PEAK_TO_MEAN.reading(mean_of(samples, peak)).note(mean.clone()), summary.peak);
+    if study.rings_in(study.common.trials) > 1 {
         let worst = WORST_PEAK_TO_MEAN.reading(max_of(samples, peak));
         let mut expected = summary.peak;
         expected.theory = None;
-        add(worst.note(trials_note("worst", rings)), expected);
+        add(worst.note(Note::Trials(Statistic::Worst, rings)), expected);
     }
     add(
-        MIN_TO_MEAN.reading(mean_of(samples, |sample| sample.of_shares.min)).note(&mean),
+        MIN_TO_MEAN.reading(mean_of(samples, |sample| sample.of_shares.min)).note(mean.clone()),
         summary.min,
     );
     let cv = mean_of(samples, |sample| sample.of_shares.cv_squared).map(f64::sqrt);
     // That of one ring, whatever the trials: a cluster has only one.
     let luck = summary.cv.theory.map(|cv| cv / (2.0 * (study.cluster.size() - 1) as f64).sqrt());
-    add(CV.reading(cv).usual_luck(luck).note(trials_note("root mean square", rings)), summary.cv);
+    add(
+        CV.reading(cv).std_dev(luck).note(Note::Trials(Statistic::RootMeanSquare, rings)),
+        summary.cv,
+    );
 
     let (draws, fault) = match study.laws.has_ring() {
         true => (results.circles(), &results.of_points),
         false => (trials, &results.of_keys),
     };
-    if let Some(band) = study.laws.imbalance_band(draws, risk) {
+    if let Some(band) = study.laws.imbalance_band(draws, alpha) {
         let imbalance = mean_of(samples, |sample| sample.imbalance.unwrap_or_default());
-        let reading = IMBALANCE.reading(imbalance).note(trials_note("mean", draws));
+        let reading = IMBALANCE.reading(imbalance).note(Note::Trials(Statistic::Mean, draws));
         report.add(judged(reading, Expected::new(1.0, band), fault));
     }
 }
 
 fn add_servers(report: &mut Report, results: &Results<'_>) {
-    let Results { study, samples, risk, trials, .. } = *results;
+    let Results { study, samples, alpha, trials, .. } = *results;
     let (laws, first) = (&study.laws, samples.first());
     let fair = fair_shares(&study.cluster.servers);
     // Servers that are alike have one law, and a band is slow to find.
@@ -70,11 +74,11 @@ fn add_servers(report: &mut Report, results: &Results<'_>) {
     let mut known = HashMap::new();
     for (server, name) in results.names.iter().enumerate() {
         let reading = SHARE.reading(first.map(|sample| sample.shares[server])).labelled(name);
-        let expected = *known.entry(kind(server)).or_insert_with(|| laws.share(server, risk));
+        let expected = *known.entry(kind(server)).or_insert_with(|| laws.share(server, alpha));
         report.add(if laws.means[server] == 0.0 {
             reading
                 .exactly(fair[server], "")
-                .fault(Cause::NoPoints, "its weight rounds to no points")
+                .on_failure(Cause::NoPoints, "its weight rounds to no points")
         } else {
             judged(reading, expected, &results.of_points)
         });
@@ -83,7 +87,7 @@ fn add_servers(report: &mut Report, results: &Results<'_>) {
     for (server, name) in results.names.iter().enumerate() {
         let share = first.filter(|_| !laws.has_routed_shares()).map(|sample| sample.shares[server]);
         let expected = known.entry((kind(server), share.map(f64::to_bits)));
-        let expected = *expected.or_insert_with(|| laws.load(server, share, risk));
+        let expected = *expected.or_insert_with(|| laws.load(server, share, alpha));
         let reading = LOAD.reading(first.map(|sample| sample.loads[server] as f64)).labelled(name);
         report.add(judged(reading, expected, &results.of_keys));
     }
@@ -92,8 +96,8 @@ fn add_servers(report: &mut Report, results: &Results<'_>) {
     let are_keys_uneven = report.rows_of(&LOAD).any(|row| row.verdict == Verdict::Fail);
     let fault = if are_keys_uneven { &results.of_keys } else { &results.of_points };
     report.add(judged(
-        peak.note(trials_note("mean", trials)),
-        laws.load_peak(risk.split(trials)),
+        peak.note(Note::Trials(Statistic::Mean, trials)),
+        laws.load_peak(alpha.bonferroni(trials)),
         fault,
     ));
 }
@@ -132,10 +136,13 @@ fn conclude(report: &Report, results: &Results<'_>) -> Finding {
     let failure = failures().next().filter(|_| !results.study.laws.means.contains(&0.0));
     if let Some(Row { label, note, .. }) = failure {
         let at = if label.is_empty() { String::new() } else { format!(" at {label}") };
-        sentence += &format!(" It fails{at}: {}.", note.split(';').next().unwrap_or_default());
+        sentence += &format!(
+            " It fails{at}: {}.",
+            note.first().map(ToString::to_string).unwrap_or_default()
+        );
     }
     Finding {
-        cause: failure.map(|row| row.cause.clone()).unwrap_or_default(),
+        cause: failure.and_then(|row| row.cause),
         examples: results.samples.first().map(|first| extremes(first, results)).unwrap_or_default(),
         ..Finding::new(None, sentence, formula(results, row(&CV).theory))
     }
@@ -155,7 +162,7 @@ fn extremes(first: &Sample, results: &Results<'_>) -> Vec<String> {
 }
 
 fn formula(results: &Results<'_>, cv: Option<f64>) -> String {
-    let (cluster, keys) = (&results.study.cluster, text::count(results.study.subject.n));
+    let (cluster, keys) = (&results.study.cluster, text::count(results.study.common.n));
     let (size, cv) = (cluster.size(), cv.map(text::number).unwrap_or_default());
     let points = text::count(cluster.scheme.total_points(&cluster.servers));
     let is_weighted =

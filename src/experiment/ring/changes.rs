@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use super::cluster::{Cluster, generated};
 use super::params::{ADD, ADD_SERVER, REMOVE, REMOVE_SERVER};
 use crate::error::{Error, Result};
-use crate::placement::{Roster, Server};
 use crate::scenario::{Case, Value};
+use crate::scheme::{Roster, Server};
 use crate::text;
 
 /// `each` builds a placement for every server.
-const MOST_SERVERS_FOR_EACH: usize = 2_000;
+const MAX_SERVERS_FOR_EACH: usize = 2_000;
 
 pub(super) enum Change {
     /// These join at the list's end.
@@ -78,7 +78,7 @@ impl Changes {
                 return Err(case.reject(&[&REMOVE_SERVER, &REMOVE], message).help("remove fewer"));
             }
             cluster.warnings.push(format!("no server is removed, since that would {outcome}"));
-            case.resolve(&REMOVE, Value::Count(0));
+            case.resolve(&REMOVE, 0);
             leaves.clear();
         }
         Ok(Self { join, leaves })
@@ -96,10 +96,10 @@ impl Changes {
 
 fn newcomers(cluster: &Cluster, case: &Case) -> Result<Vec<Server>> {
     let taken: HashSet<&str> = cluster.servers.iter().map(|server| server.name.as_str()).collect();
-    let Some(line) = case.text(&ADD_SERVER) else {
+    let Some(ref line) = case.get(&ADD_SERVER) else {
         let all = (cluster.size() as u64..).map(|place| generated(cluster.kind, place));
         let fresh = all.filter(|server| !taken.contains(server.name.as_str()));
-        return Ok(fresh.take(case.get(&ADD, Case::count) as usize).collect());
+        return Ok(fresh.take(case.required(&ADD) as usize).collect());
     };
     let mut roster = Roster::default();
     let problem = match (roster.add_line(line), &roster.servers[..]) {
@@ -115,8 +115,9 @@ fn newcomers(cluster: &Cluster, case: &Case) -> Result<Vec<Server>> {
 
 fn leaves(cluster: &Cluster, case: &Case) -> Result<Vec<Change>> {
     let size = cluster.size();
-    let Some(typed) = case.text(&REMOVE_SERVER) else {
-        let first = size.saturating_sub(case.get(&REMOVE, Case::count) as usize);
+    let typed = case.get(&REMOVE_SERVER);
+    let Some(typed) = typed.as_deref() else {
+        let first = size.saturating_sub(case.required(&REMOVE) as usize);
         return Ok(Vec::from_iter((first < size).then(|| Change::Leave((first..size).collect()))));
     };
     let names: indexmap::IndexSet<&str> =
@@ -125,8 +126,8 @@ fn leaves(cluster: &Cluster, case: &Case) -> Result<Vec<Change>> {
         return Ok(vec![Change::Leave(vec![place])]);
     }
     if text::fold(typed) == "each" {
-        if size > MOST_SERVERS_FOR_EACH {
-            let most = text::counted(MOST_SERVERS_FOR_EACH as u64, "server");
+        if size > MAX_SERVERS_FOR_EACH {
+            let most = text::counted(MAX_SERVERS_FOR_EACH as u64, "server");
             let error = case.reject(&[&REMOVE_SERVER], format!("`each` takes at most {most}"));
             return Err(error.help("name the servers to remove"));
         }

@@ -3,13 +3,13 @@
 use super::cluster::Cluster;
 use super::params::{HASH, LABEL, POSITIONS, REPLICAS, SCHEME, SchemeKind, TABLE_SIZE, VNODES};
 use crate::error::Result;
-use crate::placement::{Circle, Points, REDIS_SLOTS, Ring, Scheme, Server, next_prime};
-use crate::scenario::{Case, Param};
+use crate::scenario::{Case, ParamSpec};
+use crate::scheme::{Points, REDIS_SLOTS, Ring, RingConfig, Scheme, Server, next_prime};
 use crate::text;
 
 impl Cluster {
     /// Fails if the scheme cannot have these servers, which `sources` list.
-    pub fn check(&self, servers: &[Server], case: &Case, sources: &[&Param]) -> Result<()> {
+    pub fn check(&self, servers: &[Server], case: &Case, sources: &[&ParamSpec]) -> Result<()> {
         if self.hash.is_given() && self.scheme.uses_names() {
             let message =
                 format!("{} hashes the servers' names, which `hash = given` cannot", self.kind);
@@ -29,7 +29,7 @@ impl Cluster {
         self.check_copies(servers, case)
     }
 
-    fn check_servers(&self, servers: &[Server], case: &Case, sources: &[&Param]) -> Result<()> {
+    fn check_servers(&self, servers: &[Server], case: &Case, sources: &[&ParamSpec]) -> Result<()> {
         let refuse = |odd: &dyn Fn(&Server) -> bool, rule: &str, help: &str| {
             servers.iter().find(|server| odd(server)).map_or(Ok(()), |server| {
                 let message = format!("{} {rule}, but {}", self.kind, described(server));
@@ -59,12 +59,12 @@ impl Cluster {
 
     fn check_circle(
         &self,
-        circle: &Circle,
+        circle: &RingConfig,
         servers: &[Server],
         case: &Case,
-        sources: &[&Param],
+        sources: &[&ParamSpec],
     ) -> Result<()> {
-        let reject = |params: &[&Param], message: &str, help: &str| {
+        let reject = |params: &[&ParamSpec], message: &str, help: &str| {
             Err(case.reject(params, message).help(help))
         };
         let (counts, sizes) = (circle.points.counts(servers), [sources, &[&VNODES]].concat());
@@ -86,11 +86,11 @@ impl Cluster {
         }
         match self.scheme.total_points(servers) {
             0 => reject(&sizes, "these weights leave no server a point", "raise them, or `vnodes`"),
-            total if total > Ring::MOST_POINTS => {
+            total if total > Ring::MAX_POINTS => {
                 let message = format!(
                     "{}, and the limit is {}",
                     self.why_so_large(servers),
-                    text::count(Ring::MOST_POINTS)
+                    text::count(Ring::MAX_POINTS)
                 );
                 reject(&sizes, &message, "lower the weights, or `vnodes`")
             }

@@ -5,14 +5,14 @@ use super::params::{
     SERVER, SERVERS, SERVERS_FILE, SchemeKind, TABLE_SIZE, UPSTREAM, VNODES,
 };
 use crate::error::Result;
-use crate::experiment::{Context, hash_params};
+use crate::experiment::{Context, common::hash_params};
 use crate::hash::Hash;
-use crate::keys::{Draw, Template};
-use crate::placement::{Circle, Points, Scheme, Server, ServerFile, profiles};
-use crate::scenario::{Case, Param, Value};
+use crate::keys::{Template, TrialSeed};
+use crate::scenario::{Case, ParamSpec, Value};
+use crate::scheme::{Points, RingConfig, Scheme, Server, ServerFile, profiles};
 use crate::text;
 
-pub(super) static LISTS: &[&Param] = &[&SERVER, &SERVERS_FILE, &SERVERS];
+pub(super) static LISTS: &[&ParamSpec] = &[&SERVER.spec, &SERVERS_FILE.spec, &SERVERS.spec];
 
 pub(super) struct Cluster {
     pub kind: SchemeKind,
@@ -26,12 +26,14 @@ pub(super) struct Cluster {
 
 impl Cluster {
     pub fn of(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let (listed, warnings) = match (case.value(&SERVER), case.input(&SERVERS_FILE)) {
+        let (listed, warnings) = match (case.value(&SERVER), case.get(&SERVERS_FILE)) {
             (Some(Value::Servers(servers)), _) => (Some(servers.clone()), Vec::new()),
             (_, Some(input)) => {
                 let lines = context.server_lines(&input);
                 let file = lines
-                    .and_then(|lines| ServerFile::parse(&lines, case.text(&UPSTREAM), &input))
+                    .and_then(|lines| {
+                        ServerFile::parse(&lines, case.get(&UPSTREAM).as_deref(), &input)
+                    })
                     .map_err(|error| case.blame(LISTS, error))?;
                 follow_upstream(case, &file)?;
                 case.note_input(&SERVERS_FILE, Some(file.digest()));
@@ -39,13 +41,13 @@ impl Cluster {
             }
             _ => (None, Vec::new()),
         };
-        let kind = case.get(&SCHEME, Case::choice);
+        let kind = case.required(&SCHEME);
         let (scheme, hash) = (scheme(kind, case), hash(kind, case)?);
-        let generated = || (0..case.get(&SERVERS, Case::count)).map(|at| generated(kind, at));
+        let generated = || (0..case.required(&SERVERS)).map(|at| generated(kind, at));
         let mut cluster = Self {
             has_generated_names: listed.is_none(),
             servers: listed.unwrap_or_else(|| generated().collect()),
-            copies: case.get(&REPLICAS, Case::count) as usize,
+            copies: case.required(&REPLICAS) as usize,
             kind,
             scheme,
             hash,
@@ -67,10 +69,12 @@ impl Cluster {
     }
 
     /// Its servers, or those after a change, under the names that they have in this draw.
-    pub fn drawn(&self, servers: &[Server], draw: Draw) -> Vec<Server> {
+    pub fn for_trial(&self, servers: &[Server], trial_seed: TrialSeed) -> Vec<Server> {
         let mut servers = servers.to_vec();
-        if self.varies_with_seed() && draw != Draw::default() {
-            servers.iter_mut().for_each(|server| server.name += &format!(".{:08x}", draw.0 >> 32));
+        if self.varies_with_seed() && trial_seed != TrialSeed::default() {
+            servers
+                .iter_mut()
+                .for_each(|server| server.name += &format!(".{:08x}", trial_seed.0 >> 32));
         }
         servers
     }
@@ -114,7 +118,7 @@ fn follow_upstream(case: &mut Case, file: &ServerFile) -> Result<()> {
                 "say which `scheme` to model: --set scheme=nginx shows what that line would do",
             ));
     }
-    case.resolve(&SCHEME, Value::Text(SchemeKind::Nginx.to_string()));
+    case.resolve(&SCHEME, SchemeKind::Nginx);
     match case.drop_unused() {
         None => Ok(()),
         Some(error) => Err(error.help(
@@ -125,28 +129,26 @@ fn follow_upstream(case: &mut Case, file: &ServerFile) -> Result<()> {
 }
 
 fn scheme(kind: SchemeKind, case: &Case) -> Scheme {
-    let fixed = |points| Scheme::Ring(Circle { points, positions: None });
+    let fixed = |points| Scheme::Ring(RingConfig { points, positions: None });
     let own = || {
-        let vnodes = case.get(&VNODES, Case::count);
-        let points = match case.get(&POINTS, Case::choice) {
+        let vnodes = case.required(&VNODES);
+        let points = match case.required(&POINTS) {
             PointsKind::Hashes => Points::Hashes { vnodes },
             PointsKind::Suffix => {
-                let template = Template::parse(case.get(&LABEL, Case::text), &["server", "i"]);
+                let template = Template::parse(&case.required(&LABEL), &["server", "i"]);
                 Points::Labels { template, vnodes }
             }
         };
-        Circle { points, positions: case.count(&POSITIONS) }
+        RingConfig { points, positions: case.get(&POSITIONS) }
     };
     match kind {
         SchemeKind::Ring => Scheme::Ring(own()),
         SchemeKind::Modulo | SchemeKind::Kafka => Scheme::Modulo,
         SchemeKind::Jump => Scheme::Jump,
         SchemeKind::Rendezvous => Scheme::Rendezvous,
-        SchemeKind::Maglev => Scheme::Maglev { table_size: case.get(&TABLE_SIZE, Case::count) },
-        SchemeKind::MultiProbe => Scheme::multi_probe(case.get(&RING_PROBES, Case::count) as u32),
-        SchemeKind::Bounded => {
-            Scheme::Bounded { circle: own(), epsilon: case.get(&EPSILON, Case::number) }
-        }
+        SchemeKind::Maglev => Scheme::Maglev { table_size: case.required(&TABLE_SIZE) },
+        SchemeKind::MultiProbe => Scheme::multi_probe(case.required(&RING_PROBES) as u32),
+        SchemeKind::Bounded => Scheme::Bounded { circle: own(), epsilon: case.required(&EPSILON) },
         SchemeKind::Nginx => fixed(Points::Nginx),
         SchemeKind::Ketama => fixed(Points::Ketama),
         SchemeKind::Twemproxy => fixed(Points::Twemproxy),
@@ -156,7 +158,7 @@ fn scheme(kind: SchemeKind, case: &Case) -> Scheme {
 
 fn hash(kind: SchemeKind, case: &Case) -> Result<Hash> {
     let named = |name| Hash::named(name).expect("one of the list");
-    let tag = match case.text(&HASH_TAG).map(|tag| tag.as_bytes().try_into()) {
+    let tag = match case.get(&HASH_TAG).map(|tag| tag.as_bytes().try_into()) {
         None => None,
         Some(Ok(tag)) => Some(tag),
         Some(Err(_)) => {
@@ -168,7 +170,7 @@ fn hash(kind: SchemeKind, case: &Case) -> Result<Hash> {
     Ok(match kind {
         SchemeKind::Nginx => named("crc32"),
         SchemeKind::Ketama => profiles::KETAMA_HASH,
-        SchemeKind::Twemproxy if case.text(&HASH) == Some("md5") => {
+        SchemeKind::Twemproxy if case.get(&HASH).map(|hash| hash.name) == Some("md5") => {
             profiles::KETAMA_HASH.tagged(tag)
         }
         SchemeKind::Twemproxy => profiles::TWEMPROXY_HASH.tagged(tag),

@@ -3,18 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use super::cluster::{Cluster, fair_shares};
-use crate::experiment::spread::Spread;
-use crate::placement::{Scheme, Server, capacities};
-use crate::record::Reading;
-use crate::theory::law::{Binomial, Law};
+use crate::experiment::common::spread::Spread;
+use crate::record::RowBuilder;
+use crate::scheme::{Scheme, Server, capacities};
+use crate::theory::distribution::{Binomial, Distribution};
 use crate::theory::occupancy::Occupancy;
 use crate::theory::ring::{self, MultiProbe, Shares};
-use crate::theory::{Band, Risk};
+use crate::theory::{Alpha, Band};
 
 /// With fewer keys on a server, its load is too coarse for a smooth law.
-const FEWEST_KEYS_FOR_BAND: f64 = 100.0;
+const MIN_KEYS_FOR_BAND: f64 = 100.0;
 /// With fewer points a server, the law of replicated shares is not near enough to a ring's.
-const FEWEST_POINTS_FOR_COPIES: u64 = 100;
+const MIN_POINTS_FOR_COPIES: u64 = 100;
 /// So many points that a ring's own unevenness vanishes.
 const PERFECT_POINTS: f64 = 1e18;
 
@@ -57,7 +57,7 @@ impl Expected {
         Self { is_sure: true, ..Self::new(theory, Band { low, high }) }
     }
 
-    pub fn judge(self, reading: Reading) -> Reading {
+    pub fn judge(self, reading: RowBuilder) -> RowBuilder {
         match (self.band, self.is_sure) {
             (Some(band), true) => reading.within(band, "the scheme must not allow this"),
             (band, _) => reading.band(band),
@@ -75,26 +75,32 @@ pub(super) struct Summary {
 
 /// A law of shares, and whether its bands can be trusted.
 struct Smooth {
-    law: Shares,
+    distribution: Shares,
     /// What one key adds to a share over its fair share, or `None` if there is to be no band.
     step: Option<f64>,
 }
 
 impl Smooth {
     fn band(&self, band: impl FnOnce(&Shares) -> Band) -> Option<Band> {
-        let (step, band) = (self.step?, band(&self.law));
+        let (step, band) = (self.step?, band(&self.distribution));
         Some(Band { low: (band.low - step).max(0.0), high: band.high + step })
     }
 
-    fn peak(&self, risk: Risk) -> Expected {
-        Expected::new(self.law.peak_mean(), self.band(|law| law.peak_band(risk)))
+    fn peak(&self, alpha: Alpha) -> Expected {
+        Expected::new(
+            self.distribution.peak_mean(),
+            self.band(|distribution| distribution.peak_band(alpha)),
+        )
     }
 
-    fn summary(&self, cv_band: Option<Band>, risk: Risk) -> Summary {
+    fn summary(&self, cv_band: Option<Band>, alpha: Alpha) -> Summary {
         Summary {
-            peak: self.peak(risk),
-            min: Expected::new(self.law.min_mean(), self.band(|law| law.min_band(risk))),
-            cv: Expected::new(self.law.cv(), self.step.and(cv_band)),
+            peak: self.peak(alpha),
+            min: Expected::new(
+                self.distribution.min_mean(),
+                self.band(|distribution| distribution.min_band(alpha)),
+            ),
+            cv: Expected::new(self.distribution.cv(), self.step.and(cv_band)),
         }
     }
 }
@@ -116,7 +122,7 @@ enum Source {
     Nothing,
 }
 
-pub(super) struct Laws {
+pub(super) struct BalanceModel {
     source: Source,
     /// The law of the first arcs, where there is a ring, and each server's points.
     arcs: Option<(Shares, Vec<u64>)>,
@@ -139,7 +145,7 @@ pub(super) fn mean_shares(cluster: &Cluster, servers: &[Server]) -> Vec<f64> {
     ring::shares_of_copies(&claims, cluster.copies)
 }
 
-impl Laws {
+impl BalanceModel {
     pub fn of(cluster: &Cluster, servers: &[Server], keys: u64) -> Self {
         let (scheme, copies, size) = (&cluster.scheme, cluster.copies as u64, servers.len() as u64);
         let (fair, points) = (fair_shares(servers), scheme.points(servers));
@@ -160,14 +166,14 @@ impl Laws {
         let is_known = copies == 1 || (copies < size && fair.iter().all(|&share| share == fair[0]));
         let source = match (scheme, &arcs) {
             _ if !has_spread => Source::Nothing,
-            (Scheme::Ring(_), Some(law)) if copies == 1 => {
-                Source::Arcs(Smooth { law: law.clone(), step: Some(0.0) })
+            (Scheme::Ring(_), Some(distribution)) if copies == 1 => {
+                Source::Arcs(Smooth { distribution: distribution.clone(), step: Some(0.0) })
             }
             (Scheme::Ring(_), _) => {
                 let total = scheme.total_points(servers) as f64 * ring::points_gain(size, copies);
-                let has_band = is_known && points[0] >= FEWEST_POINTS_FOR_COPIES;
+                let has_band = is_known && points[0] >= MIN_POINTS_FOR_COPIES;
                 Source::Arcs(Smooth {
-                    law: with_points(total.min(PERFECT_POINTS)),
+                    distribution: with_points(total.min(PERFECT_POINTS)),
                     step: has_band.then_some(0.0),
                 })
             }
@@ -181,18 +187,29 @@ impl Laws {
             _ => Source::Keys,
         };
         let fewest_keys = (keys * copies) as f64 * fair.iter().copied().fold(1.0, f64::min);
-        let sampled = |law: &Shares, has_band: bool| Smooth {
-            law: law.sampled((keys as f64 * ring::keys_gain(size, copies)).min(PERFECT_POINTS)),
-            step: (has_band && fewest_keys >= FEWEST_KEYS_FOR_BAND).then_some(1.0 / fewest_keys),
+        let sampled = |distribution: &Shares, has_band: bool| Smooth {
+            distribution: distribution
+                .sampled((keys as f64 * ring::keys_gain(size, copies)).min(PERFECT_POINTS)),
+            step: (has_band && fewest_keys >= MIN_KEYS_FOR_BAND).then_some(1.0 / fewest_keys),
         };
         let of_loads = match &source {
-            Source::Arcs(Smooth { law, step }) => Some(sampled(law, step.is_some())),
+            Source::Arcs(Smooth { distribution, step }) => {
+                Some(sampled(distribution, step.is_some()))
+            }
             Source::Keys | Source::Slots { .. } => {
                 Some(sampled(&with_points(PERFECT_POINTS), is_known))
             }
             _ => None,
         };
-        Self { source, arcs: arcs.map(|law| (law, points)), of_loads, means, fair, keys, copies }
+        Self {
+            source,
+            arcs: arcs.map(|distribution| (distribution, points)),
+            of_loads,
+            means,
+            fair,
+            keys,
+            copies,
+        }
     }
 
     pub fn has_routed_shares(&self) -> bool {
@@ -200,12 +217,15 @@ impl Laws {
     }
 
     /// Of the mean over `rings`, each in its own band.
-    pub fn summary(&self, rings: u64, risk: Risk) -> Summary {
-        let each = risk.split(rings);
+    pub fn summary(&self, rings: u64, alpha: Alpha) -> Summary {
+        let each = alpha.bonferroni(rings);
         match (&self.source, &self.of_loads) {
             (Source::Arcs(smooth), _) => {
                 // With several copies, neighbours' shares rise together, which widens the CV's law.
-                smooth.summary(smooth.law.cv_band(rings, risk).filter(|_| self.copies == 1), each)
+                smooth.summary(
+                    smooth.distribution.cv_band(rings, alpha).filter(|_| self.copies == 1),
+                    each,
+                )
             }
             // Here the CV is chi-square by another name, and `imbalance` has that band.
             (Source::Keys, Some(smooth)) => smooth.summary(None, each),
@@ -214,8 +234,8 @@ impl Laws {
                 let plain = |theory| Expected::new(theory, None);
                 Summary { peak: plain(peak), min: plain(min), cv: plain(cv_squared.sqrt()) }
             }
-            (Source::MultiProbe(law), _) => {
-                let ideal = law.simulated(each);
+            (Source::MultiProbe(distribution), _) => {
+                let ideal = distribution.simulated(each);
                 Summary {
                     peak: Expected::new(ideal.peak, ideal.peak_band),
                     min: Expected::new(ideal.min, ideal.min_band),
@@ -223,13 +243,13 @@ impl Laws {
                 }
             }
             (Source::Bounded { .. }, _) => {
-                Summary { peak: self.load_peak(risk), ..Summary::default() }
+                Summary { peak: self.load_peak(alpha), ..Summary::default() }
             }
             _ => Summary::default(),
         }
     }
 
-    pub fn load_peak(&self, risk: Risk) -> Expected {
+    pub fn load_peak(&self, alpha: Alpha) -> Expected {
         match (&self.source, &self.arcs, &self.of_loads) {
             (Source::Bounded { room }, Some((arcs, _)), _) => {
                 let full: Vec<f64> =
@@ -238,17 +258,17 @@ impl Laws {
                 // Its loads are held to their caps one by one.
                 Expected::new(arcs.sampled(self.keys as f64).peak_mean().min(most), None)
             }
-            (_, _, Some(smooth)) => smooth.peak(risk),
+            (_, _, Some(smooth)) => smooth.peak(alpha),
             _ => Expected::default(),
         }
     }
 
     /// How far the first arcs, or else the loads, stray. Chance averages 1.
     pub fn imbalance(&self, arcs: Option<Vec<f64>>, loads: &[u64]) -> Option<f64> {
-        if let (Some((law, points)), Some(arcs)) = (&self.arcs, arcs) {
-            return Some(law.imbalance(points.iter().copied().zip(arcs)));
+        if let (Some((distribution, points)), Some(arcs)) = (&self.arcs, arcs) {
+            return Some(distribution.imbalance(points.iter().copied().zip(arcs)));
         }
-        self.imbalance_band(1, Risk(1.0))?;
+        self.imbalance_band(1, Alpha(1.0))?;
         if let Some(occupancy) = self.occupancy() {
             return Some(
                 Spread::of(loads.iter().copied()).chi_square / occupancy.chi_square_mean(),
@@ -261,15 +281,15 @@ impl Laws {
     }
 
     /// `None` if there is no such measure, and `Some(None)` if it has no band.
-    pub fn imbalance_band(&self, trials: u64, risk: Risk) -> Option<Option<Band>> {
+    pub fn imbalance_band(&self, trials: u64, alpha: Alpha) -> Option<Option<Band>> {
         match (&self.arcs, self.occupancy(), &self.of_loads) {
-            (Some((law, _)), ..) => Some(Some(law.imbalance_band(trials, risk))),
+            (Some((distribution, _)), ..) => Some(Some(distribution.imbalance_band(trials, alpha))),
             (_, Some(occupancy), _) => {
-                let band = occupancy.chi_square_band(trials, risk);
+                let band = occupancy.chi_square_band(trials, alpha);
                 Some(band.map(|band| band.per(occupancy.chi_square_mean())))
             }
-            (.., Some(Smooth { law, step: Some(_) })) => {
-                Some(Some(law.imbalance_band(trials, risk)))
+            (.., Some(Smooth { distribution, step: Some(_) })) => {
+                Some(Some(distribution.imbalance_band(trials, alpha)))
             }
             _ => None,
         }
@@ -286,21 +306,22 @@ impl Laws {
             .then_some(Occupancy::new(self.keys, self.means.len() as u64))
     }
 
-    pub fn share(&self, server: usize, risk: Risk) -> Expected {
+    pub fn share(&self, server: usize, alpha: Alpha) -> Expected {
         let (mean, size) = (self.means[server], self.means.len() as f64);
         let held = (self.keys * self.copies) as f64;
         match &self.source {
-            Source::Arcs(Smooth { law, step }) => {
-                Expected::new(mean, step.map(|_| law.share(mean).band(risk.split(size as u64))))
-            }
+            Source::Arcs(Smooth { distribution, step }) => Expected::new(
+                mean,
+                step.map(|_| distribution.share(mean).band(alpha.bonferroni(size as u64))),
+            ),
             Source::Keys | Source::Bounded { .. } => {
-                let load = self.load(server, None, risk);
+                let load = self.load(server, None, alpha);
                 Expected { theory: Some(mean), band: load.band.map(|band| band.per(held)), ..load }
             }
             Source::Slots { sure: true } => Expected::surely(mean, mean, mean),
             Source::Slots { sure: false } => Expected::new(self.fair[server], None),
-            Source::MultiProbe(law) => {
-                let ideal = law.simulated(risk);
+            Source::MultiProbe(distribution) => {
+                let ideal = distribution.simulated(alpha);
                 let ends = ideal.min_band.zip(ideal.peak_band);
                 Expected::new(
                     mean,
@@ -312,9 +333,9 @@ impl Laws {
     }
 
     /// A server's keys, given its measured share if the scheme has exact ones.
-    pub fn load(&self, server: usize, share: Option<f64>, risk: Risk) -> Expected {
+    pub fn load(&self, server: usize, share: Option<f64>, alpha: Alpha) -> Expected {
         let (mean, held) = (self.means[server], (self.keys * self.copies) as f64);
-        let each = risk.split(self.means.len() as u64);
+        let each = alpha.bonferroni(self.means.len() as u64);
         let given = |share: f64| {
             let chance = (share * self.copies as f64).min(1.0);
             Binomial { draws: self.keys, chance }.band(each)
@@ -328,7 +349,7 @@ impl Laws {
             }
             (_, Some(share)) => Expected::new(share * held, given(share)),
             (_, None) => {
-                let ends = self.share(server, risk).band.unwrap_or(Band { low: 0.0, high: 1.0 });
+                let ends = self.share(server, alpha).band.unwrap_or(Band { low: 0.0, high: 1.0 });
                 Expected::new(
                     mean * held,
                     Band { low: given(ends.low).low, high: given(ends.high).high },

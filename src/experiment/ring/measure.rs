@@ -11,18 +11,18 @@ use super::picture::View;
 use super::routes::{After, Routes};
 use crate::error::Result;
 use crate::experiment::Cost;
-use crate::experiment::stream::{Counter, Stream};
-use crate::experiment::study::Trial;
-use crate::experiment::traffic::TrafficSample;
+use crate::experiment::common::stream::{Counter, Stream};
+use crate::experiment::common::study::Trial;
+use crate::experiment::common::traffic::TrafficSample;
 use crate::filter::Source;
 use crate::keys::{BATCH, Indices};
-use crate::placement::{Arrivals, Audit, Placement, Server, Site};
+use crate::scheme::{Arrivals, Audit, BuildParams, Placement, Server};
 use crate::theory::occupancy::Collisions;
 
 /// A server's name, counts and rows.
 const BYTES_PER_SERVER: u64 = 2048;
 /// Changes share a pass over the keys, and so their hashing, while their placements are small.
-const MOST_CHANGES_A_PASS: u64 = 32;
+const MAX_CHANGES_A_PASS: u64 = 32;
 const BYTES_A_PASS: u64 = 8 << 20;
 /// Rough nanoseconds to make and hash a key.
 const HASH_WORK: u64 = 4;
@@ -90,7 +90,7 @@ impl RingStudy {
         let servers = self.most_servers();
         let each =
             self.cluster.scheme.memory(&servers, self.cluster.copies) + 64 * servers.len() as u64;
-        (BYTES_A_PASS / each).clamp(1, MOST_CHANGES_A_PASS)
+        (BYTES_A_PASS / each).clamp(1, MAX_CHANGES_A_PASS)
     }
 
     /// Rough nanoseconds to route a digest through one placement.
@@ -100,7 +100,7 @@ impl RingStudy {
 }
 
 pub(super) fn cost(study: &RingStudy, threads: u64) -> Cost {
-    let RingStudy { cluster, subject, .. } = study;
+    let RingStudy { cluster, common, .. } = study;
     let (scheme, servers) = (&cluster.scheme, study.most_servers());
     let changes = study.changes.all().count() as u64;
     let passes = changes.div_ceil(study.changes_a_pass()).max(1);
@@ -117,24 +117,28 @@ pub(super) fn cost(study: &RingStudy, threads: u64) -> Cost {
             + lost as u64 * Audit::BYTES_A_LOSS
             + servers.len() as u64 * (BYTES_PER_SERVER + 16 * alive * (1 + threads)),
         work: ((1 + changes) * scheme.build_work(&cluster.servers))
-            .saturating_add(subject.n.saturating_mul(per_key))
-            .saturating_add(passes * study.traffic.as_ref().map_or(0, |skew| skew.work(subject))),
+            .saturating_add(common.n.saturating_mul(per_key))
+            .saturating_add(passes * study.traffic.as_ref().map_or(0, |skew| skew.work(common))),
         is_timed: false,
     }
 }
 
 pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample> {
-    let RingStudy { subject, cluster, changes, .. } = study;
-    let (keys, servers) =
-        (subject.keys.drawn(trial.draw), cluster.drawn(&cluster.servers, trial.draw));
-    let (hash, control, copies, draw) = (subject.hash, trial.control, cluster.copies, trial.draw);
+    let RingStudy { common, cluster, changes, .. } = study;
+    let (keys, servers) = (
+        common.keys.for_trial(trial.trial_seed),
+        cluster.for_trial(&cluster.servers, trial.trial_seed),
+    );
+    let (hash, control, copies, trial_seed) =
+        (common.hash, trial.control, cluster.copies, trial.trial_seed);
     let stream = |placements: usize| {
         let work_per_key = HASH_WORK + placements as u64 * study.lookup_work();
         Stream { keys: &keys, hash, control, work_per_key }
     };
     let build = |servers: &[Server], earlier| {
-        let keys = &AllKeys(stream(1), subject.n);
-        let placement = cluster.scheme.build(&Site { servers, earlier, hash, copies, keys })?;
+        let keys = &AllKeys(stream(1), common.n);
+        let placement =
+            cluster.scheme.build(&BuildParams { servers, earlier, hash, copies, keys })?;
         control.advance(cluster.scheme.build_work(&cluster.servers)).map(|()| placement)
     };
     let (before, fair) = (build(&servers, None)?, fair_shares(&servers));
@@ -151,7 +155,7 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
     };
     for group in groups {
         let after = |&change: &&'_ Change| {
-            let changed = cluster.drawn(&change.applied(&cluster.servers), draw);
+            let changed = cluster.for_trial(&change.applied(&cluster.servers), trial_seed);
             let placement = build(&changed, Some(&servers[..]))?;
             Ok((placement, change.places(servers.len())))
         };
@@ -160,7 +164,7 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
         let afters =
             afters.map(|(change, (placement, places))| After { change, placement, places });
         let routes = router(afters.collect());
-        let mut tallies = routes.of_keys(stream(1 + group.len()), subject.n)?;
+        let mut tallies = routes.of_keys(stream(1 + group.len()), common.n)?;
         loads = tallies.remove(0).loads;
         traffic = study
             .traffic
@@ -170,7 +174,13 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
                 let place = |digests: &mut [u64], keys: Indices<'_>, count: Counter<'_>| {
                     routes.of_requests(digests, keys, count);
                 };
-                skew.measure(subject, stream(0), trial.draw, (bins, fair.iter().copied()), place)
+                skew.measure(
+                    common,
+                    stream(0),
+                    trial.trial_seed,
+                    (bins, fair.iter().copied()),
+                    place,
+                )
             })
             .transpose()?;
         let requests = traffic.as_mut().map(|traffic| traffic.by_bin.split_off(servers.len()));
@@ -196,7 +206,7 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
         }
     }
 
-    let held = (subject.n * copies as u64) as f64;
+    let held = (common.n * copies as u64) as f64;
     let routed: Vec<f64> = loads.iter().map(|&load| load as f64 / held).collect();
     let shares = before.exact_shares().unwrap_or_else(|| routed.clone());
     let ring = before.ring().zip(cluster.scheme.circle());
@@ -207,7 +217,7 @@ pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample
         audit: ring
             .map(|(ring, circle)| Audit::of(ring, circle, &servers, hash))
             .unwrap_or_default(),
-        lookup_ns: trial.is_first.then(|| router(Vec::new()).lookup_ns(stream(0), subject.n)),
+        lookup_ns: trial.is_first.then(|| router(Vec::new()).lookup_ns(stream(0), common.n)),
         shares,
         loads,
         traffic,

@@ -1,7 +1,7 @@
 //! What the ring experiment reports.
 
-use crate::experiment::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
-use crate::record::{Harm, Metric, Summary, Unit};
+use crate::experiment::common::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
+use crate::record::{BaselineRule, Harm, Metric, Unit};
 
 pub(super) static PEAK_TO_MEAN: Metric = Metric::new(
     "peak_to_mean",
@@ -10,7 +10,7 @@ pub(super) static PEAK_TO_MEAN: Metric = Metric::new(
     "The largest share over its fair share by weight. Mean of trials, in one ring's band",
 )
 .plotted("Busiest server, over its fair share")
-.summary(Summary::Level { negligible: 0.0 });
+.baseline_rule(BaselineRule::Level { negligible: 0.0 });
 pub(super) static WORST_PEAK_TO_MEAN: Metric = Metric::new(
     "worst_peak_to_mean",
     Unit::Ratio,
@@ -29,7 +29,7 @@ pub(super) static CV: Metric = Metric::new(
     Harm::High,
     "Standard deviation over mean, of shares over weights. Root mean square of trials. Judged for equal servers from 100 points each",
 )
-.plotted("Spread of shares (CV)").summary(Summary::Level { negligible: 0.02 });
+.plotted("Spread of shares (CV)").baseline_rule(BaselineRule::Level { negligible: 0.02 });
 pub(super) static IMBALANCE: Metric = Metric::new(
     "imbalance",
     Unit::Ratio,
@@ -73,7 +73,7 @@ pub(super) static MOVED_NEEDLESSLY: Metric = Metric::new(
     Unit::Share,
     Harm::High,
     "The keys that move between servers that both stay, in the worse of the two changes. Must be 0 for ring, nginx, rendezvous, multi-probe, and jump at its list's end",
-).summary(Summary::LevelOf { param: "scheme", negligible: 0.01 });
+).baseline_rule(BaselineRule::LevelOf { param: "scheme", negligible: 0.01 });
 pub(super) static REQUESTS: Metric = Metric::new(
     "requests",
     Unit::Requests,
@@ -129,7 +129,7 @@ pub(super) static LOOKUP_TIME: Metric = Metric::new(
     "To hash and route a key, in batches, in hashlab's own implementation",
 )
 .plotted("Time for a lookup")
-.summary(Summary::Time);
+.baseline_rule(BaselineRule::Time);
 pub(super) static MEMORY: Metric = Metric::new(
     "memory",
     Unit::Bytes,

@@ -22,15 +22,15 @@ pub(crate) use router::Router;
 
 use self::changes::Changes;
 use self::cluster::{Cluster, LISTS};
-use self::laws::Laws;
+use self::laws::BalanceModel;
 use self::results::Results;
-use super::study::{Study, Trial};
-use super::subject::Subject;
-use super::traffic::Traffic;
 use super::{Context, Cost, Experiment, Prepared, Report};
 use crate::error::Result;
+use crate::experiment::common::params::CommonParams;
+use crate::experiment::common::study::{Study, Trial};
+use crate::experiment::common::traffic::Traffic;
 use crate::scenario::Case;
-use crate::theory::Risk;
+use crate::theory::Alpha;
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
     name: "ring",
@@ -44,11 +44,11 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
 };
 
 struct RingStudy {
-    subject: Subject,
+    common: CommonParams,
     traffic: Option<Traffic>,
     cluster: Cluster,
     changes: Changes,
-    laws: Laws,
+    laws: BalanceModel,
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
@@ -59,14 +59,14 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
         return Err(error.help("give at least two"));
     }
     let fixed_hash = (!cluster.kind.takes_any_hash()).then_some(cluster.hash);
-    let mut subject = Subject::new(case, context, fixed_hash)?.cut_to_n_keys(case)?;
-    subject.warnings.append(&mut cluster.warnings);
+    let mut common = CommonParams::new(case, context, fixed_hash)?.cut_to_n_keys(case)?;
+    common.warnings.append(&mut cluster.warnings);
     if !cluster.varies_with_seed() {
-        subject.require_varying_keys(case)?;
+        common.require_varying_keys(case)?;
     }
     let (traffic, laws) =
-        (Traffic::of(case, &subject), Laws::of(&cluster, &cluster.servers, subject.n));
-    Ok(Box::new(RingStudy { subject, traffic, cluster, changes, laws }))
+        (Traffic::of(case, &common), BalanceModel::of(&cluster, &cluster.servers, common.n));
+    Ok(Box::new(RingStudy { common, traffic, cluster, changes, laws }))
 }
 
 impl RingStudy {
@@ -80,8 +80,8 @@ impl RingStudy {
 impl Study for RingStudy {
     type Sample = measure::Sample;
 
-    fn subject(&self) -> &Subject {
-        &self.subject
+    fn common(&self) -> &CommonParams {
+        &self.common
     }
 
     fn cost(&self, threads: u64) -> Cost {
@@ -96,8 +96,8 @@ impl Study for RingStudy {
         measure::run(self, &trial)
     }
 
-    fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report {
-        let (results, mut report) = (Results::new(self, samples, risk), Report::default());
+    fn report(&self, samples: &[Self::Sample], alpha: Alpha) -> Report {
+        let (results, mut report) = (Results::new(self, samples, alpha), Report::default());
         balance::add(&mut report, &results);
         picture::add(&mut report, &results);
         audit::add(&mut report, &results);

@@ -8,12 +8,13 @@ use super::metrics::{
 };
 use super::results::Results;
 use crate::experiment::Report;
-use crate::experiment::report::{mean_of, trials_note};
-use crate::placement::Scheme;
+use crate::experiment::common::report::mean_of;
 use crate::record::{Cause, Finding};
+use crate::record::{Note, Statistic};
+use crate::scheme::Scheme;
 use crate::text;
-use crate::theory::law::{Binomial, Law};
-use crate::theory::{Band, Risk, ring};
+use crate::theory::distribution::{Binomial, Distribution};
+use crate::theory::{Alpha, Band, ring};
 
 /// What a change should move, as shares of all copies.
 struct Forecast {
@@ -46,8 +47,8 @@ impl Results<'_> {
     }
 }
 
-fn forecast(results: &Results<'_>, change: &Change, risk: Risk) -> Forecast {
-    let (cluster, routed) = (&results.study.cluster, results.study.subject.n * results.trials);
+fn forecast(results: &Results<'_>, change: &Change, alpha: Alpha) -> Forecast {
+    let (cluster, routed) = (&results.study.cluster, results.study.common.n * results.trials);
     let (scheme, before, after) =
         (&cluster.scheme, &cluster.servers, change.applied(&cluster.servers));
     let (larger, smaller) =
@@ -57,7 +58,7 @@ fn forecast(results: &Results<'_>, change: &Change, risk: Risk) -> Forecast {
     let stayers = Change::Leave(changed.clone()).places(larger.len());
     let means = mean_shares(cluster, larger);
     let forced = changed.iter().map(|&server| means[server]).sum::<f64>().min(1.0);
-    let by_key = |chance: f64| Binomial { draws: routed, chance }.band(risk).per(routed as f64);
+    let by_key = |chance: f64| Binomial { draws: routed, chance }.band(alpha).per(routed as f64);
     let (moved, band, formula) = match scheme {
         _ if cluster.copies > 1 => (Some(forced), None, "its share of the copies".into()),
         Scheme::Ring(_) => {
@@ -69,7 +70,7 @@ fn forecast(results: &Results<'_>, change: &Change, risk: Risk) -> Forecast {
             let others: u64 = pairs().map(|(had, has)| had.abs_diff(has)).sum();
             let all = own + pairs().map(|(had, has)| had.max(has)).sum::<u64>();
             let band = (others == 0)
-                .then(|| ring::arc_keys_band(own, all, results.circles(), routed, risk));
+                .then(|| ring::arc_keys_band(own, all, results.circles(), routed, alpha));
             let formula = format!("{} / {} points", text::count(own + others), text::count(all));
             (Some((own + others) as f64 / all as f64), band, formula)
         }
@@ -108,9 +109,9 @@ fn forecast(results: &Results<'_>, change: &Change, risk: Risk) -> Forecast {
 }
 
 pub(super) fn add(report: &mut Report, results: &Results<'_>) {
-    let Results { study, samples, risk, trials, .. } = *results;
-    let (cluster, mean) = (&study.cluster, trials_note("mean", trials));
-    let held = (study.subject.n * cluster.copies as u64) as f64;
+    let Results { study, samples, alpha, trials, .. } = *results;
+    let (cluster, mean) = (&study.cluster, Note::Trials(Statistic::Mean, trials));
+    let held = (study.common.n * cluster.copies as u64) as f64;
     let (mut needless, mut needless_theory, mut is_stable) = (None, Some(0.0f64), true);
     let changes: Vec<&Change> = study.changes.join.iter().chain(results.removal()).collect();
     for &change in &changes {
@@ -129,7 +130,7 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
         let extra = share(|moved| moved.all - moved.forced);
         // The worst of several is held to a band that all of them should keep.
         let tried = if is_join { 1 } else { study.changes.leaves.len() as u64 };
-        let forecast = forecast(results, change, risk.split(tried));
+        let forecast = forecast(results, change, alpha.bonferroni(tried));
         let band = forecast.band.filter(|_| tried == 1 || trials == 1);
         let (cause, why) = &results.of_points;
         report.add(
@@ -137,10 +138,10 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
                 .reading(all)
                 .theory(forecast.moved)
                 .band(band)
-                .fault(*cause, why)
-                .note(&mean),
+                .on_failure(*cause, why)
+                .note(mean.clone()),
         );
-        report.add(least_metric.reading(least).theory(forecast.forced).note(&mean));
+        report.add(least_metric.reading(least).theory(forecast.forced).note(mean.clone()));
 
         let extra_theory = forecast.moved.map(|moved| moved - forecast.forced);
         let extra_theory = extra_theory.map(|extra| if extra < 1e-9 { 0.0 } else { extra });

@@ -7,12 +7,12 @@ use super::cluster::Cluster;
 use super::results::Results;
 use crate::experiment::Report;
 use crate::keys::Indices;
-use crate::placement::{Placement, Scheme};
 use crate::record::{Arcs, Axis, Figure, Mark, Owner, Scale, Unit};
+use crate::scheme::{Placement, Scheme};
 
 const STEPS: u64 = 360;
 /// More could not be told apart.
-const MOST_SERVERS: usize = 52;
+const MAX_SERVERS: usize = 52;
 
 /// A ring as it is drawn.
 #[derive(Serialize, Deserialize)]
@@ -26,7 +26,7 @@ impl View {
     /// `None` unless a key's digest is its place on a ring.
     pub fn of(cluster: &Cluster, placement: &dyn Placement, places: &[u32]) -> Option<Self> {
         let Scheme::Ring(circle) = &cluster.scheme else { return None };
-        let arcs = placement.ring().filter(|_| places.len() <= MOST_SERVERS)?.arcs();
+        let arcs = placement.ring().filter(|_| places.len() <= MAX_SERVERS)?.arcs();
         let digest = |step| ((step as f64 + 0.5) / STEPS as f64 * circle.size(cluster.hash)) as u64;
         let mut owners = vec![0; STEPS as usize * cluster.copies];
         placement.route(

@@ -17,5 +17,5 @@ pub(super) fn add(report: &mut Report, results: &Results<'_>) {
     results.plot(report, &REQUESTS, "Requests to each server", "requests");
     let largest = fair.into_iter().fold(0.0, f64::max);
     let name = |server: u64| names[server as usize].clone();
-    traffic.report(report, &study.subject, &measured, largest, ("server", &name));
+    traffic.report(report, &study.common, &measured, largest, ("server", &name));
 }

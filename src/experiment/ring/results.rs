@@ -4,11 +4,11 @@ use super::RingStudy;
 use super::measure::Sample;
 use super::metrics::{LOOKUP_TIME, MEMORY};
 use crate::experiment::Report;
-use crate::keys::{BATCH, Draw};
-use crate::placement::Circle;
+use crate::keys::{BATCH, TrialSeed};
 use crate::record::{Axis, Cause, Figure, Mark, Metric, Scale, Unit};
+use crate::scheme::RingConfig;
 use crate::text;
-use crate::theory::Risk;
+use crate::theory::Alpha;
 
 /// From this share of its positions taken, a ring loses enough points to show in its balance.
 const CROWDED: f64 = 0.01;
@@ -16,7 +16,7 @@ const CROWDED: f64 = 0.01;
 pub(super) struct Results<'a> {
     pub study: &'a RingStudy,
     pub samples: &'a [Sample],
-    pub risk: Risk,
+    pub alpha: Alpha,
     /// The servers' names in the first trial.
     pub names: Vec<String>,
     pub trials: u64,
@@ -28,17 +28,18 @@ pub(super) struct Results<'a> {
 pub(super) type Fault = (Cause, String);
 
 impl<'a> Results<'a> {
-    pub fn new(study: &'a RingStudy, samples: &'a [Sample], risk: Risk) -> Self {
-        let servers = study.cluster.drawn(&study.cluster.servers, Draw::new(study.subject.seed, 0));
+    pub fn new(study: &'a RingStudy, samples: &'a [Sample], alpha: Alpha) -> Self {
+        let servers =
+            study.cluster.for_trial(&study.cluster.servers, TrialSeed::new(study.common.seed, 0));
         let of_keys = key_fault(study);
         Self {
             names: servers.into_iter().map(|server| server.name).collect(),
-            trials: study.subject.trials_in(samples),
+            trials: study.common.trials_in(samples),
             of_points: point_fault(study, samples).unwrap_or_else(|| of_keys.clone()),
             of_keys,
             study,
             samples,
-            risk,
+            alpha,
         }
     }
 
@@ -88,7 +89,7 @@ fn point_fault(study: &RingStudy, samples: &[Sample]) -> Option<Fault> {
 }
 
 /// A server that owns nothing, though it is due points and the ring lost none to collisions.
-fn dropped<'a>(study: &'a RingStudy, circle: &Circle, first: &Sample) -> Option<&'a str> {
+fn dropped<'a>(study: &'a RingStudy, circle: &RingConfig, first: &Sample) -> Option<&'a str> {
     let servers = &study.cluster.servers;
     let mut each = servers.iter().zip(circle.points.counts(servers)).zip(&first.shares);
     let ((server, _), _) =
@@ -100,10 +101,10 @@ fn dropped<'a>(study: &'a RingStudy, circle: &Circle, first: &Sample) -> Option<
 }
 
 fn key_fault(study: &RingStudy) -> Fault {
-    let (subject, hash) = (&study.subject, study.cluster.hash);
-    let step = subject.n.div_ceil(BATCH as u64) as usize;
-    let is_tagged = |index| hash.finds_tag(&subject.keys.key(index));
-    if hash.tag.is_some() && (0..subject.n).step_by(step).any(is_tagged) {
+    let (common, hash) = (&study.common, study.cluster.hash);
+    let step = common.n.div_ceil(BATCH as u64) as usize;
+    let is_tagged = |index| hash.finds_tag(&common.keys.key(index));
+    if hash.tag.is_some() && (0..common.n).step_by(step).any(is_tagged) {
         (Cause::SharedTags, "keys that share a hash tag all go to one server".into())
     } else {
         (

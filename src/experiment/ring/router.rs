@@ -6,11 +6,11 @@ use indexmap::IndexSet;
 
 use super::cluster::{Cluster, LISTS};
 use crate::error::Result;
-use crate::experiment::subject::SEED;
+use crate::experiment::common::params::SEED;
 use crate::experiment::{Context, Listing};
-use crate::keys::{BATCH, BatchBuffer, Draw, Indices};
-use crate::placement::{Arrivals, Placement, Server, Site};
+use crate::keys::{BATCH, BatchBuffer, Indices, TrialSeed};
 use crate::scenario::{Case, Schema};
+use crate::scheme::{Arrivals, BuildParams, Placement, Server};
 use crate::text;
 
 pub(crate) struct Router {
@@ -52,7 +52,7 @@ impl Router {
             let message = format!("the scheme needs {bytes}, and the memory budget is {budget}");
             return Err(case.reject(LISTS, message).help("raise --memory, or lower the weights"));
         }
-        let servers = cluster.drawn(&cluster.servers, Draw::new(case.get(&SEED, Case::count), 0));
+        let servers = cluster.for_trial(&cluster.servers, TrialSeed::new(case.required(&SEED), 0));
         Ok(Self { listing: Listing::as_written(case, context)?, cluster, servers })
     }
 
@@ -91,7 +91,7 @@ impl Router {
 
     fn build(&self, keys: &Vec<u64>) -> Result<Box<dyn Placement>> {
         let Cluster { scheme, hash, copies, .. } = &self.cluster;
-        scheme.build(&Site {
+        scheme.build(&BuildParams {
             servers: &self.servers,
             earlier: None,
             hash: *hash,

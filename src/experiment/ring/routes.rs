@@ -2,9 +2,9 @@
 
 use super::changes::Change;
 use crate::error::Result;
-use crate::experiment::stream::{Counter, Digester, Stream};
+use crate::experiment::common::stream::{Counter, Digester, Stream};
 use crate::keys::{BATCH, Indices};
-use crate::placement::Placement;
+use crate::scheme::Placement;
 
 pub(super) struct Routes<'a> {
     pub before: &'a dyn Placement,

@@ -2,31 +2,32 @@
 
 use super::changes::Change;
 use super::cluster::fair_shares;
-use super::laws::Laws;
+use super::laws::BalanceModel;
 use super::measure::Sample;
 use super::metrics::{PEAK_TO_MEAN_AFTER_REMOVE, PEAK_WITHOUT, REQUESTS_AFTER_REMOVE};
 use super::results::{Results, times};
 use crate::experiment::Report;
-use crate::experiment::report::{mean_of, trials_note};
+use crate::experiment::common::report::mean_of;
 use crate::record::Finding;
+use crate::record::{Note, Statistic};
 use crate::text;
 
 const NAMED_HEIRS: usize = 3;
 
 pub(super) fn add(report: &mut Report, results: &Results<'_>) {
-    let Results { study, samples, risk, trials, ref names, .. } = *results;
+    let Results { study, samples, alpha, trials, ref names, .. } = *results;
     let Some(change) = results.removal() else { return };
     let (cluster, first) = (&study.cluster, samples.first());
     let (survivors, places) = (change.applied(&cluster.servers), change.places(cluster.size()));
-    let keys = (study.subject.n * cluster.copies as u64) as f64;
+    let keys = (study.common.n * cluster.copies as u64) as f64;
     let total = study.traffic.as_ref().map_or(keys, |traffic| traffic.total());
 
     let is_by_chance = study.traffic.is_none() && !study.changes.tries_each();
-    let theory =
-        is_by_chance.then(|| Laws::of(cluster, &survivors, study.subject.n).load_peak(risk).theory);
+    let theory = is_by_chance
+        .then(|| BalanceModel::of(cluster, &survivors, study.common.n).load_peak(alpha).theory);
     let peak = mean_of(samples, |sample| sample.loss.as_ref().map_or(0.0, |loss| loss.peak));
     let reading = PEAK_TO_MEAN_AFTER_REMOVE.reading(peak).theory(theory.flatten());
-    report.add(reading.note(trials_note("mean", trials)));
+    report.add(reading.note(Note::Trials(Statistic::Mean, trials)));
 
     let mut fair = vec![0.0; names.len()];
     places

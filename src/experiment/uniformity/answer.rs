@@ -4,11 +4,11 @@ use super::Uniformity;
 use super::measure::Sample;
 use super::metrics::{CHI_SQUARE, LOAD, MAX_LOAD, MODULO_BIAS};
 use crate::experiment::Report;
-use crate::experiment::report::mean_of;
-use crate::experiment::traffic::TrafficSample;
+use crate::experiment::common::report::mean_of;
+use crate::experiment::common::traffic::TrafficSample;
 use crate::record::{Cause, Finding, Metric, Row, Verdict};
 use crate::text;
-use crate::theory::Risk;
+use crate::theory::Alpha;
 use crate::theory::occupancy::Occupancy;
 
 const NAMED_BUCKETS: usize = 3;
@@ -18,13 +18,13 @@ pub(super) fn conclude(
     study: &Uniformity,
     report: &Report,
     samples: &[Sample],
-    risk: Risk,
+    alpha: Alpha,
 ) -> Finding {
     let row = |metric: &Metric| report.rows_of(metric).next().expect("it was added");
     let (chi_square, max_load) = (row(&CHI_SQUARE), row(&MAX_LOAD));
-    let (hash, buckets) = (study.subject.hash, text::count(study.buckets));
+    let (hash, buckets) = (study.common.hash, text::count(study.buckets));
     let (keys, mean) =
-        (text::counted(study.subject.n, "key"), study.subject.n as f64 / study.buckets as f64);
+        (text::counted(study.common.n, "key"), study.common.n as f64 / study.buckets as f64);
     let shown = |value: Option<f64>| value.map_or("?".into(), text::number);
     let (fullest, allowed, name) = (shown(max_load.measured), shown(max_load.high), hash.name);
     let loads = format!(
@@ -34,12 +34,12 @@ pub(super) fn conclude(
 
     let traffic: Vec<&TrafficSample> =
         samples.iter().filter_map(|sample| sample.traffic.as_ref()).collect();
-    let noise = study.traffic.as_ref().map_or(0.0, |traffic| traffic.noise(study.buckets, risk));
+    let noise = study.traffic.as_ref().map_or(0.0, |traffic| traffic.noise(study.buckets, alpha));
     let by_requests = mean_of(&traffic, |sample| sample.peak_to_mean);
     let skewed =
         by_requests.filter(|&peak| peak > max_load.high.unwrap_or_default() / mean + noise);
     let unbiased =
-        Occupancy::new(study.subject.n, study.buckets).max_load_band(study.subject.trials, risk);
+        Occupancy::new(study.common.n, study.buckets).max_load_band(study.common.trials, alpha);
 
     let (cause, sentence) = if max_load.measured.is_none() {
         let mean = text::number(mean);

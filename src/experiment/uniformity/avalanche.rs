@@ -6,13 +6,13 @@ use rayon::prelude::*;
 
 use super::bit_counts::BitCounts;
 use crate::error::Result;
-use crate::experiment::stream::Stream;
+use crate::experiment::common::stream::Stream;
 use crate::keys::{BATCH, Batch, BatchBuffer, Indices, Keys};
 
 /// Pairs for each input bit, which show a bias of about 5%.
-const MOST_PAIRS: usize = 10_000;
-const MOST_BYTES_FLIPPED: usize = 64;
-const LONGEST_KEY: usize = 1024;
+const MAX_PAIRS: usize = 10_000;
+const MAX_BYTES_FLIPPED: usize = 64;
+const MAX_KEY_BYTES: usize = 1024;
 
 /// Keys of which no two differ in just one bit, so that no pair is counted twice.
 pub(super) struct Subjects {
@@ -31,12 +31,12 @@ pub(super) struct Plan {
 impl Subjects {
     /// `None` if every key is too long.
     pub fn of(keys: &Keys, count: u64) -> Option<Self> {
-        let tried = count.min(4 * MOST_PAIRS as u64);
+        let tried = count.min(4 * MAX_PAIRS as u64);
         let picks: Vec<u64> = (0..tried).map(|pick| pick * (count / tried)).collect();
         let (mut buffer, mut bytes, mut spans) = (BatchBuffer::default(), Vec::new(), Vec::new());
         for picks in picks.chunks(BATCH) {
             for key in keys.read(Indices::Listed(picks), &mut buffer).iter() {
-                if key.len() <= LONGEST_KEY {
+                if key.len() <= MAX_KEY_BYTES {
                     spans.push(bytes.len()..bytes.len() + key.len());
                     bytes.extend_from_slice(key);
                 }
@@ -44,7 +44,7 @@ impl Subjects {
         }
         let mut lengths: Vec<usize> = spans.iter().map(Range::len).collect();
         let middle = lengths.len().checked_sub(1)? / 2;
-        let bytes_flipped = MOST_BYTES_FLIPPED.min(*lengths.select_nth_unstable(middle).1);
+        let bytes_flipped = MAX_BYTES_FLIPPED.min(*lengths.select_nth_unstable(middle).1);
         spans.retain(|span| span.len() >= bytes_flipped);
         // One flip changes a key's parity, so keys of one parity are never a flip apart.
         let is_odd = |span: &Range<usize>| {
@@ -52,7 +52,7 @@ impl Subjects {
         };
         let (odd, even): (Vec<_>, Vec<_>) = spans.into_iter().partition(is_odd);
         let larger = if odd.len() > even.len() { odd } else { even };
-        let pairs = larger.len().min(MOST_PAIRS);
+        let pairs = larger.len().min(MAX_PAIRS);
         let spans = (0..pairs).map(|pair| larger[pair * larger.len() / pairs].clone()).collect();
         Some(Self { bytes, spans, plan: Plan { pairs: pairs as u64, bytes_flipped } })
     }

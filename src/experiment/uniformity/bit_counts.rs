@@ -1,6 +1,6 @@
 //! How often each of a word's bits is set.
 
-use crate::cpu::tuned;
+use crate::cpu::with_avx2;
 
 #[derive(Clone)]
 pub(super) struct BitCounts([u64; 64]);
@@ -14,7 +14,7 @@ impl Default for BitCounts {
 impl BitCounts {
     pub fn add(&mut self, words: &[u64]) {
         const EACH_BYTES_LOWEST: u64 = 0x0101_0101_0101_0101;
-        tuned(
+        with_avx2(
             #[inline(always)]
             || {
                 // Eight counts share a word, a byte each, so no more are added than a byte holds.

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::prefixes::{CHUNK, Prefixes};
 use crate::error::Result;
-use crate::experiment::stream::{Digester, Stream, pieces};
+use crate::experiment::common::stream::{Digester, Stream, pieces};
 use crate::keys::{BATCH, Indices};
 use crate::memory::Zeroed;
 
-const MOST_PASSES: u64 = 64;
+const MAX_PASSES: u64 = 64;
 /// Rough nanoseconds for each key: to hash it in a pass, and to count it from one end.
 const PASS_WORK: u64 = 4;
 const COUNT_WORK: u64 = 12;
@@ -61,7 +61,7 @@ pub(super) struct Pair {
 impl Search {
     pub fn new(keys: u64, width: u32, bytes: u64, threads: u64) -> Self {
         let fits = 8 * keys + Prefixes::scratch(keys, threads) <= bytes;
-        let fewest = keys.div_ceil(MOST_PASSES).max(4 * BATCH as u64);
+        let fewest = keys.div_ceil(MAX_PASSES).max(4 * BATCH as u64);
         Self { keys, width, room: if fits { keys } else { (bytes / 8).min(keys - 1).max(fewest) } }
     }
 

@@ -6,23 +6,25 @@ use super::collisions::{End, Pair, Search};
 use super::measure::Sample;
 use super::metrics::{AVALANCHE_BIAS, BIT_BIAS, COLLISIONS, TRUNCATED_COLLISIONS};
 use crate::experiment::Report;
-use crate::experiment::report::{mean_of, trials_note};
-use crate::keys::Draw;
+use crate::experiment::common::report::mean_of;
+use crate::keys::TrialSeed;
 use crate::record::{
-    Axis, Cause, Figure, Finding, Mark, Matrix, Point, Reading, Row, Scale, Series, Unit, Verdict,
+    Axis, Cause, Figure, Finding, Mark, Matrix, Point, Row, RowBuilder, Scale, Series, Unit,
+    Verdict,
 };
+use crate::record::{Note, Statistic};
 use crate::text;
-use crate::theory::Risk;
+use crate::theory::Alpha;
 use crate::theory::occupancy::{Coins, Collisions};
 
-const MOST_MATRIX_COLUMNS: usize = 64;
+const MAX_MATRIX_COLUMNS: usize = 64;
 
-pub(super) fn add(report: &mut Report, study: &Uniformity, samples: &[Sample], risk: Risk) {
+pub(super) fn add(report: &mut Report, study: &Uniformity, samples: &[Sample], alpha: Alpha) {
     if let Some(search) = study.collisions {
-        add_collisions(report, study, search, samples, risk);
+        add_collisions(report, study, search, samples, alpha);
     }
     if study.counts_bits {
-        add_bit_bias(report, study, samples.first().and_then(|first| first.ones.as_deref()), risk);
+        add_bit_bias(report, study, samples.first().and_then(|first| first.ones.as_deref()), alpha);
     }
     if let Some(plan) = study.avalanche {
         add_avalanche(
@@ -30,7 +32,7 @@ pub(super) fn add(report: &mut Report, study: &Uniformity, samples: &[Sample], r
             study,
             plan,
             samples.first().and_then(|first| first.flips.as_deref()),
-            risk,
+            alpha,
         );
     }
 }
@@ -40,35 +42,35 @@ fn add_collisions(
     study: &Uniformity,
     search: Search,
     samples: &[Sample],
-    risk: Risk,
+    alpha: Alpha,
 ) {
-    let (subject, hash) = (&study.subject, study.subject.hash);
+    let (common, hash) = (&study.common, study.common.hash);
     let found: Vec<_> = samples.iter().filter_map(|sample| sample.collisions.as_ref()).collect();
-    let trials = subject.trials_in(&found);
-    let judged = |reading: Reading, bits: u32, risk| {
-        let law = Collisions { draws: subject.n, values: f64::from(bits).exp2() };
+    let trials = common.trials_in(&found);
+    let judged = |reading: RowBuilder, bits: u32, alpha| {
+        let distribution = Collisions { draws: common.n, values: f64::from(bits).exp2() };
         let why = format!("{} gives more keys the same {bits} bits than chance allows", hash.name);
-        let reading = reading.theory(law.mean()).band(law.band(trials, risk));
-        reading.fault(Cause::PoorHash, why).note(trials_note("mean", trials))
+        let reading = reading.theory(distribution.mean()).band(distribution.band(trials, alpha));
+        reading.on_failure(Cause::PoorHash, why).note(Note::Trials(Statistic::Mean, trials))
     };
     let count =
         |end: usize, bits| mean_of(&found, |found| found.prefixes[end].collisions(bits) as f64);
 
-    let needed = Collisions::draws_to_catch_double(f64::from(hash.width).exp2(), trials, risk);
+    let needed = Collisions::draws_to_catch_double(f64::from(hash.width).exp2(), trials, alpha);
     let doubt = format!(
         "it takes {} keys to catch twice the collisions at full width",
         text::number(needed)
     );
-    let full = judged(COLLISIONS.reading(count(0, hash.width)), hash.width, risk);
+    let full = judged(COLLISIONS.reading(count(0, hash.width)), hash.width, alpha);
     let full = report
-        .add(full.doubt_of(Cause::TooWide, (needed > subject.n as f64).then_some(doubt)))
+        .add(full.inconclusive_because(Cause::TooWide, (needed > common.n as f64).then_some(doubt)))
         .clone();
 
-    let each = risk.split(2 * search.truncations().count() as u64);
+    let each = alpha.bonferroni(2 * search.truncations().count() as u64);
     let curve = |(number, end): (usize, &End)| {
         let point = |bits: u32| {
             let reading = TRUNCATED_COLLISIONS.reading(count(number, bits)).at(bits.into());
-            Point::of(
+            Point::from_row(
                 report.add(judged(reading.labelled(end.to_string()), bits, each)),
                 bits.into(),
             )
@@ -92,7 +94,7 @@ fn add_collisions(
 }
 
 fn conclude_collisions(report: &Report, study: &Uniformity, full: &Row, pairs: &[Pair]) -> Finding {
-    let (subject, width) = (&study.subject, study.subject.hash.width);
+    let (common, width) = (&study.common, study.common.hash.width);
     let against = |row: &Row| {
         let [measured, theory] =
             [row.measured, row.theory].map(|value| text::number(value.unwrap_or_default()));
@@ -118,9 +120,9 @@ fn conclude_collisions(report: &Report, study: &Uniformity, full: &Row, pairs: &
         Some(row) if row.label == End::Low.to_string() => End::Low,
         _ => End::High,
     };
-    let keys = subject.keys.drawn(Draw::new(subject.seed, 0));
+    let keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
     let described = |Pair { end, bits, keys: pair }: &Pair| {
-        let [first, second] = pair.map(|key| text::fit_middle(&subject.shown(&keys.key(key)), 80));
+        let [first, second] = pair.map(|key| text::fit_middle(&common.shown(&keys.key(key)), 80));
         match *bits == width {
             true => format!("`{first}` and `{second}` have the same digest"),
             false => format!("`{first}` and `{second}` share their {end} {bits} bits"),
@@ -130,7 +132,7 @@ fn conclude_collisions(report: &Report, study: &Uniformity, full: &Row, pairs: &
     let telling = pairs.iter().filter(|pair| pair.end == end && (has_failed || pair.bits == width));
     let formula = format!(
         "collisions = n − S × (1 − (1 − 1/S)^n), with n = {} and S = 2^bits",
-        text::count(subject.n)
+        text::count(common.n)
     );
     Finding {
         examples: telling.map(described).collect(),
@@ -139,17 +141,17 @@ fn conclude_collisions(report: &Report, study: &Uniformity, full: &Row, pairs: &
 }
 
 /// A user's keys are what counts: a hash that spreads them evenly has not failed.
-fn limited(study: &Uniformity, reading: Reading, limit: f64, why: String) -> Reading {
-    match study.subject.keys.file() {
+fn limited(study: &Uniformity, reading: RowBuilder, limit: f64, why: String) -> RowBuilder {
+    match study.common.keys.file() {
         Some(_) => reading
             .note(format!("not judged on a key file; chance allows {}", text::percent(limit))),
-        None => reading.at_most(limit).fault(Cause::PoorHash, why),
+        None => reading.at_most(limit).on_failure(Cause::PoorHash, why),
     }
 }
 
-fn add_bit_bias(report: &mut Report, study: &Uniformity, ones: Option<&[u64]>, risk: Risk) {
-    let (hash, coins) = (study.subject.hash, Coins { tosses: study.subject.n });
-    let limit = coins.bias_limit(risk.split(hash.width.into()));
+fn add_bit_bias(report: &mut Report, study: &Uniformity, ones: Option<&[u64]>, alpha: Alpha) {
+    let (hash, coins) = (study.common.hash, Coins { tosses: study.common.n });
+    let limit = coins.bias_limit(alpha.bonferroni(hash.width.into()));
     for bit in 0..hash.width {
         let reading = BIT_BIAS.reading(ones.map(|ones| coins.bias(ones[bit as usize])));
         let why = format!("{} does not set this bit half of the time", hash.name);
@@ -181,7 +183,7 @@ fn add_bit_bias(report: &mut Report, study: &Uniformity, ones: Option<&[u64]>, r
             text::percent(limit)
         );
         let finding = Finding {
-            cause: worst.cause.clone(),
+            cause: worst.cause,
             ..Finding::new(None, sentence, "bias = |2 × ones / n − 1|".into())
         };
         report.findings.push(finding);
@@ -193,11 +195,11 @@ fn add_avalanche(
     study: &Uniformity,
     plan: Plan,
     flips: Option<&[Vec<u64>]>,
-    risk: Risk,
+    alpha: Alpha,
 ) {
-    let (hash, coins) = (study.subject.hash, Coins { tosses: plan.pairs });
+    let (hash, coins) = (study.common.hash, Coins { tosses: plan.pairs });
     let (inputs, outputs) = (8 * plan.bytes_flipped, hash.width as usize);
-    let limit = coins.bias_limit(risk.split((inputs * outputs) as u64));
+    let limit = coins.bias_limit(alpha.bonferroni((inputs * outputs) as u64));
     let cells = (0..inputs).flat_map(|input| (0..outputs).map(move |output| (input, output)));
     let worst = flips.and_then(|flips| {
         let each = cells.map(|(input, output)| (coins.bias(flips[input][output]), input, output));
@@ -209,12 +211,12 @@ fn add_avalanche(
     let why = format!("under {}, some output bit does not flip half of the time", hash.name);
     let doubt = (limit >= 1.0)
         .then(|| "it takes about 100 keys to catch a bit that never flips".to_owned());
-    let row = report.add(limited(study, reading, limit, why).doubt(doubt)).clone();
+    let row = report.add(limited(study, reading, limit, why).inconclusive_if(doubt)).clone();
     let Some((flips, (bias, input, output))) = flips.zip(worst) else { return };
 
     // A long key is shown a byte to a column, by the worst of its bits.
     let (group, across) =
-        if inputs > MOST_MATRIX_COLUMNS { (8, "input byte") } else { (1, "input bit") };
+        if inputs > MAX_MATRIX_COLUMNS { (8, "input byte") } else { (1, "input bit") };
     let column = |inputs: &[Vec<u64>]| {
         let worst = |output: usize| {
             inputs.iter().map(|flips| coins.bias(flips[output])).fold(0.0, f64::max)

@@ -9,13 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::avalanche::Subjects;
 use super::bit_counts::BitCounts;
 use super::collisions::Found;
-use super::{MOST_LOAD_ROWS, Uniformity};
+use super::{MAX_LOAD_ROWS, Uniformity};
 use crate::error::Result;
 use crate::experiment::Cost;
-use crate::experiment::spread::Spread;
-use crate::experiment::stream::{Counter, Digester, Stream, new_tally, pieces, tally_memory};
-use crate::experiment::study::Trial;
-use crate::experiment::traffic::TrafficSample;
+use crate::experiment::common::spread::Spread;
+use crate::experiment::common::stream::{
+    Counter, Digester, Stream, new_tally, pieces, tally_memory,
+};
+use crate::experiment::common::study::Trial;
+use crate::experiment::common::traffic::TrafficSample;
 use crate::keys::{BATCH, Indices};
 
 const FULLEST: usize = 32;
@@ -37,10 +39,10 @@ pub(super) struct Sample {
 }
 
 pub(super) fn cost(study: &Uniformity, threads: u64) -> Cost {
-    let traffic = study.traffic.as_ref().map_or(0, |traffic| traffic.work(&study.subject));
+    let traffic = study.traffic.as_ref().map_or(0, |traffic| traffic.work(&study.common));
     let (pairs, bits) =
         study.avalanche.map_or((0, 0), |plan| (plan.pairs, 8 * plan.bytes_flipped as u64));
-    let hashed = study.subject.n * (1 + u64::from(study.counts_bits)) + pairs * bits;
+    let hashed = study.common.n * (1 + u64::from(study.counts_bits)) + pairs * bits;
     // Each is freed before the next is needed.
     let memory = [
         tally_memory(study.buckets, threads),
@@ -55,11 +57,11 @@ pub(super) fn cost(study: &Uniformity, threads: u64) -> Cost {
 }
 
 pub(super) fn run(study: &Uniformity, mut trial: Trial<'_, Sample>) -> Result<Sample> {
-    let Uniformity { subject, buckets, reducer, .. } = study;
-    let keys = subject.keys.drawn(trial.draw);
+    let Uniformity { common, buckets, reducer, .. } = study;
+    let keys = common.keys.for_trial(trial.trial_seed);
     let stream = Stream {
         keys: &keys,
-        hash: subject.hash,
+        hash: common.hash,
         control: trial.control,
         work_per_key: WORK_PER_KEY,
     };
@@ -69,7 +71,7 @@ pub(super) fn run(study: &Uniformity, mut trial: Trial<'_, Sample>) -> Result<Sa
     };
     let totals = new_tally(*buckets);
     // Each step ends by joining the threads' counts, which must stay cheap beside the step.
-    for step in pieces(0..subject.n, (buckets * 100).max(1 << 22)) {
+    for step in pieces(0..common.n, (buckets * 100).max(1 << 22)) {
         stream.tally(step, &totals, |digester, batch, count| {
             place(digester.digests(Indices::Run(batch.clone())), Indices::Run(batch), count);
         })?;
@@ -79,22 +81,26 @@ pub(super) fn run(study: &Uniformity, mut trial: Trial<'_, Sample>) -> Result<Sa
     drop(totals);
     if let Some(traffic) = &study.traffic {
         let bins = (*buckets as usize, std::iter::repeat(1.0 / *buckets as f64));
-        let measured =
-            sample.traffic.insert(traffic.measure(subject, stream, trial.draw, bins, place)?);
-        if !trial.is_first || *buckets > MOST_LOAD_ROWS {
+        let measured = sample.traffic.insert(traffic.measure(
+            common,
+            stream,
+            trial.trial_seed,
+            bins,
+            place,
+        )?);
+        if !trial.is_first || *buckets > MAX_LOAD_ROWS {
             measured.by_bin = Vec::new();
         }
     }
     sample.collisions =
         study.collisions.map(|search| search.run(stream, trial.is_first)).transpose()?;
     if trial.is_first {
-        sample.ones = study.counts_bits.then(|| count_ones(stream, subject.n)).transpose()?;
-        let subjects = study.avalanche.and_then(|_| Subjects::of(&keys, subject.n));
+        sample.ones = study.counts_bits.then(|| count_ones(stream, common.n)).transpose()?;
+        let subjects = study.avalanche.and_then(|_| Subjects::of(&keys, common.n));
         sample.flips = subjects.map(|subjects| subjects.flips(stream)).transpose()?;
         let mut digests = [0; BATCH];
-        sample.hash_ns = Some(
-            stream.median_ns(subject.n, |batch, _| _ = subject.hash.batch(batch, &mut digests)),
-        );
+        sample.hash_ns =
+            Some(stream.median_ns(common.n, |batch, _| _ = common.hash.batch(batch, &mut digests)));
     }
     Ok(sample)
 }
@@ -108,7 +114,7 @@ fn count_ones(stream: Stream<'_>, keys: u64) -> Result<Vec<u64>> {
 
 fn of_buckets(study: &Uniformity, totals: &[AtomicU64], keeps_loads: bool) -> Sample {
     let loads = || totals.iter().map(|total| total.load(Relaxed));
-    let listed = match (keeps_loads, study.buckets <= MOST_LOAD_ROWS) {
+    let listed = match (keeps_loads, study.buckets <= MAX_LOAD_ROWS) {
         (false, _) => Vec::new(),
         (true, true) => (0..).zip(loads()).collect(),
         (true, false) => fullest(loads()),

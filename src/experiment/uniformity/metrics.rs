@@ -1,7 +1,7 @@
 //! What the uniformity experiment reports.
 
-use crate::experiment::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
-use crate::record::{Harm, Metric, Summary, Unit};
+use crate::experiment::common::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
+use crate::record::{BaselineRule, Harm, Metric, Unit};
 
 pub(super) static KEYS: Metric =
     Metric::new("keys", Unit::Keys, Harm::Neither, "Distinct keys hashed");
@@ -12,7 +12,7 @@ pub(super) static CHI_SQUARE: Metric = Metric::new(
     "Squared distances of the loads from their mean, over that mean. Mean of trials",
 )
 .plotted("Chi-square of the bucket loads")
-.summary(Summary::OverTheory);
+.baseline_rule(BaselineRule::OverTheory);
 pub(super) static MAX_LOAD: Metric = Metric::new(
     "max_load",
     Unit::Keys,
@@ -20,7 +20,7 @@ pub(super) static MAX_LOAD: Metric = Metric::new(
     "Keys in the fullest bucket. Largest of trials",
 )
 .plotted("Keys in the fullest bucket")
-.summary(Summary::OverTheory);
+.baseline_rule(BaselineRule::OverTheory);
 pub(super) static EMPTY_BUCKETS: Metric =
     Metric::new("empty_buckets", Unit::Buckets, Harm::High, "Buckets with no key. Mean of trials");
 pub(super) static LOAD: Metric = Metric::new(
@@ -41,7 +41,7 @@ pub(super) static MODULO_BIAS: Metric = Metric::new(
     Harm::High,
     "How many more keys the favoured buckets get, when the hash's range does not divide evenly. Measured only where it could show. Mean of trials",
 )
-.plotted("Modulo bias").summary(Summary::Level { negligible: 0.01 });
+.plotted("Modulo bias").baseline_rule(BaselineRule::Level { negligible: 0.01 });
 pub(super) static COLLISIONS: Metric = Metric::new(
     "collisions",
     Unit::Keys,
@@ -67,11 +67,11 @@ pub(super) static AVALANCHE_BIAS: Metric = Metric::new(
     Harm::High,
     "How far the worst output bit is from flipping half the time with an input bit: 1 if always or never. First trial",
 )
-.plotted("Worst avalanche bias").summary(Summary::OverTheory);
+.plotted("Worst avalanche bias").baseline_rule(BaselineRule::OverTheory);
 pub(super) static HASH_TIME: Metric =
     Metric::new("hash_time", Unit::Ns, Harm::High, "To hash a key, in batches")
         .plotted("Time to hash a key")
-        .summary(Summary::Time);
+        .baseline_rule(BaselineRule::Time);
 
 pub(super) static ALL: &[&Metric] = &[
     &KEYS,

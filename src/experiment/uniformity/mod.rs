@@ -10,46 +10,38 @@ mod measure;
 mod metrics;
 mod prefixes;
 
-use strum::VariantNames;
-
 use self::avalanche::Subjects;
 use self::collisions::Search;
 use self::measure::Sample;
-use super::study::{Study, Trial};
-use super::subject::Subject;
-use super::traffic::Traffic;
 use super::{Context, Cost, Experiment, Prepared, Report};
 use crate::error::Result;
+use crate::experiment::common::params::CommonParams;
+use crate::experiment::common::study::{Study, Trial};
+use crate::experiment::common::traffic::Traffic;
 use crate::hash::{Reduce, Reducer};
-use crate::keys::Draw;
-use crate::scenario::{Case, Kind, Param};
-use crate::theory::Risk;
+use crate::keys::TrialSeed;
+use crate::scenario::{Case, Domain, Param, impl_choice};
+use crate::theory::Alpha;
 use crate::theory::occupancy::Occupancy;
 
 /// Up to this many buckets each get a row. Of more, only the fullest do.
-const MOST_LOAD_ROWS: u64 = 1024;
+const MAX_LOAD_ROWS: u64 = 1024;
 
-static BUCKETS: Param = Param::new(
-    "buckets",
-    Kind::Count { min: 2, max: 1 << 32 },
-    "1024",
-    "Buckets, shards or partitions",
-);
-static REDUCE: Param = Param::new(
-    "reduce",
-    Kind::Choice(|| Reduce::VARIANTS.to_vec()),
-    "modulo",
-    "How a digest becomes a bucket",
-);
-static COLLISIONS: Param = Param::new(
+impl_choice!(Reduce);
+
+static BUCKETS: Param<u64> =
+    Param::new("buckets", Domain::count(2, 1 << 32), "1024", "Buckets, shards or partitions");
+static REDUCE: Param<Reduce> =
+    Param::new("reduce", Domain::choice(), "modulo", "How a digest becomes a bucket");
+static COLLISIONS: Param<bool> = Param::new(
     "collisions",
-    Kind::Flag,
+    Domain::FLAG,
     "true",
     "Counts collisions, which holds 8 bytes a key, or takes several passes",
 );
-static AVALANCHE: Param = Param::new(
+static AVALANCHE: Param<bool> = Param::new(
     "avalanche",
-    Kind::Flag,
+    Domain::FLAG,
     "true",
     "Measures avalanche and the bias of each output bit",
 );
@@ -59,14 +51,14 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "Hash uniformity",
     about: "Hashes keys into buckets and compares the loads with chance. \
             Look for the histogram of loads to follow its bell.",
-    params: &[&BUCKETS, &REDUCE, &COLLISIONS, &AVALANCHE],
+    params: &[&BUCKETS.spec, &REDUCE.spec, &COLLISIONS.spec, &AVALANCHE.spec],
     has_traffic: true,
     metrics: metrics::ALL,
     prepare,
 };
 
 struct Uniformity {
-    subject: Subject,
+    common: CommonParams,
     traffic: Option<Traffic>,
     buckets: u64,
     reducer: Reducer,
@@ -77,7 +69,7 @@ struct Uniformity {
 }
 
 fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> {
-    let (buckets, reduce) = (case.get(&BUCKETS, Case::count), case.get(&REDUCE, Case::choice));
+    let (buckets, reduce) = (case.required(&BUCKETS), case.required(&REDUCE));
     if reduce == Reduce::Mask && !buckets.is_power_of_two() {
         return Err(case
             .reject(&[&BUCKETS], format!("a mask needs a power of two of buckets, not {buckets}"))
@@ -86,36 +78,33 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
                 buckets.next_power_of_two()
             )));
     }
-    let mut subject = Subject::of_n_keys(case, context)?;
-    subject.require_varying_keys(case)?;
+    let mut common = CommonParams::of_n_keys(case, context)?;
+    common.require_varying_keys(case)?;
     let (n, width, room) =
-        (subject.n, subject.hash.width, context.budget.saturating_sub(subject.memory()));
-    let counts_bits = case.get(&AVALANCHE, Case::flag);
-    let can_flip = counts_bits && !subject.hash.is_given();
+        (common.n, common.hash.width, context.budget.saturating_sub(common.memory()));
+    let counts_bits = case.required(&AVALANCHE);
+    let can_flip = counts_bits && !common.hash.is_given();
     let subjects =
-        can_flip.then(|| Subjects::of(&subject.keys.drawn(Draw::new(subject.seed, 0)), n));
+        can_flip.then(|| Subjects::of(&common.keys.for_trial(TrialSeed::new(common.seed, 0)), n));
     if matches!(subjects, Some(None)) {
-        subject
-            .warnings
-            .push("avalanche is skipped, because the keys are longer than 1 KiB".into());
+        common.warnings.push("avalanche is skipped, because the keys are longer than 1 KiB".into());
     }
-    let search =
-        case.get(&COLLISIONS, Case::flag).then(|| Search::new(n, width, room, context.threads));
+    let search = case.required(&COLLISIONS).then(|| Search::new(n, width, room, context.threads));
     // Nobody asked for them, so they are no reason to refuse the run.
     let collisions = search
         .filter(|search| case.is_given(&COLLISIONS) || search.memory(context.threads) <= room);
     if search.is_some() && collisions.is_none() {
-        subject
+        common
             .warnings
             .push("collisions are not counted: the memory budget would take over 64 passes".into());
     }
     Ok(Box::new(Uniformity {
-        traffic: Traffic::of(case, &subject),
+        traffic: Traffic::of(case, &common),
         reducer: Reducer::new(reduce, buckets, width),
         occupancy: Occupancy::new(n, buckets).of_width(width),
         collisions,
         avalanche: subjects.flatten().map(|subjects| subjects.plan),
-        subject,
+        common,
         buckets,
         counts_bits,
     }))
@@ -124,8 +113,8 @@ fn prepare(case: &mut Case, context: &Context<'_>) -> Result<Box<dyn Prepared>> 
 impl Study for Uniformity {
     type Sample = Sample;
 
-    fn subject(&self) -> &Subject {
-        &self.subject
+    fn common(&self) -> &CommonParams {
+        &self.common
     }
 
     fn cost(&self, threads: u64) -> Cost {
@@ -136,14 +125,14 @@ impl Study for Uniformity {
         measure::run(self, trial)
     }
 
-    fn report(&self, samples: &[Sample], risk: Risk) -> Report {
+    fn report(&self, samples: &[Sample], alpha: Alpha) -> Report {
         let mut report = Report::default();
-        buckets::add(&mut report, self, samples, risk);
-        let answer = answer::conclude(self, &report, samples, risk);
+        buckets::add(&mut report, self, samples, alpha);
+        let answer = answer::conclude(self, &report, samples, alpha);
         report.findings.push(answer);
         buckets::add_traffic(&mut report, self, samples);
-        digests::add(&mut report, self, samples, risk);
-        if !self.subject.hash.is_given() {
+        digests::add(&mut report, self, samples, alpha);
+        if !self.common.hash.is_given() {
             report.add(metrics::HASH_TIME.reading(samples.first().and_then(|first| first.hash_ns)));
         }
         report

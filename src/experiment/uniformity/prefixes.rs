@@ -17,7 +17,7 @@ const PAIRS_KEPT: usize = 3;
 /// Values that are grouped together in the second-level cache.
 pub(super) const CHUNK: usize = 1 << 16;
 const VALUES_A_PART: usize = 1 << 17;
-const MOST_PARTS: usize = 1 << 11;
+const MAX_PARTS: usize = 1 << 11;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Prefixes {
@@ -118,7 +118,7 @@ impl Prefixes {
 }
 
 fn parts_for(values: usize) -> usize {
-    values.div_ceil(VALUES_A_PART).clamp(1, MOST_PARTS)
+    values.div_ceil(VALUES_A_PART).clamp(1, MAX_PARTS)
 }
 
 /// Returns where each part then starts, and where the last ends.

@@ -18,7 +18,7 @@ const MARKERS: [&str; 5] = [
 const UPPER_BOUND: &str = "m0 4 4-7h-8z";
 const DOT: &str = "m-1-1h2v2h-2z";
 /// More points than this are drawn as dots, in one shared band.
-const MOST_MARKERS: usize = 150;
+const MAX_MARKERS: usize = 150;
 const BAND_OPACITY: f64 = 0.17;
 
 pub(super) fn draw(figure: &Figure) -> Drawing {
@@ -88,7 +88,7 @@ fn expected(figure: &Figure, number: usize, axes: &Axes) -> Markup {
     let points = &figure.series[number].points;
     let edges = |point: &Point| Some((axes.y(point.high?), axes.y(point.low.unwrap_or(f64::MIN))));
     let (mut band, mut theory) = (String::new(), String::new());
-    if figure.mark == Mark::Curve || points.len() > MOST_MARKERS {
+    if figure.mark == Mark::Curve || points.len() > MAX_MARKERS {
         for run in points.split(|point| point.high.is_none()).filter(|run| !run.is_empty()) {
             let corners = run.iter().filter_map(|point| Some((axes.x(point.x), edges(point)?)));
             let upper = corners.clone().map(|(x, (top, _))| format!("{x} {top} "));
@@ -128,7 +128,7 @@ fn measured(figure: &Figure, number: usize, axes: &Axes) -> Markup {
     });
     html! {
         g fill=(colour(number)) {
-            @if points.len() > MOST_MARKERS {
+            @if points.len() > MAX_MARKERS {
                 path d=(String::from_iter(seen.map(|(_, _, x, y)| format!("M{x} {y}{DOT}")))) {}
             } @else {
                 @for (index, point, x, y) in seen {

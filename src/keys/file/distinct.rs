@@ -9,9 +9,9 @@ use crate::memory::{Zeroed, prefetch};
 use crate::mix::{GOLDEN, mix};
 use crate::text;
 
-const FEWEST_SLOTS: u64 = 1 << 10;
+const MIN_SLOTS: u64 = 1 << 10;
 /// A slot has 32 bits to say where it belongs.
-const MOST_SLOTS: u64 = 1 << 32;
+const MAX_SLOTS: u64 = 1 << 32;
 
 /// Its own table, because fetching a batch's slots ahead makes a large file several times faster.
 pub(super) struct Distinct<'a> {
@@ -38,7 +38,7 @@ fn home(slots: &[u64], fingerprint: u64) -> usize {
 
 impl<'a> Distinct<'a> {
     pub fn new(spec: &'a FileSpec) -> Result<Self> {
-        Ok(Self { list: KeyList::default(), spec, slots: Zeroed::new(FEWEST_SLOTS)? })
+        Ok(Self { list: KeyList::default(), spec, slots: Zeroed::new(MIN_SLOTS)? })
     }
 
     /// Makes room for this many more keys, unless that would take over `memory`.
@@ -46,7 +46,7 @@ impl<'a> Distinct<'a> {
         let old = self.slots.len() as u64;
         let must_grow = 8 * (self.list.len() + keys as u64) > 5 * old;
         let slots = if must_grow { 3 * old } else { old };
-        if self.list.memory() + 8 * slots > memory || (must_grow && old == MOST_SLOTS) {
+        if self.list.memory() + 8 * slots > memory || (must_grow && old == MAX_SLOTS) {
             return Ok(false);
         }
         if must_grow {

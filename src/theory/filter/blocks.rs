@@ -3,12 +3,12 @@
 use std::sync::OnceLock;
 
 use super::outlook::BitsSet;
-use super::{Hashes, Outlook, best_k, bits_for};
-use crate::theory::law::first_whole;
+use super::{FprModel, Hashes, best_k, bits_for};
+use crate::theory::distribution::first_whole;
 
 /// After this many throws for each bit, an array counts as full: 6 in a million are still clear.
 const THROWS_TO_FILL: usize = 12;
-const MOST_POSITIONS: u32 = 64;
+const MAX_POSITIONS: u32 = 64;
 
 /// A block is some `arrays` of `bits`, in each of which a key sets `k`.
 #[derive(Clone, Copy, Debug)]
@@ -38,17 +38,21 @@ impl Block {
 
     /// By the number of keys, from the law of the bits set, followed one throw at a time.
     fn table(self) -> &'static [Moments] {
-        static TABLES: [OnceLock<Vec<Moments>>; MOST_POSITIONS as usize + 1] =
+        static TABLES: [OnceLock<Vec<Moments>>; MAX_POSITIONS as usize + 1] =
             [const { OnceLock::new() }; _];
         TABLES[if self.arrays == 1 { self.k as usize } else { 0 }].get_or_init(|| {
             let (bits, arrays) = (self.bits as f64, f64::from(self.arrays));
             let rates: Vec<f64> =
                 (0..=self.bits).map(|set| (set as f64 / bits).powi(self.k as i32)).collect();
-            let mut law = vec![0.0; self.bits + 1];
-            law[0] = 1.0;
+            let mut distribution = vec![0.0; self.bits + 1];
+            distribution[0] = 1.0;
             let mut of_next_key = || {
                 let mean = |value: &dyn Fn(usize) -> f64| {
-                    law.iter().enumerate().map(|(set, chance)| chance * value(set)).sum::<f64>()
+                    distribution
+                        .iter()
+                        .enumerate()
+                        .map(|(set, chance)| chance * value(set))
+                        .sum::<f64>()
                 };
                 let (set, set_squared) = (mean(&|set| set as f64), mean(&|set| (set * set) as f64));
                 let moments = Moments {
@@ -57,12 +61,12 @@ impl Block {
                 };
                 for _ in 0..self.k {
                     for set in (1..=self.bits).rev() {
-                        let chance = (law[set] * set as f64
-                            + law[set - 1] * (self.bits - set + 1) as f64)
+                        let chance = (distribution[set] * set as f64
+                            + distribution[set - 1] * (self.bits - set + 1) as f64)
                             / bits;
-                        law[set] = if chance < 1e-100 { 0.0 } else { chance };
+                        distribution[set] = if chance < 1e-100 { 0.0 } else { chance };
                     }
-                    law[0] = 0.0;
+                    distribution[0] = 0.0;
                 }
                 moments
             };
@@ -70,7 +74,7 @@ impl Block {
         })
     }
 
-    pub fn outlook(self, blocks: f64, hashes: Hashes) -> Outlook {
+    pub fn outlook(self, blocks: f64, hashes: Hashes) -> FprModel {
         let (keys, table, size) = (hashes.distinct().round(), self.table(), self.size());
         let full = Moments { set: [size, size * size], rate: [1.0; 2] };
         let (mean, variance) = (keys / blocks, keys / blocks * (1.0 - 1.0 / blocks));
@@ -96,7 +100,7 @@ impl Block {
             0.0
         };
         let bits_set = Some(BitsSet { mean: blocks * set, variance, of: blocks * size });
-        Outlook { cv, bits_set, ..Outlook::steady(rate.min(1.0), hashes) }
+        FprModel { cv, bits_set, ..FprModel::steady(rate.min(1.0), hashes) }
     }
 
     /// The best k for lines that hold `keys`.

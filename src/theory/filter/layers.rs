@@ -1,7 +1,7 @@
 //! Filters that are asked before each insert, and stacks of them.
 
 use super::outlook::{BitsSet, Excess};
-use super::{Hashes, Outlook};
+use super::{FprModel, Hashes};
 
 /// How many of `keys` new keys test as present on arrival: the sum of the rates that they meet.
 pub(crate) fn dropped(keys: f64, rate_holding: impl Fn(f64) -> f64) -> f64 {
@@ -28,11 +28,11 @@ pub(crate) fn offered_until(capacity: f64, rate_holding: impl Fn(f64) -> f64) ->
 }
 
 /// Layers that fill in turn, each given as the keys that fill it and its outlook by keys offered.
-pub(crate) fn layered<F: Fn(f64) -> Outlook>(
+pub(crate) fn layered<F: Fn(f64) -> FprModel>(
     keys: f64,
     layers: impl Iterator<Item = (f64, F)>,
-) -> Outlook {
-    let mut all = Outlook::steady(0.0, Hashes { keys, width: None });
+) -> FprModel {
+    let mut all = FprModel::steady(0.0, Hashes { keys, width: None });
     let (mut set, mut rate_variance) = (BitsSet::default(), 0.0);
     // The keys not yet placed, and the variance of that number.
     let (mut left, mut left_variance) = (keys, 0.0);
@@ -65,5 +65,5 @@ pub(crate) fn layered<F: Fn(f64) -> Outlook>(
         left_variance = spread * spread + offered * layer.rate();
         left = (left - offered / passing).max(0.0);
     }
-    Outlook { bits_set: Some(set), ..all }
+    FprModel { bits_set: Some(set), ..all }
 }

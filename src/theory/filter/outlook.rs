@@ -1,15 +1,15 @@
 //! What chance does with a filter of any kind that holds some keys.
 
 use super::Hashes;
-use crate::theory::law::{Binomial, Law, NegativeBinomial};
+use crate::theory::distribution::{Binomial, Distribution, NegativeBinomial};
 use crate::theory::occupancy::hit_share;
-use crate::theory::{Band, Risk};
+use crate::theory::{Alpha, Band};
 
 /// Above this filter-to-filter variation of the rate, the negative binomial's tail is too thin.
 const LARGEST_CV_FOR_NEGATIVE_BINOMIAL: f64 = 0.12;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Outlook {
+pub(crate) struct FprModel {
     pub hashes: Hashes,
     /// The mean rate among absent keys whose digest is no member's, if the index has no flaw.
     pub(super) own_rate: f64,
@@ -38,7 +38,7 @@ pub(super) struct BitsSet {
     pub of: f64,
 }
 
-impl Outlook {
+impl FprModel {
     /// A filter whose rate is the same whatever its keys are.
     pub fn steady(own_rate: f64, hashes: Hashes) -> Self {
         let excess = Excess::default();
@@ -76,11 +76,11 @@ impl Outlook {
     }
 
     /// The band of the mean number of set bits over `trials` filters.
-    pub fn bits_set_band(&self, trials: u64, risk: Risk) -> Option<Band> {
+    pub fn bits_set_band(&self, trials: u64, alpha: Alpha) -> Option<Band> {
         let BitsSet { mean, variance, of } = self.bits_set.filter(|_| !self.is_rough)?;
         let trials = trials as f64;
         Some(
-            Band::padded(mean * trials, variance * trials, risk)
+            Band::padded(mean * trials, variance * trials, alpha)
                 .per(trials)
                 .map(|edge| edge.min(of)),
         )
@@ -93,7 +93,7 @@ impl Outlook {
     }
 
     /// The band of the false positives among `probes` queries of each of `trials` filters.
-    pub fn positives_band(&self, probes: u64, trials: u64, risk: Risk) -> Option<Band> {
+    pub fn positives_band(&self, probes: u64, trials: u64, alpha: Alpha) -> Option<Band> {
         let rate = self.rate();
         if self.is_rough {
             return None;
@@ -101,20 +101,27 @@ impl Outlook {
             && (rate < 0.5 || self.by_fill.is_none())
         {
             let variance = ((1.0 - self.hashes.floor()) * self.own_rate * self.cv).powi(2);
-            return Some(self.band_around(rate, variance, probes, trials, risk));
+            return Some(self.band_around(rate, variance, probes, trials, alpha));
         }
         // The luckiest and the unluckiest fill, each with its own sampling error.
-        let fills = self.bits_set_band(1, risk.split(trials))?;
-        let at = |fill| Some(self.positives_band_at(self.rate_given(fill)?, probes, trials, risk));
+        let fills = self.bits_set_band(1, alpha.bonferroni(trials))?;
+        let at = |fill| Some(self.positives_band_at(self.rate_given(fill)?, probes, trials, alpha));
         Some(Band { low: at(fills.low)?.low, high: at(fills.high)?.high })
     }
 
     /// The same, for filters whose state is known and gives them this mean `rate`.
-    pub fn positives_band_at(&self, rate: f64, probes: u64, trials: u64, risk: Risk) -> Band {
-        self.band_around(rate, 0.0, probes, trials, risk)
+    pub fn positives_band_at(&self, rate: f64, probes: u64, trials: u64, alpha: Alpha) -> Band {
+        self.band_around(rate, 0.0, probes, trials, alpha)
     }
 
-    fn band_around(&self, rate: f64, variance: f64, probes: u64, trials: u64, risk: Risk) -> Band {
+    fn band_around(
+        &self,
+        rate: f64,
+        variance: f64,
+        probes: u64,
+        trials: u64,
+        alpha: Alpha,
+    ) -> Band {
         // A narrow hash has so few values that the share of them that pass is itself a sample.
         let (range, floor) = (self.hashes.range(), self.hashes.floor());
         let of_width = (rate - floor).max(0.0) * (1.0 - rate) / range
@@ -123,21 +130,21 @@ impl Outlook {
             (variance + if self.hashes.width.is_some() { of_width } else { 0.0 }) / trials as f64;
         let at = |excess: f64| {
             let rate = rate + (1.0 - floor) * (excess - self.excess.likely);
-            count_band(probes * trials, rate.clamp(0.0, 1.0), variance, risk)
+            count_band(probes * trials, rate.clamp(0.0, 1.0), variance, alpha)
         };
         let Excess { least, most, .. } = self.excess;
         if least == most { at(most) } else { Band { low: at(least).low, high: at(most).high } }
     }
 
     /// The band of the keys wrongly dropped in `trials` fillings, each of which drops `mean`.
-    pub fn dropped_band(&self, mean: f64, trials: u64, risk: Risk) -> Option<Band> {
+    pub fn dropped_band(&self, mean: f64, trials: u64, alpha: Alpha) -> Option<Band> {
         let keys = self.hashes.keys.round().max(1.0);
         // The flaw of an index adds less while the filter is emptier than it does at the end.
         let spread = |excess: f64| (excess - self.excess.likely) * keys;
         let at = |mean: f64| {
             let chance = (mean / keys).clamp(0.0, 1.0);
             let variance = (chance * self.cv).powi(2) / trials as f64;
-            count_band(keys as u64 * trials, chance, variance, risk)
+            count_band(keys as u64 * trials, chance, variance, alpha)
         };
         (self.cv <= LARGEST_CV_FOR_NEGATIVE_BINOMIAL && !self.is_rough).then(|| Band {
             low: at(mean + spread(self.excess.least)).low,
@@ -147,14 +154,14 @@ impl Outlook {
 }
 
 /// The band of a count among `draws`, whose chance has this mean and variance.
-pub(crate) fn count_band(draws: u64, chance: f64, variance: f64, risk: Risk) -> Band {
+pub(crate) fn count_band(draws: u64, chance: f64, variance: f64, alpha: Alpha) -> Band {
     let total = draws as f64;
     if variance * total <= 0.01 * chance * (1.0 - chance) || !(chance > 0.0 && chance < 1.0) {
-        return Binomial { draws, chance }.band(risk);
+        return Binomial { draws, chance }.band(alpha);
     }
     // The negative binomial fits rare events, so count whichever outcome is the rarer.
     let rare = chance.min(1.0 - chance);
-    let law = NegativeBinomial { mean: total * rare, cv2: variance / (rare * rare) };
-    let band = law.band(risk).map(|edge| edge.min(total));
+    let distribution = NegativeBinomial { mean: total * rare, cv2: variance / (rare * rare) };
+    let band = distribution.band(alpha).map(|edge| edge.min(total));
     if chance <= 0.5 { band } else { Band { low: total - band.high, high: total - band.low } }
 }

@@ -1,11 +1,11 @@
 //! Filters whose k positions fall anywhere in one array.
 
 use super::outlook::BitsSet;
-use super::{Hashes, Outlook, Stepping};
+use super::{FprModel, Hashes, Stepping};
 use crate::theory::occupancy::{empty_moments, hit_share};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Scatter {
+pub(crate) struct BloomModel {
     pub bits: f64,
     pub k: u32,
     /// If the index is narrow: the values that it can take, before they are taken mod `bits`.
@@ -20,7 +20,7 @@ struct Class {
     share: f64,
 }
 
-impl Scatter {
+impl BloomModel {
     pub fn ideal(bits: f64, k: u32) -> Self {
         Self { bits, k, range: None, stepping: Stepping::None }
     }
@@ -36,7 +36,7 @@ impl Scatter {
         both.into_iter().filter(|class| class.share > 0.0).collect()
     }
 
-    pub fn outlook(self, hashes: Hashes) -> Outlook {
+    pub fn outlook(self, hashes: Hashes) -> FprModel {
         match self.stepping {
             Stepping::Rotated if self.k > 1 => self.rotated_outlook(hashes),
             _ => self.even_outlook(hashes),
@@ -45,24 +45,24 @@ impl Scatter {
 
     /// With h = 2¹⁷a + b the step is 2¹⁵b + a, so the third position is 65,537 × (2a + b), which
     /// has few values. The others rise and fall together in ways that depend on the factors of m.
-    fn rotated_outlook(self, hashes: Hashes) -> Outlook {
+    fn rotated_outlook(self, hashes: Hashes) -> FprModel {
         /// As many equally likely values as collide as often as those of 2a + b.
         const THIRD_POSITIONS: f64 = 157_286.0;
-        let rough = Outlook { by_fill: None, is_rough: true, ..self.even_outlook(hashes) };
+        let rough = FprModel { by_fill: None, is_rough: true, ..self.even_outlook(hashes) };
         if self.k < 3 || self.bits <= THIRD_POSITIONS {
             return rough;
         }
         let of_others = hit_share(f64::from(self.k - 1) * hashes.distinct(), self.bits);
         let of_third = (1.0 - of_others) * hit_share(hashes.distinct(), THIRD_POSITIONS);
         let fill = of_others + of_third * THIRD_POSITIONS / self.bits;
-        Outlook {
+        FprModel {
             own_rate: fill.powi(self.k as i32 - 1) * (of_others + of_third),
             bits_set: rough.bits_set.map(|set| BitsSet { mean: fill * self.bits, ..set }),
             ..rough
         }
     }
 
-    fn even_outlook(self, hashes: Hashes) -> Outlook {
+    fn even_outlook(self, hashes: Hashes) -> FprModel {
         let (k, classes) = (f64::from(self.k), self.classes());
         let throws = k * hashes.distinct();
         let (mut set, mut hit) = (BitsSet { of: self.bits, ..BitsSet::default() }, 0.0);
@@ -87,7 +87,7 @@ impl Scatter {
         // The second-order term, which small filters need.
         let own_rate = (hit.powi(self.k as i32) * (1.0 + cv * cv * (k - 1.0) / (2.0 * k))).min(1.0);
         let modulus = self.range.unwrap_or(self.bits);
-        Outlook {
+        FprModel {
             hashes,
             own_rate,
             cv,

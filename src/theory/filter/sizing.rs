@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use crate::theory::Risk;
+use crate::theory::Alpha;
 
 /// The classic size for `keys` at `rate`. Rounding k makes it miss the rate by a hair.
 pub(crate) fn bits_for(keys: f64, rate: f64) -> f64 {
@@ -37,13 +37,13 @@ pub(crate) fn best_k(bits: f64, keys: f64, most: u32) -> u32 {
 }
 
 /// The probes that measure `rate` to within a relative `error`.
-pub(crate) fn probes_for(rate: f64, error: f64, risk: Risk) -> f64 {
-    (risk.z().powi(2) * (1.0 - rate) / (rate * error * error)).ceil()
+pub(crate) fn probes_for(rate: f64, error: f64, alpha: Alpha) -> f64 {
+    (alpha.z().powi(2) * (1.0 - rate) / (rate * error * error)).ceil()
 }
 
 /// The probes it takes to catch, nine times in ten, a rate that is twice `rate`.
-pub(crate) fn probes_to_catch_double(rate: f64, risk: Risk) -> f64 {
-    ((risk.z() + 1.28 * std::f64::consts::SQRT_2 + 0.5).powi(2) / rate).ceil()
+pub(crate) fn probes_to_catch_double(rate: f64, alpha: Alpha) -> f64 {
+    ((alpha.z() + 1.28 * std::f64::consts::SQRT_2 + 0.5).powi(2) / rate).ceil()
 }
 
 /// The narrowest hash whose floor stays under a tenth of `rate`.

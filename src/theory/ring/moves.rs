@@ -2,8 +2,8 @@
 //!
 //! `stayers` gives, for each server of the smaller cluster, its place in the larger.
 
-use crate::theory::law::{Beta, Binomial, Law};
-use crate::theory::{Band, Risk};
+use crate::theory::distribution::{Beta, Binomial, Distribution};
+use crate::theory::{Alpha, Band};
 
 /// A digest's two remainders agree modulo the sizes' common divisor, and are otherwise independent.
 pub(crate) fn moved_by_modulo(many: u64, stayers: &[u32]) -> f64 {
@@ -26,10 +26,10 @@ pub(crate) fn moved_by_jump(many: u64, stayers: &[u32]) -> f64 {
 }
 
 /// The band of the share of `keys` that fall on `points` among `total`, pooled over `rings`.
-pub(crate) fn arc_keys_band(points: u64, total: u64, rings: u64, keys: u64, risk: Risk) -> Band {
+pub(crate) fn arc_keys_band(points: u64, total: u64, rings: u64, keys: u64, alpha: Alpha) -> Band {
     let pooled = |count: u64| count as f64 * rings as f64;
-    let arc = Beta(pooled(points), pooled(total - points)).band(risk);
-    let on = |chance| Binomial { draws: keys, chance }.band(risk).per(keys as f64);
+    let arc = Beta(pooled(points), pooled(total - points)).band(alpha);
+    let on = |chance| Binomial { draws: keys, chance }.band(alpha).per(keys as f64);
     Band { low: on(arc.low).low, high: on(arc.high).high }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use crate::theory::band::Simulation;
-use crate::theory::{Band, Risk};
+use crate::theory::{Alpha, Band};
 
 /// Enough for the means, where a band is too costly.
 const SERVERS_FOR_MEANS: u64 = 200_000;
@@ -14,7 +14,7 @@ pub(crate) struct MultiProbe {
     servers: u64,
     probes: u32,
     /// Every report of a run asks the same.
-    known: Mutex<Option<(Risk, Ideal)>>,
+    known: Mutex<Option<(Alpha, Ideal)>>,
 }
 
 /// Of shares over the fair share, on rings of ideally placed points.
@@ -32,14 +32,14 @@ impl MultiProbe {
         Self { servers, probes, known: Mutex::default() }
     }
 
-    pub fn simulated(&self, risk: Risk) -> Ideal {
+    pub fn simulated(&self, alpha: Alpha) -> Ideal {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        known.take_if(|known| known.0 != risk);
-        known.get_or_insert_with(|| (risk, self.simulate(risk))).1
+        known.take_if(|known| known.0 != alpha);
+        known.get_or_insert_with(|| (alpha, self.simulate(alpha))).1
     }
 
-    fn simulate(&self, risk: Risk) -> Ideal {
-        let for_band = Simulation::runs(risk, 2 * self.servers);
+    fn simulate(&self, alpha: Alpha) -> Ideal {
+        let for_band = Simulation::runs(alpha, 2 * self.servers);
         let runs = for_band.unwrap_or(SERVERS_FOR_MEANS.div_ceil(self.servers).max(20));
         let (mut rng, n) = (Xoshiro256PlusPlus::seed_from_u64(0), self.servers as f64);
         let (mut peaks, mut mins, mut squares) =
@@ -79,7 +79,7 @@ mod tests {
 
     #[test]
     fn one_probe_is_a_plain_ring_and_many_near_their_limit() {
-        let peak = |servers, probes| MultiProbe::new(servers, probes).simulated(Risk(1e-3)).peak;
+        let peak = |servers, probes| MultiProbe::new(servers, probes).simulated(Alpha(1e-3)).peak;
         assert!((peak(3, 1) - 11.0 / 6.0).abs() < 0.01);
         assert!((peak(1000, 21) - 21.0 / 20.0).abs() < 0.002);
     }

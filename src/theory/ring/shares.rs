@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use statrs::function::gamma::digamma;
 
-use crate::theory::law::{Beta, Gamma, Law, Tails, first_real, first_whole};
-use crate::theory::{Band, Risk};
+use crate::theory::distribution::{Beta, Distribution, Gamma, Tails, first_real, first_whole};
+use crate::theory::{Alpha, Band};
 
 /// With fewer points a server, the squared CV is not chi-square.
-const FEWEST_POINTS_FOR_CV_BAND: f64 = 100.0;
+const MIN_POINTS_FOR_CV_BAND: f64 = 100.0;
 
 /// Servers that are alike in points and weight.
 #[derive(Clone, Copy, Debug)]
@@ -91,10 +91,10 @@ impl Shares {
     }
 
     /// The band of the root mean square CV of `rings`, where one is known.
-    pub fn cv_band(&self, rings: u64, risk: Risk) -> Option<Band> {
+    pub fn cv_band(&self, rings: u64, alpha: Alpha) -> Option<Band> {
         let [group] = self.groups[..] else { return None };
-        (group.points >= FEWEST_POINTS_FOR_CV_BAND)
-            .then(|| self.imbalance_band(rings, risk).map(|ratio| self.cv() * ratio.sqrt()))
+        (group.points >= MIN_POINTS_FOR_CV_BAND)
+            .then(|| self.imbalance_band(rings, alpha).map(|ratio| self.cv() * ratio.sqrt()))
     }
 
     /// How far shares stray from their points, scaled to average 1 on ideal rings.
@@ -118,10 +118,10 @@ impl Shares {
     }
 
     /// The band of the mean imbalance of `rings`: chi-square over its degrees of freedom.
-    pub fn imbalance_band(&self, rings: u64, risk: Risk) -> Band {
+    pub fn imbalance_band(&self, rings: u64, alpha: Alpha) -> Band {
         let with_points = self.sum(|group| f64::from(group.points > 0.0));
         let shape = rings as f64 * (with_points - 1.0) / 2.0;
-        Gamma(shape).band(risk).per(shape)
+        Gamma(shape).band(alpha).per(shape)
     }
 
     pub fn peak_mean(&self) -> f64 {
@@ -153,18 +153,18 @@ impl Shares {
     }
 
     /// The band of one ring's largest share over its fair share.
-    pub fn peak_band(&self, risk: Risk) -> Band {
+    pub fn peak_band(&self, alpha: Alpha) -> Band {
         let first = |reached: &dyn Fn(f64) -> bool| first_real(1e12, reached);
         Band {
-            low: first(&|x| self.sum_at(x, Tails::ln_below) >= risk.tail().ln()).max(1.0),
-            high: first(&|x| self.sum_at(x, |tails| tails.above) <= risk.tail()),
+            low: first(&|x| self.sum_at(x, Tails::ln_below) >= alpha.tail().ln()).max(1.0),
+            high: first(&|x| self.sum_at(x, |tails| tails.above) <= alpha.tail()),
         }
     }
 
-    pub fn min_band(&self, risk: Risk) -> Band {
+    pub fn min_band(&self, alpha: Alpha) -> Band {
         Band {
-            low: first_real(1.0, |x| self.sum_at(x, |tails| tails.below) >= risk.tail()),
-            high: first_real(1.0, |x| self.sum_at(x, Tails::ln_above) <= risk.tail().ln()),
+            low: first_real(1.0, |x| self.sum_at(x, |tails| tails.below) >= alpha.tail()),
+            high: first_real(1.0, |x| self.sum_at(x, Tails::ln_above) <= alpha.tail().ln()),
         }
     }
 }
@@ -179,16 +179,19 @@ pub(crate) struct Goal {
 impl Goal {
     /// The fewest points for each unit of weight, unless that makes an absurd ring.
     pub fn fewest_vnodes(self, weights: impl Iterator<Item = f64> + Clone) -> Option<u64> {
-        const MOST_POINTS: f64 = 1e15;
+        const MAX_POINTS: f64 = 1e15;
         let total: f64 = weights.clone().sum();
         let fewest = (0.5 / weights.clone().fold(f64::INFINITY, f64::min)).ceil() as u64;
-        let law = Shares::new(weights.map(|weight| (weight, weight / total)));
+        let distribution = Shares::new(weights.map(|weight| (weight, weight / total)));
         let holds = |vnodes: u64| {
-            let misses =
-                || law.with_points(vnodes as f64 * total).sum_at(self.peak, |tails| tails.above);
+            let misses = || {
+                distribution
+                    .with_points(vnodes as f64 * total)
+                    .sum_at(self.peak, |tails| tails.above)
+            };
             vnodes >= fewest && misses() <= 1.0 - self.confidence
         };
-        Some(first_whole((MOST_POINTS / total) as u64, holds)).filter(|&vnodes| holds(vnodes))
+        Some(first_whole((MAX_POINTS / total) as u64, holds)).filter(|&vnodes| holds(vnodes))
     }
 }
 

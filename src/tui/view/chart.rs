@@ -19,7 +19,7 @@ use crate::tui::mouse::{Target, Targets};
 use crate::tui::theme::Theme;
 
 /// Names that crowd the x axis take turns on several lines.
-const MOST_NAME_LINES: usize = 3;
+const MAX_NAME_LINES: usize = 3;
 const NAME_COLUMNS: usize = 9;
 
 /// Where each point is drawn, by the numbers of its series and of itself.
@@ -102,7 +102,7 @@ fn draw_upright(
         _ => 1,
     };
     let label_lines =
-        if (1..=MOST_NAME_LINES).contains(&name_lines) { name_lines as u16 } else { 1 };
+        if (1..=MAX_NAME_LINES).contains(&name_lines) { name_lines as u16 } else { 1 };
     let height = area.height - 1 - label_lines;
     let y_ticks = frame.y.ticks((usize::from(height) * 2 / 3).min(12));
     let margin = y_ticks.iter().map(|tick| tick.label.width()).max().unwrap_or(0) as u16 + 2;

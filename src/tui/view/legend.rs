@@ -12,7 +12,7 @@ use crate::tui::theme::Theme;
 const MARKERS: [char; 6] = ['●', '◆', '■', '▲', '○', '×'];
 pub(super) const HEAT: [char; plot::GRADES] = ['·', '░', '▒', '▓', '█'];
 const UPPER_BOUND: char = '▽';
-const MOST_LINES: usize = 3;
+const MAX_LINES: usize = 3;
 
 pub(super) fn marker(series: usize, point: &Point) -> char {
     if point.upper_bound { UPPER_BOUND } else { MARKERS[series % MARKERS.len()] }
@@ -75,10 +75,10 @@ pub(super) fn lines(
             None => lines.push(entry),
         }
     }
-    if lines.len() > MOST_LINES {
-        lines.truncate(MOST_LINES);
-        lines[MOST_LINES - 1].spans.pop();
-        lines[MOST_LINES - 1].push_span(" …");
+    if lines.len() > MAX_LINES {
+        lines.truncate(MAX_LINES);
+        lines[MAX_LINES - 1].spans.pop();
+        lines[MAX_LINES - 1].push_span(" …");
     }
     lines
 }

@@ -54,7 +54,7 @@ fn lines(run: &Run, record: &Record, case: &str, theme: Theme, area: Rect) -> Ve
             .map(|(name, value)| format!("{name} {value}"));
         return wrapped(&format!("{}: {help}.", row.name), width)
             .chain(wrapped(&Vec::from_iter(numbers).join("; "), width))
-            .chain(wrapped(&row.note, width).map(Stylize::bold))
+            .chain(wrapped(&row.note.to_string(), width).map(Stylize::bold))
             .collect();
     }
     for warning in &record.warnings {
@@ -66,7 +66,7 @@ fn lines(run: &Run, record: &Record, case: &str, theme: Theme, area: Rect) -> Ve
     let is_roomy = area.height > 8;
     // With room for a few lines, they should say what is amiss.
     let mut findings = Vec::from_iter(record.findings_of(case));
-    findings.sort_by_key(|finding| !is_roomy && finding.cause.is_empty());
+    findings.sort_by_key(|finding| !is_roomy && finding.cause.is_none());
     for finding in findings {
         lines.extend(wrapped(&finding.sentence, width));
         let details = finding.examples.iter().filter(|_| is_roomy).chain([&finding.formula]);

@@ -16,7 +16,7 @@ use crate::keys::{BATCH, Batch, BatchBuffer, Indices, Keys};
 const CHUNK: u64 = 32 * BATCH as u64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Stream<'a> {
+pub(crate) struct Stream<'a> {
     pub keys: &'a Keys,
     pub hash: Hash,
     pub control: &'a Control,
@@ -24,10 +24,10 @@ pub(super) struct Stream<'a> {
 }
 
 /// Takes a bin for each key of a batch.
-pub(super) type Counter<'a> = &'a mut dyn FnMut(&[u64]);
+pub(crate) type Counter<'a> = &'a mut dyn FnMut(&[u64]);
 
 /// One thread's buffers.
-pub(super) struct Digester<'a> {
+pub(crate) struct Digester<'a> {
     stream: Stream<'a>,
     buffer: BatchBuffer,
     digests: [u64; BATCH],
@@ -45,7 +45,7 @@ impl Digester<'_> {
     }
 }
 
-pub(super) fn pieces(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
+pub(crate) fn pieces(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
     range.clone().step_by(size as usize).map(move |start| start..range.end.min(start + size))
 }
 
@@ -103,7 +103,7 @@ impl<'a> Stream<'a> {
         totals: &[AtomicU64],
         bins: impl Fn(&mut Digester<'_>, Range<u64>, Counter<'_>) + Sync,
     ) -> Result<()> {
-        if totals.len() as u64 > MOST_BINS_PER_THREAD {
+        if totals.len() as u64 > MAX_BINS_PER_THREAD {
             let count = |(): &mut (), digester: &mut Digester<'_>, batch| {
                 bins(digester, batch, &mut |bins| {
                     bins.iter().for_each(|&bin| crate::memory::prefetch(totals, bin as usize));
@@ -144,12 +144,12 @@ impl Source for Stream<'_> {
 }
 
 /// Up to here each thread counts on its own. Beyond, copies cost more than shared atomics do.
-const MOST_BINS_PER_THREAD: u64 = 1 << 20;
+const MAX_BINS_PER_THREAD: u64 = 1 << 20;
 
-pub(super) fn new_tally(bins: u64) -> Vec<AtomicU64> {
+pub(crate) fn new_tally(bins: u64) -> Vec<AtomicU64> {
     (0..bins).map(|_| AtomicU64::new(0)).collect()
 }
 
-pub(super) fn tally_memory(bins: u64, threads: u64) -> u64 {
-    8 * bins * if bins > MOST_BINS_PER_THREAD { 1 } else { 1 + threads }
+pub(crate) fn tally_memory(bins: u64, threads: u64) -> u64 {
+    8 * bins * if bins > MAX_BINS_PER_THREAD { 1 } else { 1 + threads }
 }

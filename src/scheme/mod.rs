@@ -17,14 +17,15 @@ mod servers;
 mod slots;
 mod upstream;
 
+pub(crate) use crate::servers::{Roster, Server};
 pub(crate) use audit::Audit;
 pub(crate) use bounded::capacities;
-pub(crate) use circle::{Circle, NGINX_POINTS, Points};
+pub(crate) use circle::{NGINX_POINTS, Points, RingConfig};
 pub(crate) use maglev::next_prime;
 pub(crate) use redis::SLOTS as REDIS_SLOTS;
 pub(crate) use ring::Ring;
-pub(crate) use scheme::{Arrivals, Scheme, Site};
-pub(crate) use servers::{Roster, Server, ServerFile};
+pub(crate) use scheme::{Arrivals, BuildParams, Scheme};
+pub(crate) use servers::ServerFile;
 
 use crate::keys::Indices;
 

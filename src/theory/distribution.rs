@@ -5,7 +5,7 @@
 
 use statrs::function::{beta::beta_reg, erf::erfc, gamma};
 
-use super::{Band, Risk};
+use super::{Alpha, Band};
 
 /// From here, Peizer and Pratt's normal approximation is good to about 1e-7.
 const LARGE_SHAPE: f64 = 1e4;
@@ -42,16 +42,16 @@ impl Tails {
     }
 }
 
-pub(crate) trait Law {
+pub(crate) trait Distribution {
     fn tails(&self, x: f64) -> Tails;
 
     /// The smallest value that satisfies `reached`, which must stay true from there on.
-    fn first(&self, reached: impl Fn(Tails) -> bool) -> f64;
+    fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64;
 
-    fn band(&self, risk: Risk) -> Band {
+    fn band(&self, alpha: Alpha) -> Band {
         Band {
-            low: self.first(|tails| tails.below >= risk.tail()),
-            high: self.first(|tails| tails.above <= risk.tail()),
+            low: self.quantile(|tails| tails.below >= alpha.tail()),
+            high: self.quantile(|tails| tails.above <= alpha.tail()),
         }
     }
 }
@@ -87,7 +87,7 @@ fn skew(x: f64) -> f64 {
 /// The gamma law of this shape and unit scale.
 pub(crate) struct Gamma(pub f64);
 
-impl Law for Gamma {
+impl Distribution for Gamma {
     fn tails(&self, x: f64) -> Tails {
         let shape = self.0;
         if x <= 1e-200 {
@@ -105,14 +105,14 @@ impl Law for Gamma {
         }
     }
 
-    fn first(&self, reached: impl Fn(Tails) -> bool) -> f64 {
+    fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
         first_real(2.0 * self.0 + 200.0, |x| reached(self.tails(x)))
     }
 }
 
 pub(crate) struct Beta(pub f64, pub f64);
 
-impl Law for Beta {
+impl Distribution for Beta {
     fn tails(&self, x: f64) -> Tails {
         let Self(a, b) = *self;
         if x >= 1.0 || a <= 0.0 {
@@ -137,7 +137,7 @@ impl Law for Beta {
         }
     }
 
-    fn first(&self, reached: impl Fn(Tails) -> bool) -> f64 {
+    fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
         first_real(1.0, |x| reached(self.tails(x)))
     }
 }
@@ -154,7 +154,7 @@ impl Binomial {
     }
 }
 
-impl Law for Binomial {
+impl Distribution for Binomial {
     fn tails(&self, x: f64) -> Tails {
         if x < 0.0 {
             Tails::ALL_ABOVE
@@ -165,7 +165,7 @@ impl Law for Binomial {
         }
     }
 
-    fn first(&self, reached: impl Fn(Tails) -> bool) -> f64 {
+    fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
         let limit = self.draws.min((2.0 * self.mean() + 200.0) as u64);
         first_whole(limit, |x| reached(self.tails(x as f64))) as f64
     }
@@ -177,14 +177,14 @@ pub(crate) struct NegativeBinomial {
     pub cv2: f64,
 }
 
-impl Law for NegativeBinomial {
+impl Distribution for NegativeBinomial {
     fn tails(&self, x: f64) -> Tails {
         let cv2 = self.cv2.max(1e-18);
         let odds = self.mean * cv2;
         Beta(x + 1.0, 1.0 / cv2).tails(odds / (1.0 + odds)).flipped()
     }
 
-    fn first(&self, reached: impl Fn(Tails) -> bool) -> f64 {
+    fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
         let limit = self.mean * (2.0 + 200.0 * self.cv2) + 200.0;
         first_whole(limit as u64, |x| reached(self.tails(x as f64))) as f64
     }
@@ -217,26 +217,26 @@ mod tests {
 
     #[test]
     fn bands_match_scipy() {
-        let risk = Risk(1e-4);
+        let alpha = Alpha(1e-4);
         let edges = |band: Band| (band.low, band.high);
-        assert_eq!(edges(Binomial { draws: 1_000, chance: 0.001 }.band(risk)), (0.0, 7.0));
+        assert_eq!(edges(Binomial { draws: 1_000, chance: 0.001 }.band(alpha)), (0.0, 7.0));
         assert_eq!(
-            edges(Binomial { draws: 100_000_000, chance: 0.5 }.band(risk)),
+            edges(Binomial { draws: 100_000_000, chance: 0.5 }.band(alpha)),
             (49_980_547.0, 50_019_453.0)
         );
         assert_eq!(
-            edges(Binomial { draws: 10_000_000_000, chance: 1e-09 }.band(risk)),
+            edges(Binomial { draws: 10_000_000_000, chance: 1e-09 }.band(alpha)),
             (1.0, 24.0)
         );
         assert_eq!(
-            edges(NegativeBinomial { mean: 1e4, cv2: 0.0016 }.band(risk)),
+            edges(NegativeBinomial { mean: 1e4, cv2: 0.0016 }.band(alpha)),
             (8_473.0, 11_682.0)
         );
     }
 
     #[test]
     fn a_sure_outcome_has_a_band_of_one_value() {
-        let band = |chance| Binomial { draws: 1000, chance }.band(Risk(1e-3));
+        let band = |chance| Binomial { draws: 1000, chance }.band(Alpha(1e-3));
         assert_eq!(band(0.0), Band::exactly(0.0));
         assert_eq!(band(1.0), Band::exactly(1000.0));
     }

@@ -1,123 +1,16 @@
 //! From a measurement and its band to a row with a verdict.
 
-use super::{Luck, Row, Unit, Verdict};
+use super::{BaselineRule, Cause, Harm, Metric, Note, Notes, Row, Uncertainty, Unit, Verdict};
 use crate::theory::Band;
 
-/// Why a row has its verdict. Scripts match on these codes, so none may change.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    strum::Display,
-    strum::AsRefStr,
-    strum::EnumIter,
-    strum::EnumMessage,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Cause {
-    /// The hash does not treat these keys as a random function would.
-    PoorHash,
-    /// The hash has too few bits for this many keys.
-    NarrowHash,
-    /// The hash spreads these keys more evenly than chance.
-    TooEven,
-    /// A few keys draw much of the traffic.
-    SkewedKeys,
-    /// The filter holds more keys than it was sized for.
-    Overfull,
-    /// The filter's index cannot reach all of its bits evenly.
-    NarrowIndex,
-    /// Double hashing repeats positions too often: the filter is small, or it is LevelDB's.
-    DoubleHashing,
-    /// The filter's bits and k cannot meet the target.
-    Undersized,
-    /// The filter sets fewer bits for a key than its k.
-    MissingBits,
-    /// A server has no points: its weight rounds to none, or the ring has dropped them.
-    NoPoints,
-    /// Two of a ring's points have the same label.
-    CollidingLabels,
-    /// Keys share a hash tag, and so a server.
-    SharedTags,
-    /// The scheme moves keys between servers that both stay.
-    NeedlessMoves,
-    /// The hash piles keys into so few places that the run was stopped.
-    CollapsedTable,
-    /// Something that must always hold does not.
-    BrokenInvariant,
-    /// There are too few samples to catch a defect.
-    TooFewSamples,
-    /// The hash is too wide for so few keys to collide. Its truncations are judged instead.
-    TooWide,
-    /// No event was seen, so `measured` is a 95% upper bound on the rate.
-    UpperBound,
-    /// The value is outside the `min` or `max` of an `[[expect]]`.
-    OutsideLimit,
-    /// A failure that an `[[expect]]` declares did not occur.
-    MissingFailure,
-    /// The value is worse than the baseline's.
-    Regression,
-    /// The baseline has this case or row, and the run does not.
-    Missing,
-    /// The run stopped before it finished this case.
-    Incomplete,
-}
-
-/// The side of its band on which a value does harm.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Harm {
-    High,
-    Low,
-    Both,
-    Neither,
-}
-
-#[derive(Debug)]
-pub(crate) struct Metric {
-    pub name: &'static str,
-    pub unit: Unit,
-    pub harm: Harm,
-    pub help: &'static str,
-    /// The title of its figure, if a sweep should plot it.
-    pub plot: Option<&'static str>,
-    pub summary: Option<Summary>,
-}
-
-/// How a metric is held to a baseline whose inputs were not the same.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Summary {
-    /// By its value, and by what theory expects of it. A change below `negligible` is none.
-    Level { negligible: f64 },
-    /// As a level, but only if this parameter has changed: others move it up and down at random.
-    LevelOf { param: &'static str, negligible: f64 },
-    /// It grows with the sizes, so by its value over its theory.
-    OverTheory,
-    /// Only when asked.
-    Time,
-}
-
 impl Metric {
-    pub const fn new(name: &'static str, unit: Unit, harm: Harm, help: &'static str) -> Self {
-        Self { name, unit, harm, help, plot: None, summary: None }
-    }
-
-    pub const fn summary(self, summary: Summary) -> Self {
-        Self { summary: Some(summary), ..self }
-    }
-
-    pub const fn plotted(self, title: &'static str) -> Self {
-        Self { plot: Some(title), ..self }
-    }
-
     /// A size stands in `measured` after a run, and in `theory` in a prediction.
-    pub fn size(&self, size: f64, has_run: bool) -> Reading {
+    pub fn size(&self, size: f64, has_run: bool) -> RowBuilder {
         self.reading(has_run.then_some(size)).theory((!has_run).then_some(size))
     }
 
     /// Starts a row. `measured` is `None` in a prediction.
-    pub fn reading(&self, measured: impl Into<Option<f64>>) -> Reading {
+    pub fn reading(&self, measured: impl Into<Option<f64>>) -> RowBuilder {
         let row = Row {
             case: String::new(),
             metric: self.name.to_owned(),
@@ -130,14 +23,17 @@ impl Metric {
             baseline: None,
             unit: self.unit,
             verdict: Verdict::Info,
-            cause: String::new(),
-            note: String::new(),
+            cause: None,
+            note: Notes::default(),
             reproducible: self.unit != Unit::Ns,
             is_of_theory: false,
-            luck: self.summary.filter(|&kind| kind != Summary::Time).map(|_| Luck::default()),
+            uncertainty: self
+                .baseline_rule
+                .filter(|&kind| kind != BaselineRule::Time)
+                .map(|_| Uncertainty::default()),
             change: None,
         };
-        Reading {
+        RowBuilder {
             row,
             harm: self.harm,
             judge: Judge::Nobody,
@@ -161,16 +57,16 @@ enum Judge {
 }
 
 /// A row that is being put together.
-pub(crate) struct Reading {
+pub(crate) struct RowBuilder {
     row: Row,
     harm: Harm,
     judge: Judge,
-    fault: Option<(Cause, String)>,
-    doubt: Option<(Cause, String)>,
+    fault: Option<(Cause, Note)>,
+    doubt: Option<(Cause, Note)>,
     bound: Option<f64>,
 }
 
-impl Reading {
+impl RowBuilder {
     pub fn at(mut self, x: f64) -> Self {
         self.row.x = Some(x);
         self
@@ -219,13 +115,14 @@ impl Reading {
 
     /// The same for any measurement outside this band.
     pub fn within(self, band: Band, broken: &str) -> Self {
-        let reading = self.band(band).fault(Cause::BrokenInvariant, broken);
+        let reading = self.band(band).on_failure(Cause::BrokenInvariant, broken);
         Self { judge: Judge::Invariant, harm: Harm::Both, ..reading }
     }
 
     /// Its standard deviation, where the band does not always give one.
-    pub fn usual_luck(mut self, usual: Option<f64>) -> Self {
-        self.row.luck = usual.map(|usual| Luck { usual, reach: None }).or(self.row.luck);
+    pub fn std_dev(mut self, std_dev: Option<f64>) -> Self {
+        self.row.uncertainty =
+            std_dev.map(|std_dev| Uncertainty { std_dev, interval: None }).or(self.row.uncertainty);
         self
     }
 
@@ -234,21 +131,21 @@ impl Reading {
     }
 
     /// What a failure would mean.
-    pub fn fault(self, cause: Cause, note: impl Into<String>) -> Self {
-        Self { fault: Some((cause, note.into())), ..self }
+    pub fn on_failure(self, cause: Cause, note: impl Into<String>) -> Self {
+        Self { fault: Some((cause, Note::Reason(note.into()))), ..self }
     }
 
     pub fn failed(self, cause: Cause, note: impl Into<String>) -> Self {
-        Self { judge: Judge::Abandoned, ..self.fault(cause, note) }
+        Self { judge: Judge::Abandoned, ..self.on_failure(cause, note) }
     }
 
     /// Makes a pass inconclusive, if there is a note on the samples that it would take.
-    pub fn doubt(self, doubt: Option<String>) -> Self {
-        self.doubt_of(Cause::TooFewSamples, doubt)
+    pub fn inconclusive_if(self, doubt: Option<String>) -> Self {
+        self.inconclusive_because(Cause::TooFewSamples, doubt)
     }
 
-    pub fn doubt_of(self, cause: Cause, doubt: Option<String>) -> Self {
-        Self { doubt: doubt.map(|note| (cause, note)), ..self }
+    pub fn inconclusive_because(self, cause: Cause, doubt: Option<String>) -> Self {
+        Self { doubt: doubt.map(|note| (cause, Note::Reason(note))), ..self }
     }
 
     /// Shows a rate of zero among `samples` as its 95% upper bound.
@@ -257,26 +154,34 @@ impl Reading {
         Self { bound: (self.row.measured == Some(0.0)).then_some(bound), ..self }
     }
 
-    pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.row.note = note.into();
+    pub fn note(mut self, note: impl Into<Note>) -> Self {
+        self.row.note = Notes::from(note.into());
         self
     }
 
-    pub fn spends_risk(&self) -> bool {
+    /// Adds a note after those that the row has.
+    pub fn and_note(mut self, note: Note) -> Self {
+        self.row.note.push(note);
+        self
+    }
+
+    pub fn spends_alpha(&self) -> bool {
         self.judge == Judge::Chance
     }
 
     pub fn into_row(self) -> Row {
         let Self { mut row, harm, judge, fault, doubt, bound } = self;
-        if let (Some(luck), Some(theory), Some(high)) = (&mut row.luck, row.theory, row.high)
+        if let (Some(uncertainty), Some(theory), Some(high)) =
+            (&mut row.uncertainty, row.theory, row.high)
             && judge != Judge::Theory
         {
             // At the usual risks, a band is about eight standard deviations wide.
             let low = row.low.unwrap_or(0.0);
-            luck.usual = if luck.usual > 0.0 { luck.usual } else { (high - low) / 8.0 };
-            luck.reach = Some([(theory - low).max(0.0), (high - theory).max(0.0)]);
+            uncertainty.std_dev =
+                if uncertainty.std_dev > 0.0 { uncertainty.std_dev } else { (high - low) / 8.0 };
+            uncertainty.interval = Some([(theory - low).max(0.0), (high - theory).max(0.0)]);
         }
-        let mut notes = Vec::new();
+        let mut notes = Notes::default();
         let mut cause = None;
         let judged = match judge {
             Judge::Nobody => None,
@@ -291,15 +196,9 @@ impl Reading {
                 || (is_high && matches!(harm, Harm::High | Harm::Both))
                 || (is_low && matches!(harm, Harm::Low | Harm::Both));
             let (verdict, reason) = if harms {
-                (
-                    Verdict::Fail,
-                    fault.or_else(|| Some((Cause::PoorHash, "outside what chance allows".into()))),
-                )
+                (Verdict::Fail, fault.or_else(|| Some((Cause::PoorHash, Note::OutsideBand))))
             } else if is_high || is_low {
-                (
-                    Verdict::Better,
-                    Some((Cause::TooEven, "outside the band, on the harmless side".into())),
-                )
+                (Verdict::Better, Some((Cause::TooEven, Note::HarmlessSide)))
             } else if let Some(doubt) = doubt {
                 (Verdict::Inconclusive, Some(doubt))
             } else {
@@ -311,11 +210,11 @@ impl Reading {
         }
         if bound.is_some() {
             (row.measured, cause) = (bound, Some(Cause::UpperBound));
-            notes.push("none seen, so this is a 95% upper bound".into());
+            notes.push(Note::UpperBound);
         }
-        notes.extend((!row.note.is_empty()).then_some(row.note));
-        row.note = notes.join("; ");
-        row.cause = cause.map(|cause| cause.to_string()).unwrap_or_default();
+        notes.extend(row.note);
+        row.note = notes;
+        row.cause = cause;
         row
     }
 }
@@ -326,7 +225,7 @@ mod tests {
 
     static HIGH_HARMS: Metric = Metric::new("metric", Unit::Rate, Harm::High, "");
 
-    fn banded(measured: impl Into<Option<f64>>) -> Reading {
+    fn banded(measured: impl Into<Option<f64>>) -> RowBuilder {
         HIGH_HARMS.reading(measured).band(Band { low: 1.0, high: 2.0 })
     }
 
@@ -339,8 +238,9 @@ mod tests {
 
     #[test]
     fn doubt_weakens_a_pass_but_not_a_failure() {
-        let verdict =
-            |measured| banded(measured).doubt(Some("needs more".into())).into_row().verdict;
+        let verdict = |measured| {
+            banded(measured).inconclusive_if(Some("needs more".into())).into_row().verdict
+        };
         assert_eq!([verdict(1.5), verdict(3.0)], [Verdict::Inconclusive, Verdict::Fail]);
     }
 

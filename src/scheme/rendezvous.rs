@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use indexmap::IndexMap;
 
 use super::{Placement, Server};
-use crate::cpu::widest;
+use crate::cpu::with_avx512;
 use crate::hash::Hash;
 use crate::keys::Indices;
 use crate::mix::mix;
@@ -106,7 +106,7 @@ impl Placement for Rendezvous {
         if self.copies > 1 {
             return self.rankings(digests, owners);
         }
-        widest(
+        with_avx512(
             #[inline(always)]
             || {
                 for (digests, owners) in digests.chunks(LANES).zip(owners.chunks_mut(LANES)) {

@@ -6,55 +6,56 @@ use serde::{Deserialize, Serialize};
 
 use super::Report;
 use super::key_params::{COLUMN_NEEDED, has_columns};
-use super::report::{mean_of, trials_note};
+use super::params::{CommonParams, MAX_KEYS};
+use super::report::mean_of;
 use super::stream::{Counter, Stream, new_tally, pieces};
-use super::subject::{MOST_KEYS, Subject};
 use crate::error::Result;
-use crate::keys::{BATCH, Draw, Indices, Zipf};
+use crate::keys::{BATCH, Indices, TrialSeed, Zipf};
 use crate::record::{Cause, Finding, Harm, Metric, Unit};
-use crate::scenario::{Bounds, Case, Kind, Param, Value};
+use crate::record::{Note, Statistic};
+use crate::scenario::{Bounds, Case, Domain, Param, ParamSpec};
 use crate::text;
-use crate::theory::Risk;
-use crate::theory::law::{Binomial, Law};
+use crate::theory::Alpha;
+use crate::theory::distribution::{Binomial, Distribution};
 
 const SKEW: &str = "source of skew";
 const HOT_KEYS: usize = 5;
 const WORK_PER_REQUEST: u64 = 30;
 
-pub(super) static ZIPF: Param = Param::optional(
+pub(crate) static ZIPF: Param<f64> = Param::optional(
     "keys.zipf",
-    Kind::Number(Bounds::Within(0.0, 10.0)),
+    Domain::number(Bounds::Within(0.0, 10.0)),
     "1.0",
     "Draws requests whose popularity falls as 1/rank to this power; the first key is the hottest",
 )
 .one_of(SKEW);
-static REQUESTS: Param = Param::optional(
+static REQUESTS: Param<u64> = Param::optional(
     "keys.requests",
-    Kind::Count { min: 1, max: MOST_KEYS },
+    Domain::count(1, MAX_KEYS),
     "1e7",
     "How many requests to draw",
 )
 .by_default("`n`")
 .only("`keys.zipf`", |case| case.has(&ZIPF));
-pub(super) static LOAD_COLUMN: Param = Param::optional(
+pub(crate) static LOAD_COLUMN: Param<String> = Param::optional(
     "keys.load_column",
-    Kind::Text,
+    Domain::TEXT,
     "hits",
     "The CSV column that holds each key's requests",
 )
 .one_of(SKEW)
 .only(COLUMN_NEEDED, has_columns);
 
-pub(crate) static PARAMS: &[&Param] = &[&ZIPF, &REQUESTS, &LOAD_COLUMN];
+pub(crate) static PARAMS: &[&ParamSpec] = &[&ZIPF.spec, &REQUESTS.spec, &LOAD_COLUMN.spec];
 
-pub(super) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
+pub(crate) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
     "request_peak_to_mean",
     Unit::Ratio,
     Harm::High,
     "Under skew: the most requests in one place, over its fair share. `theory` is the floor that the hottest key sets. Not judged",
 )
 .plotted("Busiest by requests, over its fair share");
-pub(super) static HOT_KEY: Metric = Metric::new(
+pub(crate) static HOT_KEY: Metric = Metric::new(
     "hot_key",
     Unit::Requests,
     Harm::Neither,
@@ -71,7 +72,7 @@ pub(crate) enum Traffic {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct TrafficSample {
+pub(crate) struct TrafficSample {
     pub by_bin: Vec<f64>,
     pub peak_to_mean: f64,
     pub busiest: u64,
@@ -86,20 +87,19 @@ struct HotKey {
 }
 
 impl Traffic {
-    pub fn of(case: &mut Case, subject: &Subject) -> Option<Self> {
-        if let Some(exponent) = case.number(&ZIPF) {
-            let requests = case.count(&REQUESTS).unwrap_or(subject.full_n);
-            case.resolve(&REQUESTS, Value::Count(requests));
+    pub fn of(case: &mut Case, common: &CommonParams) -> Option<Self> {
+        if let Some(exponent) = case.get(&ZIPF) {
+            let requests = case.get(&REQUESTS).unwrap_or(common.full_n);
+            case.resolve(&REQUESTS, requests);
             return Some(Self::Zipf(Zipf {
-                keys: subject.n,
+                keys: common.n,
                 exponent,
-                requests: subject.scaled(requests),
+                requests: common.scaled(requests),
             }));
         }
-        let file = subject.keys.file().filter(|file| file.has_skew)?;
+        let file = common.keys.file().filter(|file| file.has_skew)?;
         let (mut hottest, mut total) = (Vec::<(u64, f64)>::new(), 0.0);
-        for (key, load) in
-            (0..).zip(pieces(0..subject.n, 1 << 14).flat_map(|keys| file.loads(keys)))
+        for (key, load) in (0..).zip(pieces(0..common.n, 1 << 14).flat_map(|keys| file.loads(keys)))
         {
             total += load;
             if hottest.get(HOT_KEYS - 1).is_none_or(|coldest| load > coldest.1) {
@@ -110,15 +110,15 @@ impl Traffic {
         (total > 0.0).then_some(Self::Recorded { total, hottest })
     }
 
-    pub(super) fn into_zipf(self) -> Option<Zipf> {
+    pub(crate) fn into_zipf(self) -> Option<Zipf> {
         if let Self::Zipf(zipf) = self { Some(zipf) } else { None }
     }
 
-    pub(super) fn work(&self, subject: &Subject) -> u64 {
-        WORK_PER_REQUEST * if let Self::Zipf(zipf) = self { zipf.requests } else { subject.n }
+    pub(crate) fn work(&self, common: &CommonParams) -> u64 {
+        WORK_PER_REQUEST * if let Self::Zipf(zipf) = self { zipf.requests } else { common.n }
     }
 
-    pub(super) fn total(&self) -> f64 {
+    pub(crate) fn total(&self) -> f64 {
         match self {
             Self::Zipf(zipf) => zipf.requests as f64,
             Self::Recorded { total, .. } => *total,
@@ -126,10 +126,10 @@ impl Traffic {
     }
 
     /// How far the luck of drawing requests can lift the busiest of equal bins, over its fair share.
-    pub(super) fn noise(&self, bins: u64, risk: Risk) -> f64 {
+    pub(crate) fn noise(&self, bins: u64, alpha: Alpha) -> f64 {
         let Self::Zipf(zipf) = self else { return 0.0 };
         let load = Binomial { draws: zipf.requests, chance: 1.0 / bins as f64 };
-        load.band(risk.split(bins)).high / load.mean() - 1.0
+        load.band(alpha.bonferroni(bins)).high / load.mean() - 1.0
     }
 
     /// The hottest keys' numbers, and the requests that each expects.
@@ -146,11 +146,11 @@ impl Traffic {
     /// Sends every request to its bin. `place` turns a batch of digests into bins, once or more.
     ///
     /// `fair_shares` are those of the bins that it gives first, among all `bins`.
-    pub(super) fn measure(
+    pub(crate) fn measure(
         &self,
-        subject: &Subject,
+        common: &CommonParams,
         stream: Stream<'_>,
-        draw: Draw,
+        trial_seed: TrialSeed,
         (bins, fair_shares): (usize, impl Iterator<Item = f64>),
         place: impl Fn(&mut [u64], Indices<'_>, Counter<'_>) + Sync,
     ) -> Result<TrafficSample> {
@@ -161,7 +161,7 @@ impl Traffic {
                 let (totals, hot) = (new_tally(bins as u64), new_tally(HOT_KEYS as u64));
                 stream.tally(0..zipf.requests, &totals, |digester, batch, count| {
                     let keys = &mut [0; BATCH][..(batch.end - batch.start) as usize];
-                    zipf.draw(draw, batch.start, keys);
+                    zipf.draw(trial_seed, batch.start, keys);
                     count_hottest(keys, &hot);
                     place(digester.digests(Indices::Listed(keys)), Indices::Listed(keys), count);
                 })?;
@@ -174,8 +174,8 @@ impl Traffic {
             Self::Recorded { .. } => {
                 // On one thread: floats that are added in another order give another sum.
                 let mut totals = vec![0.0; bins];
-                for batch in pieces(0..subject.n, BATCH as u64) {
-                    let loads = &subject
+                for batch in pieces(0..common.n, BATCH as u64) {
+                    let loads = &common
                         .keys
                         .file()
                         .map(|file| file.loads(batch.clone()))
@@ -194,7 +194,7 @@ impl Traffic {
         let hot_key = |(key, requests): (u64, f64)| {
             let (keys, mut bin) = (Indices::Listed(&[key]), None);
             place(digester.digests(keys.clone()), keys, &mut |bins| _ = bin.get_or_insert(bins[0]));
-            let name = subject.shown(&stream.keys.key(key));
+            let name = common.shown(&stream.keys.key(key));
             HotKey { name, requests, bin: bin.unwrap_or_default() }
         };
         let over_fair =
@@ -210,10 +210,10 @@ impl Traffic {
     }
 
     /// Adds the rows and the finding on skew. `bin` is the word for one, and `name` names each.
-    pub(super) fn report(
+    pub(crate) fn report(
         &self,
         report: &mut Report,
-        subject: &Subject,
+        common: &CommonParams,
         samples: &[&TrafficSample],
         largest_fair_share: f64,
         (bin, name): (&str, &dyn Fn(u64) -> String),
@@ -223,15 +223,15 @@ impl Traffic {
         let floor = (top_share / largest_fair_share).max(1.0);
         let peak = mean_of(samples, |sample| sample.peak_to_mean);
         let reading = REQUEST_PEAK_TO_MEAN.reading(peak).theory(floor);
-        report.add(reading.note(trials_note("mean", samples.len() as u64)));
+        report.add(reading.note(Note::Trials(Statistic::Mean, samples.len() as u64)));
 
-        let keys = subject.keys.drawn(Draw::new(subject.seed, 0));
+        let keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
         let mut examples = Vec::new();
         for (rank, &(key, requests)) in expected.iter().enumerate() {
             let seen = samples.first().map(|sample| &sample.hot_keys[rank]);
             let reading = HOT_KEY
                 .reading(seen.map(|hot| hot.requests))
-                .labelled(subject.shown(&keys.key(key)));
+                .labelled(common.shown(&keys.key(key)));
             let reading = reading.theory(matches!(self, Self::Zipf(_)).then_some(requests));
             report.add(reading.note(
                 seen.map_or(String::new(), |hot| format!("goes to {bin} {}", name(hot.bin))),

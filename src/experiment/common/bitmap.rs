@@ -1,12 +1,12 @@
 //! A bitmap's size, which is that of its largest key.
 
 use crate::error::Result;
-use crate::experiment::key_params::{FILE, KIND};
-use crate::experiment::stream::pieces;
-use crate::experiment::subject::{N, Subject};
+use crate::experiment::common::key_params::{FILE, KIND};
+use crate::experiment::common::params::{CommonParams, N};
+use crate::experiment::common::stream::pieces;
 use crate::filter::integer;
 use crate::keys::{BATCH, BatchBuffer, Indices, Keys};
-use crate::scenario::{Case, Param};
+use crate::scenario::{Case, ParamSpec};
 use crate::text;
 
 const ALL_INTEGERS: f64 = 4_294_967_296.0;
@@ -14,10 +14,10 @@ const ALL_INTEGERS: f64 = 4_294_967_296.0;
 /// The bits that it takes now and at full scale. Fails on a key that no bitmap can hold.
 ///
 /// `chooser` is the parameter that asked for a bitmap.
-pub(super) fn universes(
+pub(crate) fn universes(
     case: &Case,
-    chooser: &Param,
-    subject: &mut Subject,
+    chooser: &ParamSpec,
+    common: &mut CommonParams,
     keys: u64,
     full_keys: f64,
 ) -> Result<[f64; 2]> {
@@ -28,42 +28,42 @@ pub(super) fn universes(
         );
         return Err(case.reject(&[&N, chooser], message));
     }
-    let bits_for = |subject: &Subject, key: &[u8]| {
-        match integer(key, subject.encoding) {
+    let bits_for = |common: &CommonParams, key: &[u8]| {
+        match integer(key, common.encoding) {
         Some(integer) => Ok(f64::from(integer) + 1.0),
         None => Err(case
-            .reject(&[&FILE, &KIND, chooser], format!("a bitmap cannot hold the key `{}`", text::excerpt(&subject.shown(key))))
+            .reject(&[&FILE, &KIND, chooser], format!("a bitmap cannot hold the key `{}`", text::excerpt(&common.shown(key))))
             .help("it holds 0 to 4294967295, with no leading zeros, or IPv4 addresses; try `keys.kind = \"integers\"`")),
     }
     };
-    let generator = match &subject.keys {
+    let generator = match &common.keys {
         Keys::Generated(generator) => generator,
         file => {
             let mut buffer = BatchBuffer::default();
             let largest = pieces(0..keys, BATCH as u64).try_fold(0.0, |largest, run| {
                 let batch = file.read(Indices::Run(run), &mut buffer);
                 batch.iter().try_fold(largest, |largest, key| {
-                    bits_for(subject, key).map(|bits| bits.max(largest))
+                    bits_for(common, key).map(|bits| bits.max(largest))
                 })
             });
             return largest.map(|bits| [bits, bits.max(full_keys)]);
         }
     };
     let unshifted =
-        |keys: u64| bits_for(subject, &subject.keys.key(keys.min(generator.capacity()) - 1));
+        |keys: u64| bits_for(common, &common.keys.key(keys.min(generator.capacity()) - 1));
     let universes = [
-        bits_for(subject, &subject.keys.key(0)).and(unshifted(keys))?,
+        bits_for(common, &common.keys.key(0)).and(unshifted(keys))?,
         unshifted(full_keys.round() as u64)?,
     ];
-    if subject.seed == 0 && subject.trials == 1 {
+    if common.seed == 0 && common.trials == 1 {
         return Ok(universes);
     }
     // A seed moves the counter anywhere among the 32-bit integers.
     let bounded =
         Keys::Generated(generator.up_to(u32::MAX.into()).unwrap_or_else(|| generator.clone()));
     if let Keys::Generated(generator) = &bounded {
-        bits_for(subject, &bounded.key(generator.capacity() - 1))?;
+        bits_for(common, &bounded.key(generator.capacity() - 1))?;
     }
-    subject.keys = bounded;
+    common.keys = bounded;
     Ok([ALL_INTEGERS; 2])
 }

@@ -6,7 +6,7 @@ use rayon::slice::ParallelSliceMut;
 use strength_reduce::StrengthReducedU64;
 
 use super::Placement;
-use crate::cpu::tuned;
+use crate::cpu::with_avx2;
 use crate::error::Result;
 use crate::keys::Indices;
 use crate::memory::{Zeroed, prefetch};
@@ -112,7 +112,7 @@ pub(crate) struct Ring {
 }
 
 impl Ring {
-    pub const MOST_POINTS: u64 = 100_000_000;
+    pub const MAX_POINTS: u64 = 100_000_000;
 
     /// From at least one point. The server of lower rank wins a tie.
     pub(super) fn new(mut points: Vec<Point>, ranks: &[u32], span: Span) -> Result<Self> {
@@ -224,7 +224,7 @@ impl Placement for Ring {
     fn route(&self, digests: &[u64], _: Indices<'_>, owners: &mut [u32]) {
         match self.span.modulus {
             Some(modulus) => self.route_by(digests, owners, |digest| digest % modulus),
-            None => tuned(
+            None => with_avx2(
                 #[inline(always)]
                 || self.route_by(digests, owners, |digest| digest),
             ),

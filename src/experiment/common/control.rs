@@ -43,7 +43,7 @@ impl Control {
     }
 
     /// Keeps front ends from drawing for as long as it is held. Hold it briefly.
-    pub fn alone(&self) -> MutexGuard<'_, ()> {
+    pub fn exclusive(&self) -> MutexGuard<'_, ()> {
         while self.is_floor_wanted.load(Relaxed) {
             std::thread::yield_now();
         }
@@ -63,7 +63,7 @@ impl Control {
     }
 
     /// Keeps the process from ending for as long as it is held.
-    pub fn must_tidy(&self) -> MutexGuard<'_, ()> {
+    pub fn cleanup_guard(&self) -> MutexGuard<'_, ()> {
         self.untidy.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -6,7 +6,7 @@ use foldhash::fast::FixedState;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Circle, Ring, Server};
+use super::{Ring, RingConfig, Server};
 use crate::hash::Hash;
 
 const EXAMPLES: usize = 3;
@@ -32,7 +32,7 @@ impl Audit {
     /// For each point that is lost, and the one that it is lost to.
     pub const BYTES_A_LOSS: u64 = 2 * size_of::<Suspect>() as u64 + 16;
 
-    pub fn of(ring: &Ring, circle: &Circle, servers: &[Server], hash: Hash) -> Self {
+    pub fn of(ring: &Ring, circle: &RingConfig, servers: &[Server], hash: Hash) -> Self {
         let pairs = ring.points().array_windows().map(|[a, b]| (a.position, b.position));
         let losses = pairs.filter(|(a, b)| a == b).map(|pair| pair.0);
         let tied: HashSet<u64, FixedState> = losses.clone().collect();

@@ -29,7 +29,7 @@ pub(crate) enum Points {
 }
 
 #[derive(Clone)]
-pub(crate) struct Circle {
+pub(crate) struct RingConfig {
     pub points: Points,
     /// Digests are taken modulo this, if it is given.
     pub positions: Option<u64>,
@@ -128,7 +128,7 @@ impl Points {
     }
 }
 
-impl Circle {
+impl RingConfig {
     /// How many positions the ring has.
     pub fn size(&self, hash: Hash) -> f64 {
         self.positions.map_or(2f64.powi(hash.width as i32), |positions| positions as f64)

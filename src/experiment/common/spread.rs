@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use super::report::{mean_of, trials_note};
+use super::report::mean_of;
 use crate::hash::Reducer;
 use crate::record::{Cause, Harm, Metric};
-use crate::theory::Risk;
-use crate::theory::law::{Binomial, Law};
+use crate::record::{Note, Statistic};
+use crate::theory::Alpha;
+use crate::theory::distribution::{Binomial, Distribution};
 use crate::theory::occupancy::Occupancy;
 
-const MOST_BARS: u64 = 32;
+const MAX_BARS: u64 = 32;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Spread {
+pub(crate) struct Spread {
     pub occupancy: Occupancy,
     /// Of each class of buckets about its own mean.
     pub chi_square: f64,
@@ -93,12 +94,12 @@ impl Spread {
 }
 
 /// Adds a histogram of loads, whose bars are fixed by theory and whose end bars take the rest.
-pub(super) fn add_histogram(
+pub(crate) fn add_histogram(
     report: &mut Report,
     metric: &Metric,
     occupancy: Occupancy,
     (spreads, trials): (&[&Spread], u64),
-    risk: Risk,
+    alpha: Alpha,
 ) {
     let all = occupancy.buckets as f64;
     let (above, rare) =
@@ -106,7 +107,7 @@ pub(super) fn add_histogram(
     let low = occupancy.first_load(|load| occupancy.sum_at(load, |tails| tails.below) / all >= rare)
         as u64;
     let high = occupancy.first_load(|load| above(load) <= rare) as u64 + 1;
-    let width = (high - low + 1).div_ceil(MOST_BARS);
+    let width = (high - low + 1).div_ceil(MAX_BARS);
     let bars = (high - low) / width + 1;
     // A hash that is more even than chance also misses this shape, and does no harm by it.
     let chi_square = mean_of(spreads, |spread| spread.chi_square);
@@ -116,14 +117,13 @@ pub(super) fn add_histogram(
         let least = if bar == 0 { 0 } else { start };
         let most = if bar == bars - 1 { u64::MAX } else { start + width - 1 };
         let chance = (above(least as f64 - 1.0) - above(most as f64)).clamp(0.0, 1.0);
-        let band = Binomial { draws: occupancy.buckets * trials, chance }.band(risk.split(bars));
+        let band =
+            Binomial { draws: occupancy.buckets * trials, chance }.band(alpha.bonferroni(bars));
         let range = match (least, most) {
             (_, u64::MAX) => format!("{least} keys or more"),
             _ if least == most => String::new(),
             _ => format!("{least} to {most} keys"),
         };
-        let notes =
-            [range, trials_note("mean", trials)].into_iter().filter(|note| !note.is_empty());
         report.add(
             metric
                 .reading(mean_of(spreads, |spread| spread.buckets_with(least, most)))
@@ -131,8 +131,9 @@ pub(super) fn add_histogram(
                 .theory(chance * occupancy.buckets as f64)
                 .band(band.per(trials as f64))
                 .harm(if is_even { Harm::Neither } else { Harm::Both })
-                .fault(Cause::PoorHash, "chance would not give this many buckets this load")
-                .note(notes.collect::<Vec<_>>().join("; ")),
+                .on_failure(Cause::PoorHash, "chance would not give this many buckets this load")
+                .note(range)
+                .and_note(Note::Trials(Statistic::Mean, trials)),
         );
     }
 }

@@ -6,16 +6,16 @@ use super::multi_probe::MultiProbe;
 use super::rendezvous::Rendezvous;
 use super::replicated::Replicated;
 use super::slots::Slots;
-use super::{Circle, Placement, Points, Ring, Server, maglev, redis};
+use super::{Placement, Points, Ring, RingConfig, Server, maglev, redis};
 use crate::error::Result;
 use crate::hash::{Hash, Reducer};
 use crate::keys::Template;
 
 #[derive(Clone)]
 pub(crate) enum Scheme {
-    Ring(Circle),
-    Bounded { circle: Circle, epsilon: f64 },
-    MultiProbe { circle: Circle, probes: u32 },
+    Ring(RingConfig),
+    Bounded { circle: RingConfig, epsilon: f64 },
+    MultiProbe { circle: RingConfig, probes: u32 },
     Modulo,
     Jump,
     Rendezvous,
@@ -32,7 +32,7 @@ pub(crate) trait Arrivals {
 }
 
 /// What a placement is built from.
-pub(crate) struct Site<'a> {
+pub(crate) struct BuildParams<'a> {
     pub servers: &'a [Server],
     /// The servers before a change, if these are the ones after it.
     pub earlier: Option<&'a [Server]>,
@@ -45,10 +45,10 @@ pub(crate) struct Site<'a> {
 impl Scheme {
     pub fn multi_probe(probes: u32) -> Self {
         let points = Points::Labels { template: Template::parse("{name}", &["name"]), vnodes: 1 };
-        Self::MultiProbe { circle: Circle { points, positions: None }, probes }
+        Self::MultiProbe { circle: RingConfig { points, positions: None }, probes }
     }
 
-    pub fn circle(&self) -> Option<&Circle> {
+    pub fn circle(&self) -> Option<&RingConfig> {
         match self {
             Self::Ring(circle) | Self::Bounded { circle, .. } | Self::MultiProbe { circle, .. } => {
                 Some(circle)
@@ -140,8 +140,8 @@ impl Scheme {
         }
     }
 
-    pub fn build(&self, site: &Site<'_>) -> Result<Box<dyn Placement>> {
-        let &Site { servers, earlier, hash, copies, keys } = site;
+    pub fn build(&self, site: &BuildParams<'_>) -> Result<Box<dyn Placement>> {
+        let &BuildParams { servers, earlier, hash, copies, keys } = site;
         let slots = |owners| Box::new(Slots::new(owners, servers.len()));
         Ok(match self {
             Self::Ring(circle) if copies > 1 => {

@@ -1,49 +1,49 @@
 //! From a case's parameters to its hash.
 
-use strum::VariantNames;
-
 use crate::error::Result;
-use crate::hash::{GIVEN, Hash};
+use crate::hash::Hash;
 use crate::keys::{Keys, Radix};
-use crate::scenario::{Case, Kind, Param, Value};
+use crate::scenario::{Case, Domain, Param, impl_choice};
 
 /// With fewer digests, that none has a letter or a high bit may be chance.
 const ENOUGH_TO_DOUBT: u64 = 30;
 
 /// An experiment in which some cases bring their own hash declares this again, with a condition.
-pub(super) const fn hash_param() -> Param {
-    Param::new("hash", Kind::Choice(Hash::names), "xxh3", "The hash under test")
+pub(crate) const fn hash_param() -> Param<Hash> {
+    Param::new("hash", Domain::choice(), "xxh3", "The hash under test")
 }
-pub(super) static HASH: Param = hash_param();
-pub(super) static WIDTH: Param = Param::optional(
+impl_choice!(Radix);
+
+pub(crate) static HASH: Param<Hash> = hash_param();
+pub(crate) static WIDTH: Param<u64> = Param::optional(
     "width",
-    Kind::Count { min: 1, max: 64 },
+    Domain::count(1, 64),
     "32",
     "Keeps this many of the hash's low bits; for `given`, the bits that it has",
 )
 .by_default("all; for `given`, those of its hex digits, or else 64");
-pub(super) static RADIX: Param = Param::new(
+pub(crate) static RADIX: Param<Radix> = Param::new(
     "radix",
-    Kind::Choice(|| Radix::VARIANTS.to_vec()),
+    Domain::choice(),
     "16",
     "How the digests are written; decimal ones may be signed",
 )
 .only("`hash` = given", has_given_hash);
 
-pub(super) fn has_given_hash(case: &Case) -> bool {
-    case.text(&HASH) == Some(GIVEN)
+pub(crate) fn has_given_hash(case: &Case) -> bool {
+    case.get(&HASH).is_some_and(|hash| hash.is_given())
 }
 
-pub(super) fn chosen(case: &Case) -> Result<Hash> {
-    let hash = case.get(&HASH, |case, param| Hash::named(case.text(param)?));
-    match case.count(&WIDTH).map_or(hash.width, |width| width as u32) {
+pub(crate) fn chosen(case: &Case) -> Result<Hash> {
+    let hash = case.required(&HASH);
+    match case.get(&WIDTH).map_or(hash.width, |width| width as u32) {
         width if width <= hash.width => Ok(hash.cut_to(width)),
         _ => Err(case.reject(&[&WIDTH], format!("{} has only {} bits", hash.name, hash.width))),
     }
 }
 
 /// `fixed` is that of a program which leaves no choice. A given hash takes its width from `keys`.
-pub(super) fn settle(
+pub(crate) fn settle(
     case: &mut Case,
     fixed: Option<Hash>,
     keys: &Keys,
@@ -63,9 +63,9 @@ pub(super) fn settle(
         case.reject(&[&HASH], "`hash = given` needs a file of digests")
             .help("hashlab keys | my-hash | hashlab run uniformity --keys - --set hash=given")
     })?;
-    let (shape, is_hex) = (file.digest_shape, case.choice(&RADIX) == Some(Radix::Hex));
+    let (shape, is_hex) = (file.digest_shape, case.get(&RADIX) == Some(Radix::Hex));
     let width = case
-        .count(&WIDTH)
+        .get(&WIDTH)
         .map_or(if is_hex { 4 * shape.most_hex_digits } else { 64 }, |width| width as u32);
     if file.len() >= ENOUGH_TO_DOUBT && is_hex && !shape.has_letters && !case.is_given(&RADIX) {
         warnings.push("no digest has a letter; if they are decimal, set radix=10".into());
@@ -73,6 +73,6 @@ pub(super) fn settle(
         let bits = shape.most_bits;
         warnings.push(format!("every digest fits {bits} of its {width} bits; if the hash has no more, set width={bits}"));
     }
-    case.resolve(&WIDTH, Value::Count(width.into()));
+    case.resolve(&WIDTH, width.into());
     Ok(hash.cut_to(width))
 }

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::Placement;
 use super::ring::Ring;
-use crate::cpu::tuned;
+use crate::cpu::with_avx2;
 use crate::keys::Indices;
 use crate::mix::split_mix;
 
@@ -18,7 +18,7 @@ pub(super) struct MultiProbe {
 impl Placement for MultiProbe {
     fn route(&self, digests: &[u64], _: Indices<'_>, owners: &mut [u32]) {
         let unused = 64 - self.width;
-        tuned(
+        with_avx2(
             #[inline(always)]
             || {
                 for (owner, &digest) in owners.iter_mut().zip(digests) {

@@ -3,89 +3,84 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use strum::VariantNames;
-
 use super::Control;
 use super::hash_params::{RADIX, WIDTH, has_given_hash};
-use super::subject::PROGRAM_MEMORY;
+use super::params::PROGRAM_MEMORY;
 use super::traffic::LOAD_COLUMN;
 use crate::error::Result;
 use crate::keys::{
     self, DigestSpec, Encoding, FileSpec, Generator, Input, KeyFile, Keys, Pattern, Template,
 };
-use crate::placement::ServerFile;
-use crate::scenario::{Case, Kind, Param, Value};
+use crate::scenario::{Case, Domain, Param, ParamSpec, impl_choice};
 use crate::store::Servers;
 
 const SOURCE: &str = "source of keys";
 const COUNTED: &str =
     "a `keys.template`, or a counted kind: sequential, integers, ipv4, short-codes or timestamps";
 
-pub(super) static KIND: Param = Param::new(
-    "keys.kind",
-    Kind::Choice(|| keys::Kind::VARIANTS.to_vec()),
-    "urls",
-    "The kind of key to generate",
-)
-.one_of(SOURCE);
-static TEMPLATE: Param = Param::optional(
+impl_choice!(Encoding);
+impl_choice!(keys::Kind);
+
+pub(crate) static KIND: Param<keys::Kind> =
+    Param::new("keys.kind", Domain::choice(), "urls", "The kind of key to generate").one_of(SOURCE);
+static TEMPLATE: Param<String> = Param::optional(
     "keys.template",
-    Kind::Text,
+    Domain::TEXT,
     "sku-{i}",
     "Generates this text, with a counter for `{i}`",
 )
 .one_of(SOURCE);
-pub(crate) static FILE: Param = Param::optional(
+pub(crate) static FILE: Param<Input> = Param::optional(
     "keys.file",
-    Kind::Path,
+    Domain::PATH,
     "keys.txt",
     "Your own keys, one a line; `-` is standard input",
 )
 .one_of(SOURCE);
-static COLUMN: Param = Param::optional(
+static COLUMN: Param<String> = Param::optional(
     "keys.column",
-    Kind::Text,
+    Domain::TEXT,
     "url",
     "Reads the file as a CSV, and takes this column",
 )
 .only("a `keys.file`", |case| case.has(&FILE));
-pub(super) static COLUMN_NEEDED: &str = "a `keys.file` and a `keys.column`";
-static DIGEST_COLUMN: Param = Param::optional(
+pub(crate) static COLUMN_NEEDED: &str = "a `keys.file` and a `keys.column`";
+static DIGEST_COLUMN: Param<String> = Param::optional(
     "keys.digest_column",
-    Kind::Text,
+    Domain::TEXT,
     "digest",
     "The CSV column that holds each key's digest, so that repeats of one key are no collisions",
 )
 .only("`hash` = given, a `keys.file` and a `keys.column`", |case| {
     has_given_hash(case) && has_columns(case)
 });
-static START: Param = Param::optional(
-    "keys.start",
-    Kind::Count { min: 0, max: u64::MAX },
-    "1",
-    "The counter's first value",
-)
-.by_default("0; 10.0.0.0 for ipv4; 2024-01-01 in Unix milliseconds for timestamps")
-.only(COUNTED, is_counted);
-static STRIDE: Param =
-    Param::new("keys.stride", Kind::Count { min: 1, max: u64::MAX }, "1", "The counter's step")
+static START: Param<u64> =
+    Param::optional("keys.start", Domain::count(0, u64::MAX), "1", "The counter's first value")
+        .by_default("0; 10.0.0.0 for ipv4; 2024-01-01 in Unix milliseconds for timestamps")
         .only(COUNTED, is_counted);
-static ENCODING: Param = Param::optional(
-    "keys.encoding",
-    Kind::Choice(|| Encoding::VARIANTS.to_vec()),
-    "text",
-    "How keys are read and printed",
-)
-.by_default("text; u64 for integers; hex for random");
+static STRIDE: Param<u64> =
+    Param::new("keys.stride", Domain::count(1, u64::MAX), "1", "The counter's step")
+        .only(COUNTED, is_counted);
+static ENCODING: Param<Encoding> =
+    Param::optional("keys.encoding", Domain::choice(), "text", "How keys are read and printed")
+        .by_default("text; u64 for integers; hex for random");
 
-pub(crate) static PARAMS: &[&Param] =
-    &[&KIND, &TEMPLATE, &FILE, &COLUMN, &DIGEST_COLUMN, &START, &STRIDE, &ENCODING];
+pub(crate) static PARAMS: &[&ParamSpec] = &[
+    &KIND.spec,
+    &TEMPLATE.spec,
+    &FILE.spec,
+    &COLUMN.spec,
+    &DIGEST_COLUMN.spec,
+    &START.spec,
+    &STRIDE.spec,
+    &ENCODING.spec,
+];
 
 fn is_counted(case: &Case) -> bool {
-    case.has(&TEMPLATE) || case.choice(&KIND).is_some_and(keys::Kind::is_counted)
+    case.has(&TEMPLATE) || case.get(&KIND).is_some_and(keys::Kind::is_counted)
 }
 
-pub(super) fn has_columns(case: &Case) -> bool {
+pub(crate) fn has_columns(case: &Case) -> bool {
     case.has(&FILE) && case.has(&COLUMN)
 }
 
@@ -115,12 +110,12 @@ pub(crate) type ServerFiles = Mutex<BTreeMap<String, Lines>>;
 
 impl Context<'_> {
     /// Half of what other keys have left, so that there is room to measure them too.
-    pub(super) fn memory_for_keys(&self, taken: u64) -> u64 {
+    pub(crate) fn memory_for_keys(&self, taken: u64) -> u64 {
         const LEAST: u64 = 1 << 20;
         (self.budget.saturating_sub(PROGRAM_MEMORY + taken) / 2).max(LEAST)
     }
 
-    pub(super) fn load(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
+    pub(crate) fn load(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
         let mut in_use = self.files.in_use.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = in_use.get(&spec).and_then(Weak::upgrade) {
             return Ok(file);
@@ -135,12 +130,12 @@ impl Context<'_> {
         Ok(file)
     }
 
-    pub(super) fn server_lines(&self, input: &Input) -> Result<Lines> {
+    pub(crate) fn server_lines(&self, input: &Input) -> Result<Lines> {
         let mut known = self.server_files.lock().unwrap_or_else(PoisonError::into_inner);
         let mut piped = self.files.piped_servers.lock().unwrap_or_else(PoisonError::into_inner);
         let lines = match known.get(&input.to_string()).or(piped.get(input)) {
             Some(lines) => lines.clone(),
-            None => ServerFile::lines(input)?.into(),
+            None => crate::servers::read_lines(input)?.into(),
         };
         piped.extend(input.is_pipe().then(|| (input.clone(), lines.clone())));
         known.insert(input.to_string(), lines.clone());
@@ -150,24 +145,24 @@ impl Context<'_> {
 
 pub(crate) fn file_spec(case: &Case) -> Option<FileSpec> {
     Some(FileSpec {
-        input: case.input(&FILE)?,
-        column: case.text(&COLUMN).map(String::from),
-        load_column: case.text(&LOAD_COLUMN).map(String::from),
-        encoding: case.choice(&ENCODING).unwrap_or(Encoding::Text),
+        input: case.get(&FILE)?,
+        column: case.get(&COLUMN),
+        load_column: case.get(&LOAD_COLUMN),
+        encoding: case.get(&ENCODING).unwrap_or(Encoding::Text),
         digests: has_given_hash(case).then(|| DigestSpec {
-            column: case.text(&DIGEST_COLUMN).map(String::from),
-            radix: case.get(&RADIX, Case::choice),
-            width: case.count(&WIDTH).map(|width| width as u32),
+            column: case.get(&DIGEST_COLUMN),
+            radix: case.required(&RADIX),
+            width: case.get(&WIDTH).map(|width| width as u32),
         }),
     })
 }
 
-pub(super) fn doubt(case: &Case, spec: &FileSpec) -> Result<Option<String>> {
+pub(crate) fn doubt(case: &Case, spec: &FileSpec) -> Result<Option<String>> {
     spec.doubt().map_err(|error| case.blame(&[&FILE], error))
 }
 
 /// The case's keys, and how to print them.
-pub(super) fn keys(
+pub(crate) fn keys(
     case: &mut Case,
     context: &Context<'_>,
     warnings: &mut Vec<String>,
@@ -182,37 +177,37 @@ pub(super) fn keys(
         }
         None => generated(case)?,
     };
-    case.resolve(&ENCODING, Value::Text(Encoding::VARIANTS[encoding as usize].into()));
+    case.resolve(&ENCODING, encoding);
     Ok((keys, encoding))
 }
 
 fn generated(case: &Case) -> Result<(Keys, Encoding)> {
-    let pattern = match case.text(&TEMPLATE) {
+    let pattern = match case.get(&TEMPLATE).as_deref() {
         Some(text) => Pattern::Template(
             Template::of_keys(text).map_err(|error| case.blame(&[&TEMPLATE], error))?,
         ),
-        None => Pattern::Kind(case.get(&KIND, Case::choice)),
+        None => Pattern::Kind(case.required(&KIND)),
     };
     let natural = match pattern {
         Pattern::Kind(keys::Kind::Integers) => Encoding::U64,
         Pattern::Kind(keys::Kind::Random) => Encoding::Hex,
         _ => Encoding::Text,
     };
-    let encoding = case.choice(&ENCODING).unwrap_or(natural);
+    let encoding = case.get(&ENCODING).unwrap_or(natural);
     if encoding != natural && encoding != Encoding::Hex {
         return Err(case
             .reject(&[&ENCODING], "these keys cannot be printed in that encoding")
             .help("leave it out, or use hex"));
     }
-    let generator = Generator::new(pattern, case.count(&START), case.count(&STRIDE).unwrap_or(1))
+    let generator = Generator::new(pattern, case.get(&START), case.get(&STRIDE).unwrap_or(1))
         .ok_or_else(|| {
-        case.reject(&[&START], "`keys.start` is beyond the last key of this kind")
-    })?;
+            case.reject(&[&START], "`keys.start` is beyond the last key of this kind")
+        })?;
     Ok((Keys::Generated(generator), encoding))
 }
 
 /// Fails if the generator runs out before it has given `needed` distinct keys.
-pub(super) fn require(case: &Case, keys: &Keys, needed: u64) -> Result<()> {
+pub(crate) fn require(case: &Case, keys: &Keys, needed: u64) -> Result<()> {
     match keys {
         Keys::Generated(generator) if generator.capacity() < needed => {
             let (has, needed) =

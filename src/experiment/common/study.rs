@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::subject::Subject;
+use super::params::CommonParams;
 use super::{Control, Report, Throttle};
 use crate::error::{Error, Result};
-use crate::keys::Draw;
-use crate::theory::Risk;
+use crate::keys::TrialSeed;
+use crate::theory::Alpha;
 
 /// What one trial takes.
 pub(crate) struct Cost {
@@ -20,11 +20,11 @@ pub(crate) struct Cost {
 }
 
 /// One case of an experiment, checked and ready.
-pub(super) trait Study: Send + Sync {
+pub(crate) trait Study: Send + Sync {
     /// What one trial measures.
     type Sample: Send + Serialize + DeserializeOwned;
 
-    fn subject(&self) -> &Subject;
+    fn common(&self) -> &CommonParams;
 
     fn cost(&self, threads: u64) -> Cost;
 
@@ -41,15 +41,15 @@ pub(super) trait Study: Send + Sync {
     fn measure(&self, trial: Trial<'_, Self::Sample>) -> Result<Self::Sample>;
 
     /// Combines the trials and judges them. Given none, it predicts, with the same metrics.
-    fn report(&self, samples: &[Self::Sample], risk: Risk) -> Report;
+    fn report(&self, samples: &[Self::Sample], alpha: Alpha) -> Report;
 }
 
 type Watcher<'a, Sample> = &'a mut dyn FnMut(&dyn Fn() -> Sample);
 
-pub(super) struct Trial<'a, Sample> {
+pub(crate) struct Trial<'a, Sample> {
     /// A series by name shows the first trial, so the others need not keep theirs.
     pub is_first: bool,
-    pub draw: Draw,
+    pub trial_seed: TrialSeed,
     pub control: &'a Control,
     watcher: Option<Watcher<'a, Sample>>,
 }
@@ -65,7 +65,7 @@ impl<Sample> Trial<'_, Sample> {
 
 pub(crate) struct Runner<'a> {
     pub control: &'a Control,
-    pub risk: Risk,
+    pub alpha: Alpha,
     pub trials_at_once: u64,
     /// Given reports of the unfinished case, for live plots.
     pub watcher: Option<&'a (dyn Fn(Report) + Sync)>,
@@ -73,23 +73,23 @@ pub(crate) struct Runner<'a> {
 
 /// A [`Study`] of any experiment, as the engine sees it.
 pub(crate) trait Prepared: Send + Sync {
-    fn subject(&self) -> &Subject;
+    fn common(&self) -> &CommonParams;
     fn cost(&self, threads: u64) -> Cost;
     fn is_serial(&self) -> bool;
     fn why_so_large(&self) -> Option<String>;
-    fn predict(&self, risk: Risk) -> Report;
+    fn predict(&self, alpha: Alpha) -> Report;
     fn run(&self, runner: &Runner<'_>) -> Result<Report>;
 
     /// Measures the trials with these numbers, for a record.
     fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>>;
 
     /// Judges all its trials, in order, wherever they were measured.
-    fn judge(&self, samples: Vec<serde_json::Value>, risk: Risk) -> Result<Report>;
+    fn judge(&self, samples: Vec<serde_json::Value>, alpha: Alpha) -> Result<Report>;
 }
 
 impl<S: Study> Prepared for S {
-    fn subject(&self) -> &Subject {
-        Study::subject(self)
+    fn common(&self) -> &CommonParams {
+        Study::common(self)
     }
 
     fn cost(&self, threads: u64) -> Cost {
@@ -104,13 +104,13 @@ impl<S: Study> Prepared for S {
         Study::why_so_large(self)
     }
 
-    fn predict(&self, risk: Risk) -> Report {
-        judged(self, &[], risk)
+    fn predict(&self, alpha: Alpha) -> Report {
+        judged(self, &[], alpha)
     }
 
     fn run(&self, runner: &Runner<'_>) -> Result<Report> {
-        let trials = Vec::from_iter(0..Study::subject(self).trials);
-        Ok(judged(self, &measured(self, &trials, runner)?, runner.risk))
+        let trials = Vec::from_iter(0..Study::common(self).trials);
+        Ok(judged(self, &measured(self, &trials, runner)?, runner.alpha))
     }
 
     fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>> {
@@ -118,16 +118,16 @@ impl<S: Study> Prepared for S {
         measured(self, trials, runner)?.iter().map(written).collect()
     }
 
-    fn judge(&self, samples: Vec<serde_json::Value>, risk: Risk) -> Result<Report> {
+    fn judge(&self, samples: Vec<serde_json::Value>, alpha: Alpha) -> Result<Report> {
         let samples: Vec<S::Sample> = serde_json::from_value(samples.into())
             .map_err(|cause| Error::input(format!("cannot read a shard's trials: {cause}")))?;
-        Ok(judged(self, &samples, risk))
+        Ok(judged(self, &samples, alpha))
     }
 }
 
-fn judged<S: Study>(study: &S, samples: &[S::Sample], risk: Risk) -> Report {
-    let mut report = study.report(samples, risk);
-    report.rows.iter_mut().for_each(|row| row.reproducible &= study.subject().hash.portable);
+fn judged<S: Study>(study: &S, samples: &[S::Sample], alpha: Alpha) -> Report {
+    let mut report = study.report(samples, alpha);
+    report.rows.iter_mut().for_each(|row| row.reproducible &= study.common().hash.portable);
     report
 }
 
@@ -136,8 +136,8 @@ fn measured<S: Study>(study: &S, trials: &[u64], runner: &Runner<'_>) -> Result<
     let Some((&first, rest)) = trials.split_first() else { return Ok(Vec::new()) };
     let measure = |number, watcher: Option<Watcher<'_, S::Sample>>| {
         let watcher = watcher.map(|watcher| watcher as Watcher<'_, S::Sample>);
-        let draw = Draw::new(study.subject().seed, number);
-        study.measure(Trial { is_first: number == 0, draw, control: runner.control, watcher })
+        let trial_seed = TrialSeed::new(study.common().seed, number);
+        study.measure(Trial { is_first: number == 0, trial_seed, control: runner.control, watcher })
     };
     let mut throttle = Throttle::new();
     let mut show = |report: &dyn Fn() -> Report| {
@@ -146,12 +146,12 @@ fn measured<S: Study>(study: &S, trials: &[u64], runner: &Runner<'_>) -> Result<
         }
     };
     let mut show_partial =
-        |so_far: &dyn Fn() -> S::Sample| show(&|| study.report(&[so_far()], runner.risk));
+        |so_far: &dyn Fn() -> S::Sample| show(&|| study.report(&[so_far()], runner.alpha));
     let mut samples = vec![measure(first, Some(&mut show_partial))?];
     for group in rest.chunks(runner.trials_at_once as usize) {
-        show(&|| study.report(&samples, runner.risk));
+        show(&|| study.report(&samples, runner.alpha));
         let group = group.par_iter().map(|&number| measure(number, None));
         samples.extend(group.collect::<Result<Vec<_>>>()?);
     }
-    study.subject().keys.check().map(|()| samples)
+    study.common().keys.check().map(|()| samples)
 }

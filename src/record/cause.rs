@@ -1,0 +1,79 @@
+//! The stable codes that say why a row has its verdict.
+
+/// Why a row has its verdict. Scripts match on these codes, so none may change.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::AsRefStr,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::EnumMessage,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Cause {
+    /// The hash does not treat these keys as a random function would.
+    PoorHash,
+    /// The hash has too few bits for this many keys.
+    NarrowHash,
+    /// The hash spreads these keys more evenly than chance.
+    TooEven,
+    /// A few keys draw much of the traffic.
+    SkewedKeys,
+    /// The filter holds more keys than it was sized for.
+    Overfull,
+    /// The filter's index cannot reach all of its bits evenly.
+    NarrowIndex,
+    /// Double hashing repeats positions too often: the filter is small, or it is LevelDB's.
+    DoubleHashing,
+    /// The filter's bits and k cannot meet the target.
+    Undersized,
+    /// The filter sets fewer bits for a key than its k.
+    MissingBits,
+    /// A server has no points: its weight rounds to none, or the ring has dropped them.
+    NoPoints,
+    /// Two of a ring's points have the same label.
+    CollidingLabels,
+    /// Keys share a hash tag, and so a server.
+    SharedTags,
+    /// The scheme moves keys between servers that both stay.
+    NeedlessMoves,
+    /// The hash piles keys into so few places that the run was stopped.
+    CollapsedTable,
+    /// Something that must always hold does not.
+    BrokenInvariant,
+    /// There are too few samples to catch a defect.
+    TooFewSamples,
+    /// The hash is too wide for so few keys to collide. Its truncations are judged instead.
+    TooWide,
+    /// No event was seen, so `measured` is a 95% upper bound on the rate.
+    UpperBound,
+    /// The value is outside the `min` or `max` of an `[[expect]]`.
+    OutsideLimit,
+    /// A failure that an `[[expect]]` declares did not occur.
+    MissingFailure,
+    /// The value is worse than the baseline's.
+    Regression,
+    /// The baseline has this case or row, and the run does not.
+    Missing,
+    /// The run stopped before it finished this case.
+    Incomplete,
+}
+
+/// Stores a cause as its code, and none as empty text.
+pub(super) mod code {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Cause;
+
+    pub fn serialize<S: Serializer>(cause: &Option<Cause>, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(cause.as_ref().map_or("", Cause::as_ref))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(stored: D) -> Result<Option<Cause>, D::Error> {
+        Ok(String::deserialize(stored)?.parse().ok())
+    }
+}

@@ -37,7 +37,7 @@ pub(crate) struct Experiment {
     pub title: &'static str,
     pub about: &'static str,
     /// Its own, beside those that every experiment has.
-    pub params: &'static [&'static ParamSpec],
+    pub params: fn() -> Vec<&'static ParamSpec>,
     /// Whether it measures requests as well as distinct keys, and so takes the skew parameters.
     pub has_traffic: bool,
     pub metrics: &'static [&'static Metric],
@@ -63,7 +63,7 @@ impl Experiment {
     pub fn schema(&self) -> Schema {
         let traffic = if self.has_traffic { traffic::PARAMS } else { &[] };
         // One of its own takes the place of a common one of that name.
-        let all = [params::PARAMS, self.params, key_params::PARAMS, traffic].concat();
+        let all = [params::PARAMS, &(self.params)(), key_params::PARAMS, traffic].concat();
         let by_name: indexmap::IndexMap<_, _> =
             all.into_iter().map(|param| (param.name, param)).collect();
         Schema {

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use super::Case;
-use super::spec::{Bounds, Condition, Fallback, Kind, ParamSpec, Value};
+use super::spec::{Bounds, Condition, Description, Fallback, Kind, ParamSpec, Value};
 use crate::hash::Hash;
 use crate::keys::Input;
 use crate::servers::Server;
@@ -68,7 +68,14 @@ impl<T> Param<T> {
 
     /// Limits it to the cases for which `holds` is true.
     pub const fn only(mut self, described: &'static str, holds: fn(&Case) -> bool) -> Self {
-        self.spec.condition = Some(Condition { described, holds });
+        self.spec.condition = Some(Condition { described: Description::Fixed(described), holds });
+        self
+    }
+
+    /// Like [`Self::only`], for a condition whose words depend on a list of members.
+    pub const fn only_where(mut self, described: fn() -> String, holds: fn(&Case) -> bool) -> Self {
+        self.spec.condition =
+            Some(Condition { described: Description::Computed(described), holds });
         self
     }
 }

@@ -35,8 +35,25 @@ pub(crate) enum Fallback {
 /// When a case uses a parameter.
 #[derive(Debug)]
 pub(crate) struct Condition {
-    pub described: &'static str,
+    pub described: Description,
     pub holds: fn(&Case) -> bool,
+}
+
+/// A condition in words, as in "`scheme` = ring or bounded".
+#[derive(Debug)]
+pub(crate) enum Description {
+    Fixed(&'static str),
+    /// Worked out from a list of members, so that a new member appears in it.
+    Computed(fn() -> String),
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fixed(words) => out.write_str(words),
+            Self::Computed(words) => out.write_str(&words()),
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -27,7 +27,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "Bloom filter false positives",
     about: "Fills a Bloom filter and asks it for keys that it never saw. \
             Look for the measured rate to climb the theory's curve and end on the target.",
-    params: params::ALL,
+    params: || params::ALL.to_vec(),
     has_traffic: false,
     metrics: metrics::ALL,
     prepare,

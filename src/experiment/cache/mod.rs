@@ -85,17 +85,19 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "Cache penetration",
     about: "Sends requests through a cache to a database, some of them for ids that exist nowhere. \
             Look for every one of those to reach the database, unless a guard stops it.",
-    params: &[
-        &CACHE_SIZE.spec,
-        &ABSENT.spec,
-        &ABSENT_KEYS.spec,
-        &GUARD.spec,
-        &P.spec,
-        &BITS.spec,
-        &ZIPF.spec,
-        &REQUESTS.spec,
-        &super::traffic::LOAD_COLUMN.spec,
-    ],
+    params: || {
+        vec![
+            &CACHE_SIZE.spec,
+            &ABSENT.spec,
+            &ABSENT_KEYS.spec,
+            &GUARD.spec,
+            &P.spec,
+            &BITS.spec,
+            &ZIPF.spec,
+            &REQUESTS.spec,
+            &super::traffic::LOAD_COLUMN.spec,
+        ]
+    },
     has_traffic: false,
     metrics: report::METRICS,
     prepare,

@@ -46,7 +46,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "The most frequent keys, in little memory",
     about: "Splits keys by hash into partitions on disk, counts each, and compares all their winners. \
             Look for the partitions to be as even as chance makes them, and for memory to stay in its budget.",
-    params: &[&TOP.spec, &BUDGET.spec],
+    params: || vec![&TOP.spec, &BUDGET.spec],
     has_traffic: true,
     metrics: report::METRICS,
     prepare,

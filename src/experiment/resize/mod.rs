@@ -88,15 +88,17 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "Hash table resize pauses",
     about: "Times every insert into a growing table. \
             Look for each pause to be twice the last, and for no percentile to show any of them.",
-    params: &[
-        &TABLE.spec,
-        &WORKLOAD.spec,
-        &CAPACITY.spec,
-        &GROWTH.spec,
-        &MAX_LOAD.spec,
-        &VALUE_SIZE.spec,
-        &REPEATS.spec,
-    ],
+    params: || {
+        vec![
+            &TABLE.spec,
+            &WORKLOAD.spec,
+            &CAPACITY.spec,
+            &GROWTH.spec,
+            &MAX_LOAD.spec,
+            &VALUE_SIZE.spec,
+            &REPEATS.spec,
+        ]
+    },
     has_traffic: false,
     metrics: metrics::ALL,
     prepare,

@@ -37,7 +37,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "Consistent-hash ring balance",
     about: "Shares keys among servers, then adds one and removes one. \
             Look for every share to lie in its band, and for few keys to move.",
-    params: params::ALL,
+    params: || params::ALL.to_vec(),
     has_traffic: true,
     metrics: metrics::ALL,
     prepare,

@@ -51,7 +51,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     title: "Hash uniformity",
     about: "Hashes keys into buckets and compares the loads with chance. \
             Look for the histogram of loads to follow its bell.",
-    params: &[&BUCKETS.spec, &REDUCE.spec, &COLLISIONS.spec, &AVALANCHE.spec],
+    params: || vec![&BUCKETS.spec, &REDUCE.spec, &COLLISIONS.spec, &AVALANCHE.spec],
     has_traffic: true,
     metrics: metrics::ALL,
     prepare,

@@ -25,7 +25,9 @@ fn measure(name: &str, hash: fn(&[u8]) -> u64) -> Result<Record, Error> {
 
 fn main() -> Result<(), Error> {
     for record in [measure("plain", plain)?, measure("finished", finished)?] {
-        record.findings().iter().for_each(|finding| println!("{}", finding.sentence));
+        for finding in record.findings() {
+            println!("{}", finding.sentence);
+        }
         println!("passed: {}\n", record.passed());
     }
     Ok(())

@@ -18,7 +18,7 @@ pub(crate) fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// The same with AVX-512, where the CPU has that too.
+/// Runs `work` with AVX-512 if the CPU has it, and otherwise as [`with_avx2`] does.
 #[inline(always)]
 pub(crate) fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
@@ -33,7 +33,7 @@ pub(crate) fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     with_avx2(work)
 }
 
-/// Whether functions that enable `avx512f,avx512dq,popcnt` may be called.
+/// Returns true if functions that enable `avx512f,avx512dq,popcnt` may be called.
 #[cfg(target_arch = "x86_64")]
 pub(crate) fn has_avx512() -> bool {
     is_x86_feature_detected!("avx512f")
@@ -43,6 +43,10 @@ pub(crate) fn has_avx512() -> bool {
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx512 {
+    #[allow(
+        clippy::wildcard_imports,
+        reason = "intrinsics are many, and their names are distinct"
+    )]
     use std::arch::x86_64::*;
 
     #[inline]
@@ -72,7 +76,8 @@ pub(crate) mod avx512 {
             if range > u64::from(u32::MAX) {
                 return self.product(a, all(range)).1;
             }
-            let (high, range) = (|x| _mm512_srli_epi64::<32>(x), all(range));
+            let high = |x| _mm512_srli_epi64::<32>(x);
+            let range = all(range);
             high(_mm512_add_epi64(
                 _mm512_mul_epu32(high(a), range),
                 high(_mm512_mul_epu32(a, range)),

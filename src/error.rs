@@ -22,13 +22,13 @@ pub enum ErrorKind {
     Cancelled,
 }
 
-/// A failure, which displays as its cause, its place and a likely fix.
+/// A failure, which displays as its cause, its location and a likely fix.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
     help: Option<String>,
-    place: Option<Place>,
+    location: Option<Location>,
 }
 
 /// A scenario's text, kept so that errors can quote it.
@@ -40,14 +40,14 @@ pub(crate) struct Source {
 
 /// Where the user wrote something.
 #[derive(Clone, Debug)]
-pub(crate) enum Place {
+pub(crate) enum Location {
     File(Arc<Source>, Range<usize>),
     Override(Arc<str>),
 }
 
 impl Error {
     fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), help: None, place: None }
+        Self { kind, message: message.to_string(), help: None, location: None }
     }
 
     pub(crate) fn input(message: impl fmt::Display) -> Self {
@@ -62,7 +62,7 @@ impl Error {
         Self::new(ErrorKind::Cancelled, "the run was cancelled")
     }
 
-    /// A name that is not among `known`, with the nearest of them, or else all, as the fix.
+    /// Reports a name that is not among `known`. The help suggests the nearest, or lists them all.
     pub(crate) fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> Self {
         let help = match text::nearest(name, known) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
@@ -76,19 +76,20 @@ impl Error {
         self
     }
 
-    /// Points at `place`, unless the error already points somewhere more exact.
-    pub(crate) fn at<'a>(mut self, place: impl Into<Option<&'a Place>>) -> Self {
-        self.place = self.place.or_else(|| place.into().cloned());
+    /// Points at `location`, unless the error already points somewhere more exact.
+    pub(crate) fn at<'a>(mut self, location: impl Into<Option<&'a Location>>) -> Self {
+        self.location = self.location.or_else(|| location.into().cloned());
         self
     }
 
-    /// Its cause and its fix, where there is no room to quote its place.
+    /// Gives the cause and the fix on one line, without quoting the file.
     pub(crate) fn in_one_line(&self) -> String {
         let help = self.help.as_ref().map(|help| format!(": {help}"));
         text::printable(&(self.message.clone() + &help.unwrap_or_default()))
     }
 
     /// The kind of failure.
+    #[must_use]
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -99,15 +100,15 @@ impl fmt::Display for Error {
         let message = text::printable(&self.message);
         let title = Level::ERROR.primary_title(message.as_str());
         let mut group = annotate_snippets::Group::with_title(title);
-        match &self.place {
-            Some(Place::File(source, span)) => {
+        match &self.location {
+            Some(Location::File(source, span)) => {
                 let mark = AnnotationKind::Primary.span(span.clone());
                 group = group
                     .element(Snippet::source(&source.text).path(&source.path).annotation(mark));
             }
-            Some(Place::Override(typed)) => {
-                group =
-                    group.element(Level::NOTE.message(format!("set by {}", text::excerpt(typed))));
+            Some(Location::Override(written)) => {
+                group = group
+                    .element(Level::NOTE.message(format!("set by {}", text::excerpt(written))));
             }
             None => {}
         }

@@ -45,5 +45,6 @@ pub use cli::main;
 pub use engine::{Lab, Monitor};
 pub use error::{Error, ErrorKind};
 pub use hash::register_hash;
-pub use record::{Finding, Record, Row, Verdict};
+pub use record::Verdict;
+pub use record::wire::{Finding, Record, Row};
 pub use scenario::Scenario;

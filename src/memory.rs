@@ -25,10 +25,10 @@ impl<T: Pod> Zeroed<T> {
         Ok(Self { map, element: PhantomData })
     }
 
-    /// For random access: huge pages spare most of the TLB misses.
+    /// Asks for huge pages, which spare random accesses most of their TLB misses.
     pub fn on_huge_pages(len: u64) -> Result<Self> {
         let array = Self::new(len)?;
-        // Only advice: a kernel that declines it is slower, not wrong.
+        // This is only advice: a kernel that declines it is slower, not wrong.
         #[cfg(target_os = "linux")]
         let _ = array.map.advise(memmap2::Advice::HugePage);
         Ok(array)
@@ -65,16 +65,17 @@ impl<T: Pod> DerefMut for Zeroed<T> {
 /// Starts loading `array[index]` into the cache.
 #[inline(always)]
 pub(crate) fn prefetch<T>(array: &[T], index: usize) {
-    let _address = array.as_ptr().wrapping_add(index).cast::<i8>();
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
+    let address = array.as_ptr().wrapping_add(index).cast::<i8>();
     // SAFETY: a prefetch never faults, whatever the address.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
     }
-    // SAFETY: the same.
+    // SAFETY: a prefetch never faults, whatever the address.
     #[cfg(target_arch = "aarch64")]
     unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
 
@@ -86,6 +87,7 @@ pub(crate) struct Line(pub [u32; 32]);
 /// Writes lines straight to memory: an ordinary store would first read each, and then evict another.
 pub(crate) struct Uncached(());
 
+#[expect(clippy::unused_self, reason = "holding the token proves that a fence will follow")]
 impl Uncached {
     /// # Safety
     ///
@@ -110,7 +112,7 @@ impl Uncached {
         // SAFETY: every x86-64 CPU has this fence.
         #[cfg(target_arch = "x86_64")]
         unsafe {
-            std::arch::x86_64::_mm_sfence()
+            std::arch::x86_64::_mm_sfence();
         }
     }
 }

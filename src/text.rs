@@ -5,22 +5,22 @@ use std::fmt::Write;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Escapes what could steer a terminal: control characters and bidirectional overrides.
-/// XML admits none of the first, nor two noncharacters.
+/// It also escapes U+FFFE and U+FFFF, which XML forbids.
 pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control()
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
         {
-            shown.extend(c.escape_default());
+            escaped.extend(c.escape_default());
         } else {
-            shown.push(c);
+            escaped.push(c);
         }
     }
-    shown
+    escaped
 }
 
-/// A key as text, with `\xNN` for each byte that is not UTF-8.
+/// Writes a key as text, with `\xNN` for each byte that is not UTF-8.
 pub(crate) fn from_bytes(bytes: &[u8]) -> String {
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
@@ -30,7 +30,7 @@ pub(crate) fn from_bytes(bytes: &[u8]) -> String {
     text
 }
 
-/// Printable text of at most `columns`, ending in an ellipsis if it was cut.
+/// Makes text printable and cuts it to `columns`, with an ellipsis where it was cut.
 pub(crate) fn fit(text: &str, columns: usize) -> String {
     let text = printable(text);
     if text.width() <= columns {
@@ -44,7 +44,7 @@ pub(crate) fn fit(text: &str, columns: usize) -> String {
     kept.chain((columns > 0).then_some('…')).collect()
 }
 
-/// The same, cut in the middle, for names that differ only at their ends.
+/// Cuts like [`fit`], but in the middle, for names that differ only at their ends.
 pub(crate) fn fit_middle(text: &str, columns: usize) -> String {
     let text = printable(text);
     if text.width() <= columns {
@@ -59,12 +59,12 @@ pub(crate) fn fit_middle(text: &str, columns: usize) -> String {
     fit(&text, columns - tail.width()) + tail
 }
 
-/// As much of a user's value as an error should quote.
+/// Cuts a user's value to the length that an error should quote.
 pub(crate) fn excerpt(text: &str) -> String {
     fit(text, 100)
 }
 
-/// Printable lines of at most `columns`.
+/// Wraps text into printable lines of at most `columns`.
 pub(crate) fn wrap(text: &str, columns: usize) -> Vec<String> {
     let words: Vec<&str> = text.split_whitespace().collect();
     let options =
@@ -72,18 +72,18 @@ pub(crate) fn wrap(text: &str, columns: usize) -> Vec<String> {
     textwrap::wrap(&printable(&words.join(" ")), options).into_iter().map(String::from).collect()
 }
 
-/// A name as it is compared: letter case and `-` against `_` make no difference.
+/// Normalises a name for comparison, so that letter case and `-` against `_` make no difference.
 pub(crate) fn fold(name: &str) -> String {
     name.trim().to_lowercase().replace('_', "-")
 }
 
-/// The known name that `typed` most likely was meant to be.
-pub(crate) fn nearest<'a>(typed: &str, known: &'a [impl AsRef<str>]) -> Option<&'a str> {
-    let typed = fold(&excerpt(typed));
+/// Finds the known name that a misspelt one was most likely meant to be.
+pub(crate) fn nearest<'a>(written: &str, known: &'a [impl AsRef<str>]) -> Option<&'a str> {
+    let written = fold(&excerpt(written));
     let likeness = |name: &str| {
         let whole = fold(name);
         let last = whole.rsplit('.').next().unwrap_or_default();
-        strsim::jaro_winkler(&typed, &whole).max(strsim::jaro_winkler(&typed, last))
+        strsim::jaro_winkler(&written, &whole).max(strsim::jaro_winkler(&written, last))
     };
     let scored = known.iter().rev().map(|name| (name.as_ref(), likeness(name.as_ref())));
     scored
@@ -92,21 +92,34 @@ pub(crate) fn nearest<'a>(typed: &str, known: &'a [impl AsRef<str>]) -> Option<&
         .map(|(name, _)| name)
 }
 
+/// Writes each item, with the separator between them.
+pub(crate) fn join(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
     names.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ")
 }
 
-/// A whole number with commas between the thousands.
+/// Writes `a`, `a or b`, or `a, b or c`.
+pub(crate) fn alternatives(names: &[&str]) -> String {
+    match names {
+        [first @ .., last] if !first.is_empty() => format!("{} or {last}", first.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// Writes a whole number with commas between the thousands.
 pub(crate) fn count(value: u64) -> String {
     indicatif::HumanCount(value).to_string()
 }
 
-/// `1 key`, `2,000 keys`.
+/// Writes a count with its noun, as in `1 key` and `2,000 keys`.
 pub(crate) fn counted(value: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(value), if value == 1 { "" } else { "s" })
 }
 
-/// Whole numbers in full, and others to four significant digits.
+/// Writes whole numbers in full, and others to four significant digits.
 pub(crate) fn number(value: f64) -> String {
     let size = value.abs();
     if size >= 1e15 || (size > 0.0 && size < 1e-3) {
@@ -134,7 +147,12 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}%", significant(share * 100.0, 3))
 }
 
-/// As in `+12.5%`. Empty for a change from 0, which is no part of it.
+/// Writes a ratio to three digits, as in `1.25×`.
+pub(crate) fn times(ratio: f64) -> String {
+    format!("{}×", significant(ratio, 3))
+}
+
+/// Writes a relative change, as in `+12.5%`. A change from 0 has no such form, and gives no text.
 pub(crate) fn change(old: f64, new: f64) -> String {
     match (new - old) / old.abs() {
         _ if old == new => "0%".into(),
@@ -144,7 +162,7 @@ pub(crate) fn change(old: f64, new: f64) -> String {
     }
 }
 
-/// A rate as a percentage, until that would start with a run of zeros.
+/// Writes a rate as a percentage, unless that would start with a run of zeros.
 pub(crate) fn rate(share: f64) -> String {
     if share >= 1e-3 { percent(share) } else { number(share) }
 }
@@ -167,7 +185,7 @@ pub(crate) fn duration(time: std::time::Duration) -> String {
     }
 }
 
-/// To three digits, as in `12.5M`.
+/// Writes a large number to three digits, as in `12.5M`.
 pub(crate) fn abbreviated(value: f64) -> String {
     let (size, suffix) = [(1e9, "B"), (1e6, "M"), (1e3, "k")]
         .into_iter()
@@ -182,8 +200,8 @@ mod tests {
 
     #[test]
     fn numbers_keep_four_digits_or_all_of_a_count() {
-        let shown = [0.0, 1.0, 1.02685, 0.012345, 1.0013e-4, 1e-4, 191_701_167_548.0].map(number);
-        assert_eq!(shown, ["0", "1", "1.027", "0.01235", "1.001e-4", "1e-4", "191,701,167,548"]);
+        let escaped = [0.0, 1.0, 1.02685, 0.012345, 1.0013e-4, 1e-4, 191_701_167_548.0].map(number);
+        assert_eq!(escaped, ["0", "1", "1.027", "0.01235", "1.001e-4", "1e-4", "191,701,167,548"]);
     }
 
     #[test]

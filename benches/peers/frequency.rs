@@ -17,10 +17,11 @@ pub fn race() {
         "\"$HASHLAB\" keys --set keys.kind=sequential --set n=2e9 --set keys.zipf=0.8 --set keys.requests=2e7 >lines",
     );
     let round = |_| {
-        let (mut ours, mut theirs) = (String::new(), String::new());
+        let mut ours = String::new();
+        let mut theirs = String::new();
         let times = (
             seconds(|| {
-                ours = shell("\"$HASHLAB\" run frequency --keys lines --memory 100MB --format csv")
+                ours = shell("\"$HASHLAB\" run frequency --keys lines --memory 100MB --format csv");
             }),
             seconds(|| theirs = shell("sort -S 100M lines | uniq -c | sort -rn | head")),
         );

@@ -19,13 +19,12 @@ pub fn bloom(n: u64, probes: u64) -> u64 {
     urls::digests(0..n, foldhash, |digest| _ = filter.insert_hash(digest));
     let mut positives = 0;
     urls::digests(n..n + probes, foldhash, |digest| {
-        positives += u64::from(filter.contains_hash(digest))
+        positives += u64::from(filter.contains_hash(digest));
     });
     positives
 }
 
 pub fn bloom_on_two_threads(n: u64, probes: u64) -> u64 {
-    let filter = fastbloom::AtomicBloomFilter::with_false_pos(1e-4).expected_items(n as usize);
     fn count_in_halves(first: u64, count: u64, is_counted: &(impl Fn(u64) -> bool + Sync)) -> u64 {
         let half = |ids| {
             let mut counted = 0;
@@ -36,6 +35,8 @@ pub fn bloom_on_two_threads(n: u64, probes: u64) -> u64 {
         let (a, b) = rayon::join(|| half(first..middle), || half(middle..first + count));
         a + b
     }
+
+    let filter = fastbloom::AtomicBloomFilter::with_false_pos(1e-4).expected_items(n as usize);
     // To use the answer would turn each atomic OR into a slower compare-and-swap.
     count_in_halves(0, n, &|digest| {
         filter.insert_hash(digest);
@@ -67,7 +68,7 @@ pub fn ring(servers: u32, vnodes: u32, n: u64) -> u64 {
     ring.batch_add((0..servers * vnodes).collect());
     let mut loads = vec![0; servers as usize];
     urls::digests(0..n, xxh3_64, |digest| {
-        loads[(ring.get(&digest).unwrap() / vnodes) as usize] += 1
+        loads[(ring.get(&digest).unwrap() / vnodes) as usize] += 1;
     });
     loads.into_iter().max().unwrap()
 }
@@ -85,7 +86,8 @@ pub fn ketama(servers: u16, vnodes: u32, n: u64) -> u64 {
 
 /// What one would write first: make a key, hash it, count it.
 pub fn buckets(n: u64, buckets: usize) -> u64 {
-    let (mut loads, mut url) = (vec![0; buckets], urls::BLANK);
+    let mut loads = vec![0; buckets];
+    let mut url = urls::BLANK;
     for id in 0..n {
         urls::write(id, &mut url);
         loads[xxh3_64(black_box(&url[..])) as usize & (buckets - 1)] += 1;

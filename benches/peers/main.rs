@@ -100,5 +100,7 @@ fn main() {
     let others: [(&str, fn()); 2] = [("pauses", pauses::race), ("frequency", frequency::race)];
     #[cfg(target_os = "linux")]
     let others = [&others[..], &[("dashboard", dashboard::measure as fn())]].concat();
-    others.into_iter().filter(|other| is_wanted(other.0)).for_each(|(_, race)| race());
+    for (_, race) in others.into_iter().filter(|other| is_wanted(other.0)) {
+        race();
+    }
 }

@@ -27,13 +27,18 @@ pub fn write(id: u64, url: &mut Url) {
 /// In batches, which is how the peers run fastest too.
 #[inline(always)]
 pub fn digests(ids: Range<u64>, hash: impl Fn(&[u8]) -> u64, mut visit: impl FnMut(u64)) {
-    let (mut urls, mut digests) = ([BLANK; 128], [0; 128]);
+    let mut urls = [BLANK; 128];
+    let mut digests = [0; 128];
     for first in ids.clone().step_by(urls.len()) {
         let count = urls.len().min((ids.end - first) as usize);
-        urls[..count].iter_mut().zip(first..).for_each(|(url, id)| write(id, url));
+        for (url, id) in urls[..count].iter_mut().zip(first..) {
+            write(id, url);
+        }
         // Or the compiler would hash the bytes that never change ahead of time.
         let urls = black_box(&urls[..count]);
-        digests.iter_mut().zip(urls).for_each(|(digest, url)| *digest = hash(url));
+        for (digest, url) in digests.iter_mut().zip(urls) {
+            *digest = hash(url);
+        }
         digests[..count].iter().copied().for_each(&mut visit);
     }
 }

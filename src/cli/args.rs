@@ -11,7 +11,7 @@ use crate::engine::{Lab, Overrides, Tolerance};
 use crate::export::Format;
 use crate::record::Shard;
 use crate::scenario::{Override, quantity};
-use crate::store::Servers;
+use crate::store::ServerUrls;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -201,10 +201,12 @@ pub(super) struct ParamArgs {
 impl RunArgs {
     pub fn lab(&self) -> Lab {
         let given = |url: &Option<String>| url.clone().filter(|url| !url.is_empty());
-        self.params.lab().servers(Servers { redis: given(&self.redis), mysql: given(&self.mysql) })
+        self.params
+            .lab()
+            .with_server_urls(ServerUrls { redis: given(&self.redis), mysql: given(&self.mysql) })
     }
 
-    /// Whether a flag asks for what only a headless run gives.
+    /// Returns true if a flag asks for what only a headless run gives.
     pub fn wants_output(&self) -> bool {
         let OutputArgs { format, out, strict, baseline, .. } = &self.output;
         *strict
@@ -251,23 +253,23 @@ impl ParamArgs {
     }
 }
 
-fn assignment(typed: &str) -> Result<Override, &'static str> {
-    let (name, value) = typed.split_once('=').ok_or("write NAME=VALUE, as in n=1e7")?;
+fn assignment(text: &str) -> Result<Override, &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, as in n=1e7")?;
     Ok(Override { name: name.into(), value: value.into(), is_toml: true })
 }
 
-fn percent(typed: &str) -> Result<f64, &'static str> {
+fn percent(text: &str) -> Result<f64, &'static str> {
     let percent =
-        quantity::number(typed.trim().trim_end_matches('%')).filter(|&percent| percent >= 0.0);
+        quantity::number(text.trim().trim_end_matches('%')).filter(|&percent| percent >= 0.0);
     percent.map(|percent| percent / 100.0).ok_or("give a percentage from 0, such as 5 or 5%")
 }
 
-fn threads(typed: &str) -> Result<NonZeroUsize, String> {
-    let threads = typed.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
+fn threads(text: &str) -> Result<NonZeroUsize, String> {
+    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
     threads.ok_or(format!("give a whole number from 1 to {MAX_THREADS}"))
 }
 
-fn file_name(typed: &str) -> Result<String, &'static str> {
-    let is_plain = !typed.is_empty() && !typed.contains(std::path::is_separator);
-    is_plain.then(|| typed.to_owned()).ok_or("give a name with no folder in it; --out sets that")
+fn file_name(text: &str) -> Result<String, &'static str> {
+    let is_plain = !text.is_empty() && !text.contains(std::path::is_separator);
+    is_plain.then(|| text.to_owned()).ok_or("give a name with no folder in it; --out sets that")
 }

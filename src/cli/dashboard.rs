@@ -3,11 +3,13 @@
 use std::io::{self, IsTerminal};
 
 use super::args::RunArgs;
-use super::{Exit, list, print, run};
-use crate::engine::catalog;
+use super::console::print;
+use super::exit::Exit;
+use super::{list, run};
+use crate::engine::catalog::has_extension;
 use crate::error::{Error, Result};
 use crate::record::Record;
-use crate::tui::{self, Entry, Shelf};
+use crate::tui::{self, Catalog, Entry};
 
 pub(super) fn open(args: &RunArgs) -> Result<Exit> {
     match (args.scenarios.is_empty(), io::stdout().is_terminal()) {
@@ -25,12 +27,13 @@ pub(super) fn open(args: &RunArgs) -> Result<Exit> {
         return Err(Error::input("the dashboard needs the keyboard, so `-` must be a pipe")
             .help("pipe the keys in, or use `hashlab run`"));
     }
-    let shelf = match args.scenarios.is_empty() {
-        true => Shelf::of_everything(args.params.overrides())?,
-        false => Shelf::of(named(args)?, args.params.overrides()),
+    let catalog = if args.scenarios.is_empty() {
+        Catalog::everything(args.params.overrides())?
+    } else {
+        Catalog::new(named(args)?, args.params.overrides())
     };
     let mut summary = Vec::new();
-    let outcome = tui::open(args.lab(), shelf, args.predict, &mut summary);
+    let outcome = tui::open(args.lab(), catalog, args.predict, &mut summary);
     let printed = print(|out| summary.iter().try_for_each(|line| writeln!(out, "{line}")));
     outcome.and(printed).map(|()| Exit::AsExpected)
 }
@@ -38,10 +41,11 @@ pub(super) fn open(args: &RunArgs) -> Result<Exit> {
 /// The scenarios and the saved records that the arguments name.
 fn named(args: &RunArgs) -> Result<Vec<Entry>> {
     let (records, scenarios): (Vec<_>, Vec<_>) =
-        args.scenarios.iter().cloned().partition(|path| catalog::has_extension(path, "json"));
-    let scenarios =
-        run::chosen(args, &scenarios)?.into_iter().map(|scenario| Ok(Entry::of(scenario)));
+        args.scenarios.iter().cloned().partition(|path| has_extension(path, "json"));
+    let scenarios = run::chosen(args, &scenarios)?
+        .into_iter()
+        .map(|scenario| Ok(Entry::from_scenario(scenario)));
     scenarios
-        .chain(records.iter().map(|path| Ok(Entry::of_record(path, &Record::load(path)?))))
+        .chain(records.iter().map(|path| Ok(Entry::from_record(path, &Record::load(path)?))))
         .collect()
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::args::ParamArgs;
+use super::console;
 use crate::error::{Error, Result};
 use crate::experiment::{Context, Control, Listing, Router};
 use crate::hash::Hash;
@@ -10,14 +11,14 @@ use crate::scenario::{Case, Scenario, choose};
 
 pub(super) fn print_keys(params: &ParamArgs) -> Result<()> {
     let listing = listing(Scenario::blank(Listing::schema()), params, Listing::as_run)?;
-    super::warn(&listing.warnings()?);
+    console::warn(&listing.warnings()?);
     print_lines(|out| {
-        listing.for_each_key(|key| out.line(|out| out.write_all(&listing.written(key))))
+        listing.for_each_key(|key| out.line(|out| out.write_all(&listing.encode(key))))
     })
 }
 
-pub(super) fn print_digests(typed: &str, params: &ParamArgs) -> Result<()> {
-    let hash = Hash::named(choose("hash", typed, &Hash::names())?).expect("one of these");
+pub(super) fn print_digests(text: &str, params: &ParamArgs) -> Result<()> {
+    let hash = Hash::named(choose("hash", text, &Hash::names())?).expect("one of these");
     if hash.is_given() {
         return Err(Error::input("`given` reads digests, and computes none"));
     }
@@ -25,7 +26,7 @@ pub(super) fn print_digests(typed: &str, params: &ParamArgs) -> Result<()> {
     scenario.set_literal("keys.file", "-")?;
     let digits = hash.width as usize / 4;
     let listing = listing(scenario, params, Listing::as_written)?;
-    super::warn(&listing.warnings()?);
+    console::warn(&listing.warnings()?);
     print_lines(|out| {
         listing.for_each_key(|key| out.line(|out| write!(out, "{:0digits$x}", hash.one(key))))
     })
@@ -35,12 +36,12 @@ pub(super) fn print_routes(params: &ParamArgs) -> Result<()> {
     let mut scenario = Scenario::blank(Router::schema());
     scenario.set_literal("keys.file", "-")?;
     let router = listing(scenario, params, Router::new)?;
-    super::warn(router.warnings());
-    super::warn(&router.listing.warnings()?);
+    console::warn(router.warnings());
+    console::warn(&router.listing.warnings()?);
     print_lines(|out| {
         router.for_each_key(&mut |key, servers| {
             out.line(|out| {
-                out.write_all(&router.listing.written(key))?;
+                out.write_all(&router.listing.encode(key))?;
                 servers.iter().enumerate().try_for_each(|(copy, server)| {
                     out.write_all(if copy == 0 { b"\t" } else { b"," })?;
                     out.write_all(server.as_bytes())
@@ -82,7 +83,7 @@ impl Lines<'_> {
 
 fn print_lines(write: impl FnOnce(&mut Lines<'_>) -> Result<()>) -> Result<()> {
     let mut read = Ok(());
-    super::print(|out| {
+    console::print(|out| {
         let mut lines = Lines { out, written: Ok(()) };
         let outcome = write(&mut lines);
         lines.written.map(|()| read = outcome)

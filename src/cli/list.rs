@@ -1,5 +1,6 @@
 //! `hashlab list`.
 
+use super::console;
 use crate::engine::catalog;
 use crate::error::Result;
 use crate::experiment::EXPERIMENTS;
@@ -17,7 +18,7 @@ pub(super) fn print() -> Result<()> {
             }
         }
     }
-    super::print(|out| {
+    console::print(|out| {
         writeln!(out, "Scenarios (hashlab run NAME)")?;
         for scenario in &scenarios {
             writeln!(out, "  {:<22}{:<12}{}", scenario.name, scenario.schema.name, scenario.title)?;

@@ -7,20 +7,21 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::args::Cli;
+use super::console;
 use crate::error::Result;
 
 pub(super) fn print_completions(shell: Shell) -> Result<()> {
-    // Through a buffer, because the generator panics if its output is closed.
+    // This goes through a buffer, because the generator panics if its output is closed.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "hashlab", &mut script);
-    super::print(|out| out.write_all(&script))
+    console::print(|out| out.write_all(&script))
 }
 
-/// One page, with a section for each command.
+/// Prints one page, with a section for each command.
 pub(super) fn print_man_page() -> Result<()> {
     let mut program = Cli::command().disable_help_subcommand(true);
     program.build();
-    super::print(|out| {
+    console::print(|out| {
         let page = Man::new(program.clone());
         page.render_title(out)?;
         page.render_name_section(out)?;
@@ -32,7 +33,8 @@ pub(super) fn print_man_page() -> Result<()> {
 }
 
 fn write_command(command: &clap::Command, out: &mut dyn Write) -> io::Result<()> {
-    let (page, mut body) = (Man::new(command.clone()), Vec::new());
+    let page = Man::new(command.clone());
+    let mut body = Vec::new();
     page.render_synopsis_section(&mut body)?;
     page.render_description_section(&mut body)?;
     page.render_options_section(&mut body)?;
@@ -46,7 +48,7 @@ fn write_command(command: &clap::Command, out: &mut dyn Write) -> io::Result<()>
     command.get_subcommands().try_for_each(|command| write_command(command, out))
 }
 
-/// Unfilled, so that each stays on its own line.
+/// Turns roff's filling off, so that each example stays on its own line.
 fn write_examples(command: &clap::Command, out: &mut dyn Write) -> io::Result<()> {
     let Some(examples) = command.get_after_help() else { return Ok(()) };
     let mut roff = clap_mangen::roff::Roff::new();

@@ -1,12 +1,14 @@
 //! The command line: one file for each verb.
 
 mod args;
+mod console;
 mod dashboard;
-mod delivery;
+mod exit;
 mod keys;
 mod list;
 mod manual;
 mod new;
+mod output;
 mod plan;
 mod progress;
 #[cfg(test)]
@@ -14,25 +16,17 @@ mod reference;
 mod run;
 mod saved;
 
-use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use self::args::{Cli, Command};
-use crate::error::{Error, ErrorKind, Result};
-
-#[derive(Clone, Copy)]
-enum Exit {
-    AsExpected = 0,
-    Failed = 1,
-    BadInput = 2,
-    Unfinished = 3,
-    Interrupted = 130,
-}
+use self::console::print_status;
+use self::exit::Exit;
+use crate::error::ErrorKind;
 
 /// The whole program. It is public only so that the binary can call it.
+#[must_use]
 pub fn main() -> ExitCode {
     let Cli { command, dashboard } = Cli::parse();
     let done = |()| Exit::AsExpected;
@@ -52,42 +46,12 @@ pub fn main() -> ExitCode {
         Some(Command::Schema) => new::print_schema().map(done),
     };
     let exit = outcome.unwrap_or_else(|error| {
-        match error.kind() {
-            ErrorKind::Cancelled => remark("interrupted"),
-            _ => remark(&error),
+        if error.kind() == ErrorKind::Cancelled {
+            print_status("interrupted");
+        } else {
+            print_status(&error);
         }
-        match error.kind() {
-            ErrorKind::Input => Exit::BadInput,
-            ErrorKind::System => Exit::Unfinished,
-            ErrorKind::Cancelled => Exit::Interrupted,
-        }
+        error.kind().into()
     });
     ExitCode::from(exit as u8)
-}
-
-/// Writes to stderr. If that is closed, there is nobody left to tell.
-fn remark(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
-}
-
-fn warn(warnings: &[String]) {
-    warnings
-        .iter()
-        .for_each(|warning| remark(format!("warning: {}", crate::text::printable(warning))));
-}
-
-fn warn_about(scenario: &str, warnings: &[String]) {
-    let name = crate::text::fit(scenario, 40);
-    warn(&Vec::from_iter(warnings.iter().map(|warning| format!("{name}: {warning}"))));
-}
-
-/// Writes to stdout. A reader that has had enough, as `head` does, is no failure.
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::system(format!("cannot write the output: {cause}")))
-        }
-        _ => Ok(()),
-    }
 }

@@ -1,19 +1,21 @@
 //! `hashlab new` and `schema`, which help to write a scenario.
 
+use super::console;
 use crate::error::Result;
 use crate::experiment::{EXPERIMENTS, Experiment};
 use crate::scenario::{Fallback, Kind, ParamSpec, choose, json_schema};
 use crate::text;
 
-pub(super) fn print(typed: &str) -> Result<()> {
+pub(super) fn print(text: &str) -> Result<()> {
     let names: Vec<_> = EXPERIMENTS.iter().map(|experiment| experiment.name).collect();
-    let experiment = Experiment::named(choose("experiment", typed, &names)?).expect("one of these");
-    super::print(|out| out.write_all(scenario(experiment).as_bytes()))
+    let experiment =
+        crate::experiment::named(choose("experiment", text, &names)?).expect("one of these");
+    console::print(|out| out.write_all(scenario(experiment).as_bytes()))
 }
 
 pub(super) fn print_schema() -> Result<()> {
-    let schema = json_schema(&Experiment::schemas());
-    super::print(|out| writeln!(out, "{schema:#}"))
+    let schema = json_schema(&crate::experiment::schemas());
+    console::print(|out| writeln!(out, "{schema:#}"))
 }
 
 fn scenario(experiment: &Experiment) -> String {
@@ -44,7 +46,7 @@ fn setting(param: &ParamSpec) -> String {
         matches!(param.kind, Kind::Choice(_) | Kind::Text | Kind::Path | Kind::Size { .. });
     let value = if is_text { format!("{value:?}") } else { value.to_owned() };
     let comment: String =
-        text::wrap(&param.explained(), 96).iter().map(|line| format!("## {line}\n")).collect();
+        text::wrap(&param.full_help(), 96).iter().map(|line| format!("## {line}\n")).collect();
     format!("\n{comment}# {} = {value}\n", param.name.trim_start_matches("keys."))
 }
 

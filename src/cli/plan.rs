@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 
+use super::console;
 use crate::engine::{Lab, advice};
 use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::keys::Input;
 use crate::scenario::quantity;
-use crate::scheme::{Roster, ServerFile};
+use crate::scheme::read_server_file;
+use crate::servers::MAX_SERVERS;
 use crate::text;
-use crate::theory::ring::Goal;
+use crate::theory::ring::BalanceGoal;
 
 #[derive(Args)]
 pub(super) struct PlanArgs {
@@ -66,32 +68,32 @@ enum Subject {
     },
 }
 
-fn count(typed: &str) -> Result<u64, &'static str> {
-    quantity::count(typed)
+fn count(text: &str) -> Result<u64, &'static str> {
+    quantity::count(text)
         .filter(|&count| count > 0)
         .ok_or("give a whole number from 1, such as 1e7 or 10M")
 }
 
-fn rate(typed: &str) -> Result<f64, &'static str> {
-    quantity::number(typed)
+fn rate(text: &str) -> Result<f64, &'static str> {
+    quantity::number(text)
         .filter(|&rate| rate > 0.0 && rate < 1.0)
         .ok_or("give a rate above 0 and below 1, such as 0.001 or 0.1%")
 }
 
-fn servers(typed: &str) -> Result<u64, String> {
-    quantity::count(typed)
-        .filter(|count| (2..=Roster::MAX_SERVERS).contains(count))
-        .ok_or(format!("give a whole number from 2 to {}", text::count(Roster::MAX_SERVERS)))
+fn servers(text: &str) -> Result<u64, String> {
+    quantity::count(text)
+        .filter(|count| (2..=MAX_SERVERS).contains(count))
+        .ok_or(format!("give a whole number from 2 to {}", text::count(MAX_SERVERS)))
 }
 
-fn peak(typed: &str) -> Result<f64, &'static str> {
-    quantity::number(typed).filter(|&peak| peak > 1.0).ok_or("give a ratio above 1, such as 1.05")
+fn peak(text: &str) -> Result<f64, &'static str> {
+    quantity::number(text).filter(|&peak| peak > 1.0).ok_or("give a ratio above 1, such as 1.05")
 }
 
 fn weights(path: &Path, upstream: Option<&str>) -> Result<Vec<f64>> {
     let input = Input::new(path);
-    let file = ServerFile::parse(&crate::servers::read_lines(&input)?, upstream, &input)?;
-    super::warn(&file.warnings);
+    let file = read_server_file(&crate::servers::read_lines(&input)?, upstream, &input)?;
+    console::warn(&file.warnings);
     Ok(file.servers.iter().map(|server| server.weight).collect())
 }
 
@@ -110,8 +112,8 @@ pub(super) fn print(args: &PlanArgs) -> Result<()> {
                 Some(path) => weights(path, upstream.as_deref())?,
                 None => vec![1.0; servers.unwrap_or_default() as usize],
             };
-            advice::ring(&weights, Goal { peak, confidence })?
+            advice::ring(&weights, BalanceGoal { peak, confidence })?
         }
     };
-    super::print(|out| args.format.write_sheet(&sheet, out))
+    console::print(|out| args.format.write_sheet(&sheet, out))
 }

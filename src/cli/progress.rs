@@ -4,15 +4,15 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::remark;
+use super::console::print_status;
 use crate::engine::{Job, Monitor};
 use crate::error::{Error, ErrorKind, Result};
 use crate::interrupt;
 
 const TICK: Duration = Duration::from_millis(100);
-const BETWEEN_LOG_LINES: Duration = Duration::from_secs(10);
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 /// How long cancelled work may take to tidy up. A read of a silent pipe would never end.
-const GRACE: Duration = Duration::from_millis(500);
+const CLEANUP_TIMEOUT: Duration = Duration::from_millis(500);
 const STEPS: u64 = 1000;
 
 /// Does `work` on another thread, and shows how far it is until it ends or a signal comes.
@@ -24,16 +24,17 @@ pub(super) fn follow<T: Send + 'static>(
     let style =
         ProgressStyle::with_template("{prefix} {wide_bar} {msg}").expect("a fixed template");
     let bar = ProgressBar::new(STEPS).with_style(style).with_prefix(name.to_owned());
-    let (bar, mut logged) = (bar.with_finish(ProgressFinish::AndClear), Instant::now());
+    let bar = bar.with_finish(ProgressFinish::AndClear);
+    let mut logged = Instant::now();
     loop {
         if let Err(interrupted) = interrupt::check() {
             job.monitor.cancel();
-            let is_systems = |error: &Error| error.kind() == ErrorKind::System;
-            // If it could not tidy up, that is the news.
+            let is_system_error = |error: &Error| error.kind() == ErrorKind::System;
+            // If the work could not clean up, that error matters more than the interruption.
             return Err(job
-                .wait(GRACE)
+                .wait(CLEANUP_TIMEOUT)
                 .and_then(Result::err)
-                .filter(is_systems)
+                .filter(is_system_error)
                 .unwrap_or(interrupted));
         }
         if let Some(outcome) = job.wait(TICK) {
@@ -45,8 +46,8 @@ pub(super) fn follow<T: Send + 'static>(
                 bar.set_position((status.fraction * STEPS as f64) as u64);
                 bar.set_message(status.to_string());
             });
-        } else if logged.elapsed() >= BETWEEN_LOG_LINES {
-            remark(format!("{name}: {status}"));
+        } else if logged.elapsed() >= LOG_INTERVAL {
+            print_status(format!("{name}: {status}"));
             logged = Instant::now();
         }
     }

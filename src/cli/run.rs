@@ -6,24 +6,32 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::args::RunArgs;
-use super::delivery::Delivery;
-use super::{Exit, progress, warn, warn_about};
-use crate::engine::{Plan, catalog};
+use super::console::{warn, warn_about};
+use super::exit::Exit;
+use super::output::Output;
+use super::progress;
+use crate::engine::{Plan, RunId, catalog};
 use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::scenario::Scenario;
 use crate::{interrupt, text};
 
-const LONG_RUN: Duration = Duration::from_secs(60);
+const LONG_RUN: Duration = Duration::from_mins(1);
 
 pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     let scenarios = chosen(args, &args.scenarios)?;
-    let runs =
-        Vec::from_iter(scenarios.iter().map(|scenario| [&*scenario.name, scenario.schema.name]));
-    let mut delivery = Delivery::open(&args.output, &runs, args.predict)?;
-    delivery.note_left_out(&args.scenarios)?;
+    let runs: Vec<RunId<'_>> = scenarios
+        .iter()
+        .map(|scenario| RunId {
+            scenario: &scenario.name,
+            experiment: scenario.schema.name,
+            is_prediction: args.predict,
+        })
+        .collect();
+    let mut output = Output::open(&args.output, &runs)?;
+    output.warn_of_scenarios_left_out(&args.scenarios)?;
     for scenario in &scenarios {
-        delivery.spare(&scenario.files()?, &runs)?;
+        output.require_inputs_kept(&scenario.files()?, &runs)?;
     }
     if args.shard.is_some() && args.output.out.is_none() && args.output.format != Some(Format::Json)
     {
@@ -31,27 +39,35 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     }
     interrupt::catch()?;
     // Every mistake is found before the first scenario takes any time.
-    let (lab, predict, shard) = (args.lab(), args.predict, args.shard);
+    let lab = args.lab();
+    let predict = args.predict;
+    let shard = args.shard;
     let plans = progress::follow("hashlab", move |monitor| {
         let plan = |scenario| {
-            let whole = Plan::new(&lab, scenario, monitor)?;
-            let plan = shard.into_iter().fold(whole, Plan::narrowed_to);
-            if predict { Ok(plan) } else { plan.check_budget().map(|()| plan) }
+            let mut plan = Plan::new(&lab, scenario, monitor)?;
+            if let Some(shard) = shard {
+                plan = plan.narrowed_to(shard);
+            }
+            if !predict {
+                plan.check_budget()?;
+            }
+            Ok(plan)
         };
         scenarios.iter().map(plan).collect::<Result<Vec<_>>>()
     })?;
-    let time = plans.iter().map(Plan::rough_time).fold(Duration::ZERO, Duration::saturating_add);
+    let time =
+        plans.iter().map(Plan::estimated_time).fold(Duration::ZERO, Duration::saturating_add);
     if !predict && time > LONG_RUN {
         warn(&[format!(
             "this is estimated to take over a minute, roughly {}; --predict answers at once, and a smaller `scale` sooner",
             text::duration(time)
         )]);
     }
-    let outcome = plans.into_iter().try_for_each(|plan| run(plan.into(), predict, &mut delivery));
-    delivery.close(outcome)
+    let outcome = plans.into_iter().try_for_each(|plan| run(&plan.into(), predict, &mut output));
+    output.close(outcome)
 }
 
-/// The scenarios that the arguments name, with their overrides.
+/// Loads the scenarios that the arguments name, with their overrides.
 pub(super) fn chosen(args: &RunArgs, arguments: &[PathBuf]) -> Result<Vec<Scenario>> {
     let resolved = arguments.iter().map(|argument| catalog::resolve(argument));
     let mut scenarios = resolved.collect::<Result<Vec<_>>>()?.concat();
@@ -63,8 +79,8 @@ pub(super) fn chosen(args: &RunArgs, arguments: &[PathBuf]) -> Result<Vec<Scenar
     }
     let mut names = HashSet::new();
     match scenarios.iter().find(|scenario| !names.insert(scenario.name.to_lowercase())) {
-        Some(twin) if args.output.out.is_some() || args.output.baseline.is_some() => {
-            let name = text::excerpt(&twin.name);
+        Some(duplicate) if args.output.out.is_some() || args.output.baseline.is_some() => {
+            let name = text::excerpt(&duplicate.name);
             Err(Error::input(format!(
                 "two scenarios are named `{name}`, and a folder has room for one"
             ))
@@ -74,18 +90,21 @@ pub(super) fn chosen(args: &RunArgs, arguments: &[PathBuf]) -> Result<Vec<Scenar
     }
 }
 
-fn run(plan: Arc<Plan>, predict: bool, delivery: &mut Delivery<'_>) -> Result<()> {
+fn run(plan: &Arc<Plan>, predict: bool, output: &mut Output<'_>) -> Result<()> {
     warn_about(plan.name(), plan.warnings());
-    let (running, warned) = (plan.clone(), plan.warnings().len());
-    let outcome = progress::follow(&text::fit(plan.name(), 40), move |monitor| match predict {
-        true => Ok(running.predict()),
-        false => running.run(monitor),
+    let running = plan.clone();
+    let warned = plan.warnings().len();
+    let outcome = progress::follow(&text::fit(plan.name(), 40), move |monitor| {
+        if predict { Ok(running.predict()) } else { running.run(monitor) }
     });
     match outcome {
-        Ok(record) => delivery.take(record, warned),
+        Ok(record) => output.add(record, warned),
         Err(error) => {
-            let kept = plan.unfinished().map_or(Ok(()), |record| delivery.take(record, warned));
-            warn(&Vec::from_iter(kept.err().map(|error| error.in_one_line())));
+            if let Some(record) = plan.unfinished()
+                && let Err(not_saved) = output.add(record, warned)
+            {
+                warn(&[not_saved.in_one_line()]);
+            }
             Err(error)
         }
     }

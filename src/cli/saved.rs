@@ -3,30 +3,38 @@
 use std::path::{Path, PathBuf};
 
 use super::args::OutputArgs;
-use super::delivery::Delivery;
-use super::{Exit, print};
-use crate::engine::{self, catalog};
+use super::console::print;
+use super::exit::Exit;
+use super::output::Output;
+use crate::engine::{self, RunId, catalog};
 use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::record::{Record, Shard};
 
 pub(super) fn report(arguments: &[PathBuf], format: Format) -> Result<()> {
-    let records =
-        Vec::from_iter(load(arguments, "record", |_| true)?.into_iter().map(|file| file.1));
+    let records: Vec<_> =
+        load(arguments, "record", |_| true)?.into_iter().map(|file| file.1).collect();
     print(|out| format.write(&records, out))
 }
 
-pub(super) fn merge(arguments: &[PathBuf], output: &OutputArgs) -> Result<Exit> {
-    let is_shard = |path: &Path| Shard::ends(&catalog::stem(path));
+pub(super) fn merge(arguments: &[PathBuf], args: &OutputArgs) -> Result<Exit> {
+    let is_shard = |path: &Path| Shard::is_suffix_of(&catalog::stem(path));
     let records = engine::merge(load(arguments, "finished shard", is_shard)?)?;
-    let runs = records.iter().map(|record| [&*record.scenario.name, &record.scenario.experiment]);
-    let mut delivery = Delivery::open(output, &Vec::from_iter(runs), false)?;
-    delivery.note_left_out(arguments)?;
-    let outcome = records.into_iter().try_for_each(|record| delivery.take(record, 0));
-    delivery.close(outcome)
+    let runs: Vec<RunId<'_>> = records
+        .iter()
+        .map(|record| RunId {
+            scenario: &record.scenario.name,
+            experiment: &record.scenario.experiment,
+            is_prediction: false,
+        })
+        .collect();
+    let mut output = Output::open(args, &runs)?;
+    output.warn_of_scenarios_left_out(arguments)?;
+    let outcome = records.into_iter().try_for_each(|record| output.add(record, 0));
+    output.close(outcome)
 }
 
-/// Each record with the name of its file. Of a folder, it takes the files that are `wanted`.
+/// Loads each record, with the name of its file. From a folder, it takes only the files that are `wanted`.
 fn load(
     arguments: &[PathBuf],
     what: &str,
@@ -34,12 +42,10 @@ fn load(
 ) -> Result<Vec<(String, Record)>> {
     let mut records = Vec::new();
     for argument in arguments {
-        let paths = match argument.is_dir() {
-            true => catalog::files_in(argument, "json")?
-                .into_iter()
-                .filter(|path| wanted(path))
-                .collect(),
-            false => vec![argument.clone()],
+        let paths = if argument.is_dir() {
+            catalog::files_in(argument, "json")?.into_iter().filter(|path| wanted(path)).collect()
+        } else {
+            vec![argument.clone()]
         };
         if paths.is_empty() {
             return Err(Error::input(format!("the folder {} holds no {what}", argument.display())));

@@ -1,12 +1,12 @@
 //! Counting more keys than memory holds: split them on disk, and count one partition at a time.
 
-mod ledger;
+mod count;
+mod meter;
 mod records;
 mod spill;
-mod tally;
 mod top;
 
-pub(crate) use ledger::Ledger;
-pub(crate) use spill::{Size, Spill, Splitter};
-pub(crate) use tally::{Counted, Tally};
-pub(crate) use top::Top;
+pub(crate) use count::{Counter, PartitionCounts};
+pub(crate) use meter::MemoryMeter;
+pub(crate) use spill::{PartitionSize, Spill, Splitter};
+pub(crate) use top::TopKeys;

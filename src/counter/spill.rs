@@ -2,29 +2,30 @@
 //!
 //! Each block says where its partition's block before it lies, so no index grows in memory.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 
 use positioned_io::ReadAt;
 
-use super::ledger::{Lease, Ledger};
-use super::records::{self, SHORT, SLACK};
+use super::meter::{MemoryMeter, Reservation};
+use super::records::{self, MAX_SHORT_KEY, PADDING};
 use crate::error::{Error, Result};
 
 /// A block's offset and length.
 type Link = [u64; 2];
-const HEAD: usize = size_of::<Link>();
+const HEADER_BYTES: usize = size_of::<Link>();
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Size {
+pub(crate) struct PartitionSize {
     pub records: u64,
-    /// The sum of their counts.
+    /// The sum of the records' counts.
     pub occurrences: u64,
-    /// Of the keys that do not fit a table's slot.
+    /// The bytes of the keys that do not fit a table's slot.
     pub long_bytes: u64,
 }
 
-impl std::iter::Sum for Size {
+impl std::iter::Sum for PartitionSize {
     fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
         sizes.fold(Self::default(), |all, one| Self {
             records: all.records + one.records,
@@ -38,11 +39,11 @@ impl std::iter::Sum for Size {
 pub(crate) struct Spill {
     file: File,
     pub bytes: u64,
-    lasts: Vec<Link>,
-    pub sizes: Vec<Size>,
+    last_blocks: Vec<Link>,
+    pub sizes: Vec<PartitionSize>,
 }
 
-fn failed(doing: &str, cause: io::Error) -> Error {
+fn spill_error(doing: &str, cause: impl Display) -> Error {
     Error::system(format!(
         "cannot {doing} a spill file in {}: {cause}",
         std::env::temp_dir().display()
@@ -53,32 +54,32 @@ fn failed(doing: &str, cause: io::Error) -> Error {
 impl Spill {
     fn append(&mut self, partition: usize, block: &mut [u8]) -> Result<()> {
         let link = [self.bytes, block.len() as u64];
-        block[..HEAD].copy_from_slice(bytemuck::bytes_of(&std::mem::replace(
-            &mut self.lasts[partition],
+        block[..HEADER_BYTES].copy_from_slice(bytemuck::bytes_of(&std::mem::replace(
+            &mut self.last_blocks[partition],
             link,
         )));
         self.bytes += block.len() as u64;
-        self.file.write_all(block).map_err(|cause| failed("write", cause))
+        self.file.write_all(block).map_err(|cause| spill_error("write", cause))
     }
 
-    /// Calls `visit` with each of a partition's blocks, and the slack, for as long as it gives true.
-    pub(super) fn each_block(
+    /// Calls `visit` with each of a partition's blocks, padded, for as long as it returns true.
+    pub(super) fn for_each_block(
         &self,
         partition: usize,
         buffer: &mut Vec<u8>,
         mut visit: impl FnMut(&[u8]) -> Result<bool>,
     ) -> Result<bool> {
-        let mut link = self.lasts[partition];
+        let mut link = self.last_blocks[partition];
         while let [offset, len @ (1..)] = link {
             let len = len as usize;
-            buffer.resize(buffer.len().max(len + SLACK), 0);
+            buffer.resize(buffer.len().max(len + PADDING), 0);
             self.file
                 .read_exact_at(offset, &mut buffer[..len])
-                .map_err(|cause| failed("read", cause))?;
-            if !visit(&buffer[HEAD..len + SLACK])? {
+                .map_err(|cause| spill_error("read", cause))?;
+            if !visit(&buffer[HEADER_BYTES..len + PADDING])? {
                 return Ok(false);
             }
-            link = bytemuck::pod_read_unaligned(&buffer[..HEAD]);
+            link = bytemuck::pod_read_unaligned(&buffer[..HEADER_BYTES]);
         }
         Ok(true)
     }
@@ -90,31 +91,31 @@ pub(crate) struct Splitter<'a> {
     blocks: Vec<u8>,
     block: usize,
     filled: Vec<usize>,
-    _lease: Lease<'a>,
+    _reservation: Reservation<'a>,
 }
 
 impl<'a> Splitter<'a> {
-    pub const SMALLEST_BLOCK: u64 = 512;
-    const LARGEST_BLOCK: u64 = 1 << 20;
+    pub const MIN_BLOCK_BYTES: u64 = 512;
+    const MAX_BLOCK_BYTES: u64 = 1 << 20;
 
-    /// Its blocks take about `bytes` together.
-    pub fn new(partitions: usize, bytes: u64, ledger: &'a Ledger) -> Result<Self> {
+    /// The blocks take about `bytes` together.
+    pub fn new(partitions: usize, bytes: u64, meter: &'a MemoryMeter) -> Result<Self> {
         // An odd number of cache lines keeps the blocks from falling into the same sets.
-        let block = ((bytes / partitions as u64).clamp(Self::SMALLEST_BLOCK, Self::LARGEST_BLOCK)
-            / 128
-            * 128
-            - 64) as usize;
-        let file = tempfile::tempfile().map_err(|cause| failed("create", cause))?;
+        let block =
+            ((bytes / partitions as u64).clamp(Self::MIN_BLOCK_BYTES, Self::MAX_BLOCK_BYTES) / 128
+                * 128
+                - 64) as usize;
+        let file = tempfile::tempfile().map_err(|cause| spill_error("create", cause))?;
         Ok(Self {
             spill: Spill {
                 file,
                 bytes: 0,
-                lasts: vec![[0; 2]; partitions],
-                sizes: vec![Size::default(); partitions],
+                last_blocks: vec![[0; 2]; partitions],
+                sizes: vec![PartitionSize::default(); partitions],
             },
             blocks: vec![0; partitions * block],
-            filled: vec![HEAD; partitions],
-            _lease: ledger.lease(partitions * block),
+            filled: vec![HEADER_BYTES; partitions],
+            _reservation: meter.reserve(partitions * block),
             block,
         })
     }
@@ -125,26 +126,26 @@ impl<'a> Splitter<'a> {
         let size = &mut self.spill.sizes[partition];
         size.records += 1;
         size.occurrences = size.occurrences.saturating_add(count);
-        size.long_bytes += if len > SHORT { len as u64 } else { 0 };
+        size.long_bytes += if len > MAX_SHORT_KEY { len as u64 } else { 0 };
         let needed = records::size(&from[..len], count);
-        if self.filled[partition] + needed + SLACK > self.block {
+        if self.filled[partition] + needed + PADDING > self.block {
             self.flush(partition)?;
-            if HEAD + needed + SLACK > self.block {
-                let mut own = vec![0; HEAD + needed + SLACK];
-                records::write(from, len, count, &mut own[HEAD..]);
-                return self.spill.append(partition, &mut own[..HEAD + needed]);
+            if HEADER_BYTES + needed + PADDING > self.block {
+                let mut oversized = vec![0; HEADER_BYTES + needed + PADDING];
+                records::write(from, len, count, &mut oversized[HEADER_BYTES..]);
+                return self.spill.append(partition, &mut oversized[..HEADER_BYTES + needed]);
             }
         }
-        let at = partition * self.block + self.filled[partition];
+        let index = partition * self.block + self.filled[partition];
         self.filled[partition] += needed;
-        records::write(from, len, count, &mut self.blocks[at..]);
+        records::write(from, len, count, &mut self.blocks[index..]);
         Ok(())
     }
 
     #[cold]
     fn flush(&mut self, partition: usize) -> Result<()> {
-        match std::mem::replace(&mut self.filled[partition], HEAD) {
-            HEAD => Ok(()),
+        match std::mem::replace(&mut self.filled[partition], HEADER_BYTES) {
+            HEADER_BYTES => Ok(()),
             filled => {
                 self.spill.append(partition, &mut self.blocks[partition * self.block..][..filled])
             }
@@ -152,7 +153,9 @@ impl<'a> Splitter<'a> {
     }
 
     pub fn finish(mut self) -> Result<Spill> {
-        (0..self.filled.len()).try_for_each(|partition| self.flush(partition))?;
+        for partition in 0..self.filled.len() {
+            self.flush(partition)?;
+        }
         Ok(self.spill)
     }
 }

@@ -4,19 +4,19 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 #[derive(Clone)]
-pub(crate) struct Top {
+pub(crate) struct TopKeys {
     wanted: usize,
-    /// The last of them is on top.
+    /// The key that ranks last is on top of the heap.
     kept: BinaryHeap<(Reverse<u64>, Vec<u8>)>,
 }
 
-impl Top {
+impl TopKeys {
     pub fn new(wanted: usize) -> Self {
         Self { wanted, kept: BinaryHeap::new() }
     }
 
     /// No key with a smaller count can enter.
-    pub(super) fn least_count(&self) -> u64 {
+    pub(super) fn min_count(&self) -> u64 {
         self.kept.peek().filter(|_| self.kept.len() == self.wanted).map_or(1, |last| last.0.0)
     }
 

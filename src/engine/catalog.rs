@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use crate::error::{Error, Result, Source};
-use crate::experiment::{EXPERIMENTS, Experiment};
+use crate::experiment::{self, EXPERIMENTS};
 use crate::keys::Input;
 use crate::scenario::{MAX_SCENARIO_BYTES, Recipe, Scenario};
 use crate::text;
@@ -22,7 +22,8 @@ impl Scenario {
     /// If the file cannot be read, or has a mistake.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let (input, mut bytes) = (Input::new(path), Vec::new());
+        let input = Input::new(path);
+        let mut bytes = Vec::new();
         input
             .open()?
             .take(MAX_SCENARIO_BYTES + 1)
@@ -53,7 +54,9 @@ impl Scenario {
     pub(super) fn from_recipe(name: &str, recipe: &Recipe) -> Result<Self> {
         let mut scenario =
             from_text(name, name.into(), recipe.text.clone(), recipe.folder.as_ref())?;
-        recipe.overrides.iter().try_for_each(|given| scenario.apply(given))?;
+        for given in &recipe.overrides {
+            scenario.apply(given)?;
+        }
         Ok(scenario)
     }
 }
@@ -68,29 +71,35 @@ fn check_size(name: &str, toml: &[u8]) -> Result<()> {
 }
 
 fn from_text(name: &str, path: String, text: String, folder: &Path) -> Result<Scenario> {
-    Scenario::from_source(name, Source { path, text }, folder, &Experiment::schemas())
+    Scenario::from_source(name, Source { path, text }, folder, &experiment::schemas())
 }
 
-const PACKINGS: [&str; 2] = ["gz", "zst"];
+const COMPRESSED_EXTENSIONS: [&str; 2] = ["gz", "zst"];
 
-/// Less any `.gz` or `.zst`.
-fn unpacked(path: &Path) -> PathBuf {
-    let is_packing = |own: &OsStr| PACKINGS.iter().any(|packing| own.eq_ignore_ascii_case(packing));
-    if path.extension().is_some_and(is_packing) { path.with_extension("") } else { path.to_owned() }
+/// Removes any `.gz` or `.zst` from the end of a path.
+fn uncompressed(path: &Path) -> PathBuf {
+    let is_compressed = |extension: &OsStr| {
+        COMPRESSED_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    if path.extension().is_some_and(is_compressed) {
+        path.with_extension("")
+    } else {
+        path.to_owned()
+    }
 }
 
-/// `path`, or else a compressed file of that name.
-pub(crate) fn existing(path: &Path) -> Option<PathBuf> {
-    let packed = PACKINGS.map(|packing| path.with_added_extension(packing));
-    [path.to_owned()].into_iter().chain(packed).find(|path| path.exists())
+/// Returns `path` if it exists, or else a compressed file of that name.
+pub(crate) fn plain_or_compressed(path: &Path) -> Option<PathBuf> {
+    let compressed = COMPRESSED_EXTENSIONS.map(|extension| path.with_added_extension(extension));
+    [path.to_owned()].into_iter().chain(compressed).find(|path| path.exists())
 }
 
 pub(crate) fn stem(path: &Path) -> String {
-    unpacked(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    uncompressed(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
-    unpacked(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    uncompressed(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// The names and texts of the files in `scenarios/`, then of each experiment with all its defaults.
@@ -100,13 +109,10 @@ fn built_in_texts() -> Vec<(String, String)> {
         .filter_map(|file| Some((stem(file.path()), file.contents_utf8()?.to_owned())))
         .collect();
     texts.sort();
-    texts.extend(EXPERIMENTS.iter().map(|experiment| {
-        let (name, title, about) = (experiment.name, experiment.title, experiment.about);
-        (
-            name.to_owned(),
-            format!("experiment = {name:?}\ntitle = {title:?}\ndescription = {about:?}\n"),
-        )
-    }));
+    for experiment::Experiment { name, title, about, .. } in EXPERIMENTS {
+        let toml = format!("experiment = {name:?}\ntitle = {title:?}\ndescription = {about:?}\n");
+        texts.push(((*name).to_owned(), toml));
+    }
     texts
 }
 
@@ -114,12 +120,14 @@ pub(crate) fn built_ins() -> Result<Vec<Scenario>> {
     built_in_texts().iter().map(|(name, text)| Scenario::parse(name, text)).collect()
 }
 
-/// The files of one kind in a folder, by name. Its subfolders are not searched.
+/// Lists a folder's files with one extension, sorted by name. Subfolders are not searched.
 pub(crate) fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let unreadable = |cause| Input::File(folder.to_owned()).unreadable(cause);
     let entries = std::fs::read_dir(folder).map_err(unreadable)?.map(|entry| Ok(entry?.path()));
     let mut paths = entries.collect::<std::io::Result<Vec<_>>>().map_err(unreadable)?;
-    let is_first_choice = |path: &PathBuf| *path == unpacked(path) || !unpacked(path).exists();
+    // A compressed file is skipped if its plain twin is there.
+    let is_first_choice =
+        |path: &PathBuf| *path == uncompressed(path) || !uncompressed(path).exists();
     paths.retain(|path| has_extension(path, extension) && path.is_file() && is_first_choice(path));
     paths.sort();
     Ok(paths)
@@ -139,15 +147,16 @@ pub(crate) fn resolve(argument: &Path) -> Result<Vec<Scenario>> {
     {
         return Ok(vec![Scenario::load(argument)?]);
     }
-    let (typed, texts) = (argument.to_string_lossy(), built_in_texts());
-    match texts.iter().find(|(name, _)| text::fold(name) == text::fold(&typed)) {
+    let wanted = argument.to_string_lossy();
+    let texts = built_in_texts();
+    match texts.iter().find(|(name, _)| text::fold(name) == text::fold(&wanted)) {
         Some((name, text)) => Ok(vec![Scenario::parse(name, text)?]),
         None if argument.is_dir() => {
-            Err(Error::input(format!("the folder {typed} holds no .toml file")))
+            Err(Error::input(format!("the folder {wanted} holds no .toml file")))
         }
         None => Err(Error::unknown(
             "scenario",
-            &typed,
+            &wanted,
             &texts.iter().map(|(name, _)| name).collect::<Vec<_>>(),
         )),
     }

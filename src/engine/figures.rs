@@ -9,45 +9,40 @@ use crate::scenario::{Case, Value};
 /// More curves than this in one figure cannot be told apart.
 const MAX_SERIES: usize = 6;
 
-type Shown<'a> = [(&'a Case, &'a Report)];
+type CaseReport<'a> = (&'a Case, &'a Report);
 
-/// The figure that tells the most comes first.
-pub(super) fn of_scenario(metrics: &[&Metric], cases: &Shown<'_>) -> Vec<Figure> {
-    let own = own_figures(cases);
+/// Returns the figures, with the most informative first.
+pub(super) fn for_scenario(metrics: &[&Metric], cases: &[CaseReport<'_>]) -> Vec<Figure> {
+    let case_figures = case_figures(cases);
     if cases.len() == 1 {
-        return own;
+        return case_figures;
     }
-    let sweep = Sweep::of(cases);
-    let mut compared: Vec<Figure> =
+    let sweep = Sweep::new(cases);
+    let mut swept: Vec<Figure> =
         metrics.iter().filter_map(|metric| sweep.figure(metric, cases)).collect();
-    // What differs by case is what the scenario is about: a flat theory line can wait.
-    if let Some(first) = compared.iter().position(is_telling) {
-        compared[..=first].rotate_right(1);
+    // A scenario is about what differs between its cases, so a flat theory line goes later.
+    if let Some(first) = swept.iter().position(theory_varies) {
+        swept[..=first].rotate_right(1);
     }
     let (overlaid, separate): (Vec<_>, Vec<_>) =
-        own.into_iter().partition(|figure| figure.case.is_none());
-    let groups = if sweep.is_numeric {
-        [compared, overlaid, separate]
-    } else {
-        [overlaid, compared, separate]
-    };
-    groups.concat()
+        case_figures.into_iter().partition(|figure| figure.case.is_none());
+    if sweep.is_numeric { [swept, overlaid, separate] } else { [overlaid, swept, separate] }
+        .concat()
 }
 
-fn is_telling(figure: &Figure) -> bool {
+fn theory_varies(figure: &Figure) -> bool {
     let theory =
         || figure.series.iter().flat_map(|series| &series.points).filter_map(|point| point.theory);
     theory().fold(0.0, f64::max) > 1.5 * theory().fold(f64::INFINITY, f64::min)
 }
 
-fn own_figures(cases: &Shown<'_>) -> Vec<Figure> {
+/// Gathers the cases' own figures, and overlays the curves that share a title.
+fn case_figures(cases: &[CaseReport<'_>]) -> Vec<Figure> {
     let mut by_title = IndexMap::<&str, Vec<Figure>>::new();
     for (case, report) in cases {
         for figure in &report.figures {
-            by_title
-                .entry(&figure.title)
-                .or_default()
-                .push(Figure { case: Some(case.id()), ..figure.clone() });
+            let labelled = Figure { case: Some(case.id()), ..figure.clone() };
+            by_title.entry(&figure.title).or_default().push(labelled);
         }
     }
     let can_overlay = |figures: &[Figure]| {
@@ -62,104 +57,98 @@ fn own_figures(cases: &Shown<'_>) -> Vec<Figure> {
 }
 
 fn overlay(figures: Vec<Figure>) -> Figure {
-    let mut all =
+    let mut overlaid =
         Figure { case: None, series: Vec::new(), guides: Vec::new(), ..figures[0].clone() };
-    for Figure { case, series, guides, .. } in figures {
-        all.series.extend(
-            series
-                .into_iter()
-                .map(|series| Series { name: case.clone().unwrap_or_default(), ..series }),
-        );
-        for guide in guides {
-            if !all.guides.contains(&guide) {
-                all.guides.push(guide);
+    for figure in figures {
+        let name = figure.case.unwrap_or_default();
+        for series in figure.series {
+            overlaid.series.push(Series { name: name.clone(), ..series });
+        }
+        for guide in figure.guides {
+            if !overlaid.guides.contains(&guide) {
+                overlaid.guides.push(guide);
             }
         }
     }
-    all
+    overlaid
 }
 
 /// The x axis along which cases are compared.
 struct Sweep {
     x: Axis,
     is_numeric: bool,
-    /// For each case, its x and the name of its series.
-    places: Vec<(f64, String)>,
+    /// Each case has a position on the axis, and belongs to the series of some name.
+    positions: Vec<(f64, String)>,
 }
 
 impl Sweep {
-    fn of(cases: &Shown<'_>) -> Self {
-        let mut values = IndexMap::<&str, (IndexSet<String>, usize)>::new();
+    /// Sweeps the parameter with the most values, preferring one whose values are numbers.
+    fn new(cases: &[CaseReport<'_>]) -> Self {
+        let mut swept = IndexMap::<&str, Vec<&Value>>::new();
         for (name, value) in cases.iter().flat_map(|(case, _)| case.swept()) {
-            let (distinct, count) = values.entry(name).or_default();
-            distinct.insert(value.to_string());
-            *count += 1;
+            swept.entry(name).or_default().push(value);
         }
-        let value_in = |case: &Case, name: &str| {
-            case.swept().find(|swept| swept.0 == name).map(|swept| swept.1.clone())
+        swept.retain(|_, values| values.len() == cases.len());
+        let distinct = |values: &[&Value]| {
+            values.iter().map(ToString::to_string).collect::<IndexSet<_>>().len()
         };
-        let numbers = |name: &str| {
-            cases
-                .iter()
-                .map(|(case, _)| value_in(case, name).as_ref().and_then(Value::as_number))
-                .collect::<Option<Vec<f64>>>()
+        // Two numbers make no curve, so they are treated as names.
+        let numbers = |values: &[&Value]| {
+            let numbers: Option<Vec<f64>> = values.iter().map(|value| value.as_number()).collect();
+            numbers.filter(|_| distinct(values) > 2)
         };
-        let in_all = values.iter().filter(|(_, (_, count))| *count == cases.len());
-        let longest = in_all.rev().max_by_key(|(name, (distinct, _))| {
-            (distinct.len() > 2 && numbers(name).is_some(), distinct.len())
-        });
-        let Some((&name, (distinct, _))) = longest.filter(|(_, (distinct, _))| distinct.len() > 1)
-        else {
+        let best = swept
+            .iter()
+            .rev()
+            .max_by_key(|(_, values)| (numbers(values).is_some(), distinct(values)));
+        let Some((&name, values)) = best.filter(|(_, values)| distinct(values) > 1) else {
             return Self::by_name("case", cases.iter().map(|(case, _)| (case.id(), String::new())));
         };
+
         let series = cases.iter().map(|(case, _)| case.id_without(name));
-        match numbers(name).filter(|_| distinct.len() > 2) {
-            Some(xs) => Self {
+        match numbers(values) {
+            Some(numbers) => Self {
                 x: Axis::new(name, Unit::Count, Scale::Auto),
                 is_numeric: true,
-                places: xs.into_iter().zip(series).collect(),
+                positions: numbers.into_iter().zip(series).collect(),
             },
-            None => {
-                let names = cases
-                    .iter()
-                    .filter_map(|(case, _)| value_in(case, name))
-                    .map(|value| value.to_string());
-                Self::by_name(name, names.zip(series))
-            }
+            None => Self::by_name(name, values.iter().map(ToString::to_string).zip(series)),
         }
     }
 
-    fn by_name(label: &str, places: impl Iterator<Item = (String, String)>) -> Self {
+    fn by_name(label: &str, named: impl Iterator<Item = (String, String)>) -> Self {
         let mut names = IndexSet::new();
-        let places =
-            places.map(|(name, series)| (names.insert_full(name).0 as f64, series)).collect();
+        let positions =
+            named.map(|(name, series)| (names.insert_full(name).0 as f64, series)).collect();
         Self {
             x: Axis::new(label, Unit::Count, Scale::Names(names.into_iter().collect())),
             is_numeric: false,
-            places,
+            positions,
         }
     }
 
-    fn figure(&self, metric: &Metric, cases: &Shown<'_>) -> Option<Figure> {
+    fn figure(&self, metric: &Metric, cases: &[CaseReport<'_>]) -> Option<Figure> {
         let title = metric.plot?;
-        let mut points = IndexMap::<&str, Vec<Point>>::new();
-        for ((x, series), (_, report)) in self.places.iter().zip(cases) {
-            if let Some(row) = report.rows.iter().find(|row| row.metric == metric.name) {
-                points.entry(series).or_default().push(Point::from_row(row, *x));
+        let mut points_by_series = IndexMap::<&str, Vec<Point>>::new();
+        for ((x, series), (_, report)) in self.positions.iter().zip(cases) {
+            if let Some(row) = report.rows_of(metric).next() {
+                points_by_series.entry(series).or_default().push(Point::from_row(row, *x));
             }
         }
-        let series = points.into_iter().map(|(name, mut points)| {
+        if points_by_series.is_empty() {
+            return None;
+        }
+        let series = points_by_series.into_iter().map(|(name, mut points)| {
             points.sort_by(|a, b| a.x.total_cmp(&b.x));
             Series { name: name.to_owned(), points }
         });
-        let series: Vec<Series> = series.collect();
-        (!series.is_empty()).then(|| Figure {
+        Some(Figure {
             title: title.into(),
             case: None,
             mark: if self.is_numeric { Mark::Curve } else { Mark::Points },
             x: self.x.clone(),
             y: Axis::new(metric.name, metric.unit, Scale::Auto),
-            series,
+            series: series.collect(),
             guides: Vec::new(),
         })
     }

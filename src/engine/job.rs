@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Monitor;
 use crate::error::Result;
 
-/// Dropping it cancels the work, and waits only for what that must remove from a server.
+/// Dropping a job cancels its work, and waits only while the work cleans up on a real server.
 pub(crate) struct Job<T> {
     pub monitor: Arc<Monitor>,
     outcome: Receiver<Result<T>>,
@@ -18,18 +18,19 @@ impl<T: Send + 'static> Job<T> {
         monitor: Monitor,
         work: impl FnOnce(&Monitor) -> Result<T> + Send + 'static,
     ) -> Self {
-        let (monitor, (sender, outcome)) = (Arc::new(monitor), mpsc::channel());
-        let shared = monitor.clone();
-        std::thread::spawn(move || drop(sender.send(work(&shared))));
+        let monitor = Arc::new(monitor);
+        let workers_monitor = monitor.clone();
+        let (sender, outcome) = mpsc::channel();
+        std::thread::spawn(move || drop(sender.send(work(&workers_monitor))));
         Self { monitor, outcome }
     }
 
-    /// The outcome, if it comes within `patience`. It comes once.
-    pub fn wait(&self, patience: Duration) -> Option<Result<T>> {
-        match self.outcome.recv_timeout(patience) {
+    /// Returns the outcome if it comes within `timeout`. The outcome is given only once.
+    pub fn wait(&self, timeout: Duration) -> Option<Result<T>> {
+        match self.outcome.recv_timeout(timeout) {
             Ok(outcome) => Some(outcome),
             Err(RecvTimeoutError::Timeout) => None,
-            // The work has panicked and said so. This thread must not go on as if it had not.
+            // The worker has panicked and printed why, so this thread unwinds without a message.
             Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(Box::new(())),
         }
     }

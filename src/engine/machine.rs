@@ -1,4 +1,4 @@
-//! What this machine has.
+//! The machine's cores, memory and CPU model.
 
 use std::num::NonZeroUsize;
 
@@ -37,8 +37,9 @@ pub(super) fn describe() -> Machine {
 }
 
 pub(crate) fn resident_memory() -> Option<u64> {
-    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let mut system = System::new().ok()?;
+    let pid = sysinfo::get_current_pid().ok()?;
     let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, memory);
-    Some(system.process(own)?.memory())
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
+    Some(system.process(pid)?.memory())
 }

@@ -12,7 +12,7 @@ use crate::text;
 #[derive(Debug, Default)]
 pub struct Monitor {
     pub(super) control: Control,
-    /// Whether anyone wants records of the unfinished run.
+    /// True if a front end wants records of the unfinished run.
     pub(super) is_live: bool,
     shared: Mutex<Shared>,
 }
@@ -20,8 +20,9 @@ pub struct Monitor {
 #[derive(Debug, Default)]
 struct Shared {
     started: Option<Instant>,
-    /// When the pause that is under way began, and how long the earlier ones lasted.
+    /// The start of the current pause, if the run is paused.
     paused_at: Option<Instant>,
+    /// The total length of the earlier pauses.
     paused_for: Duration,
     total_keys: f64,
     total_work: u64,
@@ -35,13 +36,14 @@ struct Shared {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Status {
     pub fraction: f64,
-    /// The running case's place, from 0, among `cases`. There are none while files are read.
+    /// The index of the running case.
     pub case: usize,
+    /// The number of cases, which is 0 while the input is still being read.
     pub cases: usize,
-    /// Less its pauses.
+    /// The running time, not counting pauses.
     pub elapsed: Duration,
-    pub left: Option<Duration>,
-    pub keys_a_second: Option<f64>,
+    pub remaining: Option<Duration>,
+    pub keys_per_second: Option<f64>,
     pub is_paused: bool,
 }
 
@@ -54,14 +56,13 @@ impl fmt::Display for Status {
         if self.cases > 1 {
             write!(out, " · case {} of {}", self.case + 1, self.cases)?;
         }
-        match self.left {
-            _ if self.is_paused => out.write_str(" · paused"),
-            Some(left) => write!(
-                out,
-                " · {} left",
-                text::duration(Duration::from_secs(left.as_secs().saturating_add(1)))
-            ),
-            None => Ok(()),
+        if self.is_paused {
+            out.write_str(" · paused")
+        } else if let Some(remaining) = self.remaining {
+            let rounded_up = Duration::from_secs(remaining.as_secs().saturating_add(1));
+            write!(out, " · {} left", text::duration(rounded_up))
+        } else {
+            Ok(())
         }
     }
 }
@@ -93,13 +94,14 @@ impl Monitor {
         let elapsed = shared
             .started
             .map_or(Duration::ZERO, |started| (now - started).saturating_sub(shared.paused_for));
+        // An estimate from the first moments of a run would be wild.
         let seconds =
             Some(elapsed.as_secs_f64()).filter(|&seconds| seconds > 0.15 && fraction > 0.0);
         Status {
-            left: seconds.and_then(|seconds| {
+            remaining: seconds.and_then(|seconds| {
                 Duration::try_from_secs_f64(seconds * (1.0 / fraction - 1.0)).ok()
             }),
-            keys_a_second: seconds
+            keys_per_second: seconds
                 .map(|seconds| shared.total_keys * fraction / seconds)
                 .filter(|&speed| speed > 0.0),
             is_paused: shared.paused_at.is_some(),
@@ -123,7 +125,7 @@ impl Monitor {
         !self.shared().paused_for.is_zero()
     }
 
-    /// The record so far, if there is a newer one than was last taken.
+    /// Takes the record so far, if a new one has been published since the last call.
     pub(crate) fn take_snapshot(&self) -> Option<Arc<Record>> {
         self.shared().snapshot.take()
     }
@@ -134,7 +136,8 @@ impl Monitor {
 
     pub(super) fn start(&self, cases: usize, total_keys: f64, total_work: u64) {
         let mut shared = self.shared();
-        let (started, paused_at) = (Some(Instant::now()), shared.paused_at.map(|_| Instant::now()));
+        let started = Some(Instant::now());
+        let paused_at = shared.paused_at.and(started);
         *shared = Shared { started, paused_at, total_keys, total_work, cases, ..Shared::default() };
     }
 
@@ -150,7 +153,7 @@ impl Monitor {
         self.control.set_done(u64::MAX);
     }
 
-    pub(super) fn show(&self, record: Record) {
+    pub(super) fn publish(&self, record: Record) {
         self.shared().snapshot = Some(Arc::new(record));
     }
 }

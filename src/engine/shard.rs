@@ -1,79 +1,35 @@
-//! A shard's share of the trials, and what it hands on to `merge`.
+//! A shard's share of the trials, and what it stores for `merge`.
 
-use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
 use std::sync::PoisonError;
 
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::assemble::Stage;
-use super::plan::{Done, Plan};
+use super::outline::Stage;
+use super::plan::{Plan, PlannedCase, Progress};
+use super::trials::Trials;
 use crate::experiment::Report;
 use crate::experiment::common::key_params::FILE;
-
+use crate::record::wire::{self, CaseWork, UnknownCode};
 use crate::record::{Part, Shard};
-use crate::scenario::Recipe;
-
-/// Every `step`th trial of a case, from number `first` on.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Trials {
-    first: u64,
-    step: u64,
-    end: u64,
-}
-
-impl Trials {
-    pub fn all(count: u64) -> Self {
-        Self { first: 0, step: 1, end: count }
-    }
-
-    pub fn count(self) -> u64 {
-        self.end.saturating_sub(self.first).div_ceil(self.step)
-    }
-
-    pub fn numbers(self) -> impl Iterator<Item = u64> {
-        (self.first..self.end).step_by(self.step as usize)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Work {
-    pub recipe: Recipe,
-    pub server_files: BTreeMap<String, Vec<String>>,
-    /// These two decide what there is room to measure.
-    pub memory: u64,
-    pub threads: NonZeroUsize,
-    pub gated_rows: u64,
-    pub predicted_rows: Vec<usize>,
-    pub cases: Vec<Share>,
-}
-
-/// What a shard has of one case.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Share {
-    Whole(Report),
-    /// Each with its number.
-    Trials(Vec<(u64, serde_json::Value)>),
-}
+use crate::scenario::{Override, Recipe};
 
 impl Plan {
-    /// Deals the trials of all cases round the shards, like cards, and keeps this one's hand.
+    /// Deals the trials of all cases to the shards in turn, and keeps those of `shard`.
     pub fn narrowed_to(mut self, shard: Shard) -> Self {
-        // So that the first shard does not get the first case of every scenario.
-        let mut next = xxh3_64(self.name().as_bytes()) % shard.count;
-        for (case, trials) in self.outline.cases.iter().zip(&mut self.trials) {
-            let first = (shard.index - 1 + shard.count - next) % shard.count;
-            // To judge trials, `merge` must prepare their case again, and has no pipe or server.
+        // The deal starts at a shard that depends on the name, so that the first shard does not get
+        // the first case of every scenario.
+        let mut next_shard = xxh3_64(self.name().as_bytes()) % shard.count;
+        for (case, PlannedCase { trials, .. }) in self.outline.cases.iter().zip(&mut self.cases) {
+            let first = (shard.index - 1 + shard.count - next_shard) % shard.count;
+            // To judge trials, `merge` must prepare their case again, and it has no pipe or server.
             let stays_whole = case.get(&FILE).is_some_and(|input| input.is_pipe())
-                || self.lab.servers.redis.is_some();
-            next = (next + if stays_whole { 1 } else { trials.end }) % shard.count;
-            *trials = match (stays_whole, first) {
-                (false, _) => Trials { first, step: shard.count, ..*trials },
-                (true, 0) => *trials,
-                (true, _) => Trials::all(0),
-            };
+                || self.lab.server_urls.redis.is_some();
+            next_shard = (next_shard + if stays_whole { 1 } else { trials.end }) % shard.count;
+            if !stays_whole {
+                *trials = Trials { first, step: shard.count, ..*trials };
+            } else if first != 0 {
+                *trials = Trials::NONE;
+            }
         }
         self.shard = Some(shard);
         self
@@ -84,28 +40,63 @@ pub(super) fn checksum(work: &serde_json::Value) -> String {
     format!("{:016x}", xxh3_64(work.to_string().as_bytes()))
 }
 
-pub(super) fn part(plan: &Plan, shard: Shard, done: &Done) -> Part {
-    let share = |((samples, stage), trials): ((&Vec<_>, &Stage), &Trials)| match stage {
-        Stage::Measured(report) => Share::Whole(report.clone()),
-        _ => Share::Trials(trials.numbers().zip(samples.iter().cloned()).collect()),
-    };
+pub(super) fn part(plan: &Plan, shard: Shard, progress: &Progress) -> Part {
+    let finished = progress.samples.iter().zip(&progress.stages).zip(&plan.cases);
+    let cases = finished.map(|((samples, stage), case)| match stage {
+        Stage::Measured(report) => CaseWork::Whole(report.into()),
+        _ => CaseWork::Trials(case.trials.numbers().zip(samples.iter().cloned()).collect()),
+    });
     let files = plan.lab.server_files.lock().unwrap_or_else(PoisonError::into_inner);
     let as_text =
         |lines: &[Vec<u8>]| lines.iter().map(|line| String::from_utf8_lossy(line).into()).collect();
-    let work = Work {
-        recipe: plan.outline.scenario.recipe.clone(),
+    let work = wire::Work {
+        recipe: store_recipe(plan.outline.scenario.recipe.clone()),
         server_files: files.iter().map(|(name, lines)| (name.clone(), as_text(lines))).collect(),
         memory: plan.lab.memory,
         threads: plan.lab.threads,
         gated_rows: plan.gated_rows,
-        predicted_rows: plan.predicted_rows.clone(),
-        cases: done.samples.iter().zip(&done.stages).zip(&plan.trials).map(share).collect(),
+        predicted_rows: plan.cases.iter().map(|case| case.predicted_rows).collect(),
+        cases: cases.collect(),
     };
-    let work = serde_json::to_value(work).expect("its maps have text for keys");
-    Part {
-        shard,
-        is_finished: done.samples.len() == done.stages.len(),
-        checksum: checksum(&work),
-        work,
+    let work = serde_json::to_value(work).expect("all its maps have text for keys");
+    let is_finished = progress.samples.len() == progress.stages.len();
+    Part { shard, is_finished, checksum: checksum(&work), work }
+}
+
+fn store_recipe(Recipe { text, folder, overrides }: Recipe) -> wire::Recipe {
+    let store = |Override { name, value, is_toml }| wire::Override { name, value, is_toml };
+    wire::Recipe { text, folder, overrides: overrides.into_iter().map(store).collect() }
+}
+
+pub(super) fn restore_recipe(wire::Recipe { text, folder, overrides }: wire::Recipe) -> Recipe {
+    let restore = |wire::Override { name, value, is_toml }| Override { name, value, is_toml };
+    Recipe { text, folder, overrides: overrides.into_iter().map(restore).collect() }
+}
+
+impl From<&Report> for wire::Report {
+    fn from(report: &Report) -> Self {
+        Self {
+            rows: report.rows.iter().map(Into::into).collect(),
+            figures: report.figures.iter().cloned().map(Into::into).collect(),
+            findings: report.findings.iter().map(Into::into).collect(),
+            gated: report.gated.clone(),
+        }
+    }
+}
+
+impl TryFrom<wire::Report> for Report {
+    type Error = UnknownCode;
+
+    fn try_from(stored: wire::Report) -> Result<Self, UnknownCode> {
+        Ok(Self {
+            rows: stored.rows.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?,
+            figures: stored.figures.into_iter().map(Into::into).collect(),
+            findings: stored
+                .findings
+                .into_iter()
+                .map(TryInto::try_into)
+                .collect::<Result<_, _>>()?,
+            gated: stored.gated,
+        })
     }
 }

@@ -4,7 +4,7 @@ use crate::record::{Row, Unit, Verdict};
 use crate::text;
 
 pub(crate) const HEADINGS: [&str; 5] = ["metric", "measured", "theory", "band", "verdict"];
-/// A longer series by name, and any series by number, becomes one line and its first failures.
+/// A longer series of names, like any numeric series, is shown as one line and its first failures.
 const MAX_NAMED_ROWS: usize = 16;
 const MAX_FAILURES: usize = 3;
 
@@ -22,8 +22,8 @@ pub(crate) struct Cells {
 }
 
 impl Cells {
-    pub fn of(row: &Row) -> Self {
-        let show = |value| row.unit.show(value);
+    pub fn from_row(row: &Row) -> Self {
+        let show = |value| row.unit.format(value);
         let sign = if row.is_upper_bound() { "<" } else { "" };
         Self {
             metric: row.metric.clone(),
@@ -47,8 +47,9 @@ impl Cells {
         }
     }
 
-    fn of_series(rows: &[Row]) -> Self {
-        let (unit, verdict) = (rows[0].unit, Verdict::worst_of(rows));
+    fn from_series(rows: &[Row]) -> Self {
+        let unit = rows[0].unit;
+        let verdict = Row::worst_verdict(rows);
         let seen = rows.iter().filter(|row| !row.is_upper_bound());
         let share = rows.iter().filter(|row| row.verdict == verdict).count() as u64;
         let all = text::counted(rows.len() as u64, "row");
@@ -71,21 +72,21 @@ impl Cells {
 
 fn range(unit: Unit, values: impl Iterator<Item = f64> + Clone) -> String {
     let ends = [values.clone().reduce(f64::min), values.reduce(f64::max)];
-    let mut ends: Vec<String> = ends.into_iter().flatten().map(|end| unit.show(end)).collect();
+    let mut ends: Vec<String> = ends.into_iter().flatten().map(|end| unit.format(end)).collect();
     ends.dedup();
     ends.join(" – ")
 }
 
-/// One case's rows, with each long series cut short.
-pub(crate) fn of_case(rows: &[Row]) -> Vec<Cells> {
+/// Formats one case's rows, with each long series cut short.
+pub(crate) fn for_case(rows: &[Row]) -> Vec<Cells> {
     let mut lines = Vec::new();
     for rows in rows.chunk_by(|a, b| a.metric == b.metric) {
         if rows.len() == 1 || (rows[0].x.is_none() && rows.len() <= MAX_NAMED_ROWS) {
-            lines.extend(rows.iter().map(Cells::of));
+            lines.extend(rows.iter().map(Cells::from_row));
         } else {
-            lines.push(Cells::of_series(rows));
+            lines.push(Cells::from_series(rows));
             let failures = rows.iter().filter(|row| row.verdict == Verdict::Fail);
-            lines.extend(failures.take(MAX_FAILURES).map(Cells::of));
+            lines.extend(failures.take(MAX_FAILURES).map(Cells::from_row));
         }
     }
     lines

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use crate::record::{Record, Row};
+use crate::record::{Cause, Record, Row};
 
 const COLUMNS: [&str; 15] = [
     "scenario",
@@ -53,7 +53,7 @@ fn cells(record: &Record, row: &Row) -> [String; COLUMNS.len()] {
         number(row.baseline),
         row.unit.to_string(),
         row.verdict.to_string(),
-        text(row.cause.as_ref().map_or("", AsRef::as_ref)),
+        text(row.cause.map_or("", Cause::code)),
         text(&row.note.to_string()),
     ]
 }
@@ -64,7 +64,7 @@ pub(super) fn write_lines(
 ) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
     for cells in lines {
-        // Keeps the kind of an I/O error, by which a closed pipe is told from a full disk.
+        // This keeps the kind of an I/O error, by which a closed pipe is told from a full disk.
         table.write_record(cells).map_err(|error| match error.into_kind() {
             csv::ErrorKind::Io(cause) => cause,
             other => io::Error::other(format!("{other:?}")),
@@ -73,7 +73,7 @@ pub(super) fn write_lines(
     table.flush()
 }
 
-/// The shortest digits that read back as the same number.
+/// Writes the shortest digits that read back as the same number.
 pub(super) fn number(value: Option<f64>) -> String {
     match value {
         None => String::new(),

@@ -26,7 +26,7 @@ impl Folder {
     }
 
     /// Fails if something that cannot be replaced has the name of one of a run's files.
-    pub fn check_name(&self, name: &str) -> Result<()> {
+    pub fn require_replaceable(&self, name: &str) -> Result<()> {
         for path in Format::SAVED.map(|format| self.path(name, format)) {
             let cause = match path.metadata() {
                 Ok(found) if found.is_dir() => "it is a folder".into(),
@@ -39,30 +39,34 @@ impl Folder {
     }
 
     /// Fails if one of a run's files would replace `input`.
-    pub fn check_spares(&self, name: &str, input: &Path) -> Result<()> {
+    pub fn require_input_kept(&self, name: &str, input: &Path) -> Result<()> {
         let Ok(real) = input.canonicalize() else { return Ok(()) };
         let is_input = |&format: &Format| {
             self.path(name, format).canonicalize().is_ok_and(|path| path == real)
         };
-        match Format::SAVED.iter().any(is_input) {
-            false => Ok(()),
-            true => Err(Error::input(format!(
+        if Format::SAVED.iter().any(is_input) {
+            Err(Error::input(format!(
                 "the results would replace {}, which the run reads",
                 input.display()
             ))
-            .help("give another --out, or --name")),
+            .help("give another --out, or --name"))
+        } else {
+            Ok(())
         }
     }
 
-    /// Removes files that a newer one has outdated. One that stays does no harm.
+    /// Removes files that a newer run has outdated. A failure is ignored, since such a file does no harm.
     pub fn remove(&self, name: &str, formats: &[Format]) {
-        formats.iter().for_each(|&format| _ = std::fs::remove_file(self.path(name, format)));
+        for &format in formats {
+            let _ = std::fs::remove_file(self.path(name, format));
+        }
     }
 
-    /// `name`, or else `name-2` and so on: the first that no export in these formats has.
+    /// Returns `name`, or else `name-2` and so on: the first that no export in these formats has.
     pub fn unused_name(&self, name: &str, formats: &[Format]) -> String {
         let is_taken = |name: &str| formats.iter().any(|&format| self.path(name, format).exists());
-        let (mut unused, mut number) = (name.to_owned(), 1);
+        let mut unused = name.to_owned();
+        let mut number = 1;
         while is_taken(&unused) {
             number += 1;
             unused = format!("{name}-{number}");
@@ -108,7 +112,7 @@ impl Folder {
     }
 
     fn scratch_file(&self) -> io::Result<NamedTempFile> {
-        // Created as any file is: a temporary file's own mode would hide it from other users.
+        // The file gets the usual permissions, because a temporary file's own mode would hide it from other users.
         tempfile::Builder::new().make_in(&self.0, |path| std::fs::File::create_new(path))
     }
 }
@@ -117,6 +121,6 @@ fn persist(file: NamedTempFile, path: &Path) -> Result<()> {
     file.persist(path).map(drop).map_err(|cause| unwritable(path, cause.error))
 }
 
-fn unwritable(path: &Path, cause: io::Error) -> Error {
+fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::system(format!("cannot write {}: {cause}", path.display()))
 }

@@ -20,12 +20,17 @@ fn headings<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     names.into_iter().map(String::from).collect()
 }
 
-/// One line on the whole run.
+/// Sums up the whole run in one line.
 pub(crate) fn summary(record: &Record) -> String {
-    format!("{}: {} ({})", text::printable(&record.scenario.name), record.outcome(), tally(record))
+    format!(
+        "{}: {} ({})",
+        text::printable(&record.scenario.name),
+        record.outcome(),
+        case_counts(record)
+    )
 }
 
-pub(super) fn tally(record: &Record) -> String {
+pub(super) fn case_counts(record: &Record) -> String {
     let is_strictly_failed =
         |row: &Row| row.verdict == Verdict::Inconclusive && record.is_failed_by(row);
     let strict = if record.rows.iter().any(is_strictly_failed) {
@@ -36,7 +41,7 @@ pub(super) fn tally(record: &Record) -> String {
     format!(
         "{}: {}{strict}",
         text::counted(record.scenario.cases.len() as u64, "case"),
-        record.tally()
+        record.verdict_counts()
     )
 }
 
@@ -46,7 +51,7 @@ pub(super) fn is_long(record: &Record) -> bool {
 
 /// The cases that get a table of their own.
 pub(super) fn cases_in_full(record: &Record) -> Vec<(&ResolvedCase, &[Row])> {
-    let mut cases = Vec::from_iter(record.by_case().filter(|(_, rows)| !rows.is_empty()));
+    let mut cases = record.cases_with_rows().collect::<Vec<_>>();
     if is_long(record) {
         cases.retain(|(case, _)| {
             matches!(case.verdict, Some(Verdict::Fail | Verdict::Inconclusive))
@@ -57,15 +62,15 @@ pub(super) fn cases_in_full(record: &Record) -> Vec<(&ResolvedCase, &[Row])> {
     cases
 }
 
-/// Sentences on how the run stands against its baseline.
+/// Says in sentences how the run stands against its baseline.
 pub(super) fn comparison(record: &Record) -> impl Iterator<Item = String> {
     let remarks = record.comparison.iter().take(MAX_CASES_IN_FULL);
-    remarks.map(|remark| format!("Against the baseline, {}.", text::printable(remark)))
+    remarks.map(|remark| format!("Against the baseline, {}.", text::printable(&remark.to_string())))
 }
 
 impl Grid {
     /// Notes are cut to `note_width`.
-    pub fn of_case(rows: &[Row], note_width: usize) -> Self {
+    pub fn for_case(rows: &[Row], note_width: usize) -> Self {
         let compared = if rows.iter().any(|row| row.baseline.is_some()) { 2 } else { 0 };
         let line = |Cells {
                         name, measured, theory, band, baseline, change, verdict, note, ..
@@ -77,15 +82,15 @@ impl Grid {
             [&HEADINGS[..4], &["baseline", "change"][..compared], &["verdict", "note"]].concat();
         Self {
             headings: headings(names),
-            lines: cells::of_case(rows).into_iter().map(line).collect(),
+            lines: cells::for_case(rows).into_iter().map(line).collect(),
             numbers: 3 + compared,
         }
     }
 
-    /// A line for each case, with the metrics that tell most.
+    /// Gives each case a line, with its headline metrics.
     pub fn overview(record: &Record) -> Self {
-        let cases = Vec::from_iter(record.by_case().filter(|(_, rows)| !rows.is_empty()));
-        let value = |row: &Row| match Cells::of(row) {
+        let cases = record.cases_with_rows().collect::<Vec<_>>();
+        let value = |row: &Row| match Cells::from_row(row) {
             Cells { measured, theory, .. } if measured.is_empty() || theory.is_empty() => {
                 measured + &theory
             }
@@ -94,18 +99,20 @@ impl Grid {
         let heading = if record.predicted { "case" } else { "case; measured (theory)" };
         let mut columns = vec![(
             heading.to_owned(),
-            cases.iter().map(|(case, _)| text::fit(&case.case, 60)).collect(),
+            cases.iter().map(|(case, _)| text::fit(&case.id, 60)).collect(),
         )];
         for (metric, _) in record.metrics.iter().filter(|(_, meaning)| meaning.headline) {
-            let own = cases.iter().map(|(_, rows)| rows.iter().find(|row| row.metric == *metric));
-            let values: Vec<String> = own.map(|row| row.map(value).unwrap_or_default()).collect();
+            let metric_rows =
+                cases.iter().map(|(_, rows)| rows.iter().find(|row| row.metric == *metric));
+            let values: Vec<String> =
+                metric_rows.map(|row| row.map(value).unwrap_or_default()).collect();
             if values.iter().any(|value| !value.is_empty()) {
                 columns.push((text::printable(metric), values));
             }
         }
         let numbers = columns.len() - 1;
         if record.rows.iter().any(|row| row.verdict != Verdict::Info) {
-            let verdicts = cases.iter().map(|&(_, rows)| Verdict::worst_of(rows).to_string());
+            let verdicts = cases.iter().map(|&(_, rows)| Row::worst_verdict(rows).to_string());
             columns.push(("verdict".into(), verdicts.collect()));
         }
         let line = |case: usize| columns.iter().map(|(_, values)| values[case].clone()).collect();
@@ -113,17 +120,17 @@ impl Grid {
         Self { headings, lines: (0..cases.len()).map(line).collect(), numbers }
     }
 
-    /// The rows that the baseline has something to say of, worst first.
+    /// Lists the rows that differ from the baseline, worst first.
     pub fn changes(record: &Record) -> Option<Self> {
         let mut changed: Vec<(Change, &Row)> =
             record.rows.iter().filter_map(|row| Some((row.change?, row))).collect();
         // A long series must not crowd out the rest.
-        changed.sort_by_key(|&(change, row)| (change, row.x.is_some() || !row.label.is_empty()));
+        changed.sort_by_key(|&(change, row)| (change, row.is_in_series()));
         let line = |&(ruling, row): &(Change, &Row)| {
-            let Cells { name, measured, theory, baseline, change, .. } = Cells::of(row);
+            let Cells { name, measured, theory, baseline, change, .. } = Cells::from_row(row);
             let now = if measured.is_empty() { theory } else { measured };
-            let place = format!("{} {name}", text::fit(&row.case, 60));
-            vec![place.trim_start().into(), baseline, now, change, ruling.to_string()]
+            let subject = format!("{} {name}", text::fit(&row.case, 60));
+            vec![subject.trim_start().into(), baseline, now, change, ruling.to_string()]
         };
         let mut lines: Vec<_> = changed.iter().take(MAX_CHANGES).map(line).collect();
         if changed.len() > MAX_CHANGES {
@@ -137,10 +144,14 @@ impl Grid {
         (!lines.is_empty()).then_some(Self { headings, lines, numbers: 3 })
     }
 
-    /// A line for each scenario.
-    pub fn of_runs(records: &[Record]) -> Self {
+    /// Gives each scenario a line.
+    pub fn for_runs(records: &[Record]) -> Self {
         let line = |record: &Record| {
-            vec![text::printable(&record.scenario.name), record.outcome().into(), tally(record)]
+            vec![
+                text::printable(&record.scenario.name),
+                record.outcome().into(),
+                case_counts(record),
+            ]
         };
         Self {
             headings: headings(["scenario", "outcome", "cases"]),
@@ -149,7 +160,7 @@ impl Grid {
         }
     }
 
-    pub fn of_sheet(
+    pub fn for_sheet(
         sheet: &Sheet,
         cell: impl Fn(crate::record::Unit, Option<f64>) -> String,
     ) -> Self {

@@ -6,10 +6,10 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::grid::{self, Grid};
 use super::svg;
-use crate::record::{Figure, Finding, Record, ResolvedCase, Row, Sheet, Verdict};
+use crate::record::{Figure, Finding, Record, ResolvedCase, Row, Sheet};
 use crate::text::{self, printable};
 
-/// Beyond these a page gets slow to open. The cases that need a look come first.
+/// Beyond these limits a page gets slow to open. The cases that need a look come first.
 const MAX_CASES: usize = 300;
 const MAX_CASES_PLOTTED: usize = 12;
 
@@ -23,7 +23,7 @@ pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
                     tr {
                         td { a href={ "#run-" (number) } { (printable(&record.scenario.name)) } }
                         td { (outcome(record)) }
-                        td { (grid::tally(record)) }
+                        td { (grid::case_counts(record)) }
                     }
                 }
             }
@@ -32,16 +32,16 @@ pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
             section id={ "run-" (number) } { (run(record)) }
         }
     };
-    write_page(title, body, out)
+    write_page(title, &body, out)
 }
 
 pub(super) fn write_sheet(sheet: &Sheet, grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
     let body =
         html! { h1 { (sheet.title) } (table(grid)) @for one in &sheet.findings { (finding(one)) } };
-    write_page(&sheet.title, body, out)
+    write_page(&sheet.title, &body, out)
 }
 
-fn write_page(title: &str, body: Markup, out: &mut dyn Write) -> io::Result<()> {
+fn write_page(title: &str, body: &Markup, out: &mut dyn Write) -> io::Result<()> {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -58,20 +58,20 @@ fn write_page(title: &str, body: Markup, out: &mut dyn Write) -> io::Result<()> 
 }
 
 fn outcome(record: &Record) -> Markup {
-    let is_well = record.passed() && record.has_its_share();
-    html! { span class=(if is_well { "pass" } else { "fail" }) { (record.outcome()) } }
+    let is_ok = record.passed() && record.is_finished();
+    html! { span class=(if is_ok { "pass" } else { "fail" }) { (record.outcome()) } }
 }
 
 fn run(record: &Record) -> Markup {
     let scenario = &record.scenario;
-    let mut cases = Vec::from_iter(record.by_case().filter(|(_, rows)| !rows.is_empty()));
+    let mut cases = record.cases_with_rows().collect::<Vec<_>>();
     let in_full = grid::cases_in_full(record);
-    let is_open = |case: &ResolvedCase| in_full.iter().any(|shown| shown.0.case == case.case);
+    let is_open = |case: &ResolvedCase| in_full.iter().any(|shown| shown.0.id == case.id);
     cases.sort_by_key(|(case, _)| !is_open(case));
     html! {
         h1 { (printable(&scenario.title)) ": " (outcome(record)) }
         p.quiet {
-            (printable(&scenario.name)) " · " (grid::tally(record)) " · hashlab " (printable(&record.hashlab_version))
+            (printable(&scenario.name)) " · " (grid::case_counts(record)) " · hashlab " (printable(&record.hashlab_version))
             " · " (printable(&record.machine.cpu)) ", " (text::counted(record.machine.cores as u64, "core"))
         }
         p { (text::wrap(&scenario.description, usize::MAX).concat()) }
@@ -80,8 +80,8 @@ fn run(record: &Record) -> Markup {
         @if let Some(changes) = Grid::changes(record) { (table(&changes)) }
         (plots(record.figures.iter().filter(|figure| figure.case.is_none())))
         @if scenario.cases.len() > 1 { (table(&Grid::overview(record))) }
-        @for (place, &(case, rows)) in cases.iter().take(MAX_CASES).enumerate() {
-            details open[is_open(case)] { (one_case(record, case, rows, place < MAX_CASES_PLOTTED)) }
+        @for (position, &(case, rows)) in cases.iter().take(MAX_CASES).enumerate() {
+            details open[is_open(case)] { (one_case(record, case, rows, position < MAX_CASES_PLOTTED)) }
         }
         @if cases.len() > MAX_CASES { p.quiet { "The CSV has the other cases in full." } }
         details open {
@@ -92,13 +92,13 @@ fn run(record: &Record) -> Markup {
 }
 
 fn one_case(record: &Record, case: &ResolvedCase, rows: &[Row], is_plotted: bool) -> Markup {
-    let (name, verdict) =
-        (if case.case.is_empty() { "Results" } else { &case.case }, Verdict::worst_of(rows));
+    let name = if case.id.is_empty() { "Results" } else { &case.id };
+    let verdict = Row::worst_verdict(rows);
     html! {
         summary { (printable(name)) ": " span class=(verdict) { (verdict) } }
-        @for one in record.findings_of(&case.case) { (finding(one)) }
-        (plots(record.figures.iter().filter(|figure| is_plotted && figure.case.as_ref() == Some(&case.case))))
-        (table(&Grid::of_case(rows, 400)))
+        @for one in record.findings_of(&case.id) { (finding(one)) }
+        (plots(record.figures.iter().filter(|figure| is_plotted && figure.case.as_ref() == Some(&case.id))))
+        (table(&Grid::for_case(rows, 400)))
     }
 }
 

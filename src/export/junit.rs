@@ -14,14 +14,14 @@ const MAX_ROWS_SHOWN: usize = 10;
 pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("hashlab");
     report.add_test_suites(records.iter().map(suite));
-    // Through a string, so that an error in writing keeps its kind.
+    // This goes through a string, so that an error in writing keeps its kind.
     out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
 }
 
 fn suite(record: &Record) -> TestSuite {
     let name = text::printable(&record.scenario.name);
     let mut suite = TestSuite::new(&name);
-    for (case, rows) in record.by_case().filter(|(_, rows)| !rows.is_empty()) {
+    for (case, rows) in record.cases_with_rows() {
         let mut by_metric = indexmap::IndexMap::<&str, Vec<&Row>>::new();
         for row in rows.iter().filter(|row| row.verdict != Verdict::Info) {
             by_metric.entry(&row.metric).or_default().push(row);
@@ -30,7 +30,7 @@ fn suite(record: &Record) -> TestSuite {
         let tests = by_metric.iter().map(|(&metric, rows)| (metric, status(record, rows)));
         for (metric, status) in tests.chain(unjudged) {
             let mut test = TestCase::new(
-                text::printable(format!("{} {metric}", case.case).trim_start()),
+                text::printable(format!("{} {metric}", case.id).trim_start()),
                 status,
             );
             test.set_classname(&name);
@@ -40,7 +40,7 @@ fn suite(record: &Record) -> TestSuite {
     let remarks = [grid::summary(record)].into_iter().chain(grid::comparison(record));
     let warnings =
         record.warnings.iter().map(|warning| format!("warning: {}", text::printable(warning)));
-    suite.set_system_out(Vec::from_iter(remarks.chain(warnings)).join("\n"));
+    suite.set_system_out(remarks.chain(warnings).collect::<Vec<_>>().join("\n"));
     suite
 }
 
@@ -53,34 +53,35 @@ fn skipped(why: &str) -> TestCaseStatus {
 /// A test fails only if the exit status does.
 fn status(record: &Record, rows: &[&Row]) -> TestCaseStatus {
     let is_unfinished = rows[0].cause == Some(Cause::Incomplete);
-    let failures =
-        Vec::from_iter(rows.iter().filter(|row| is_unfinished || record.is_failed_by(row)));
+    let failures: Vec<_> =
+        rows.iter().filter(|row| is_unfinished || record.is_failed_by(row)).collect();
     if let Some(first) = failures.first() {
         let kind = if is_unfinished { NonSuccessKind::Error } else { NonSuccessKind::Failure };
-        let lines = Vec::from_iter(failures.iter().take(MAX_ROWS_SHOWN).map(|row| described(row)));
+        let lines: Vec<_> =
+            failures.iter().take(MAX_ROWS_SHOWN).map(|row| describe_row(row)).collect();
         let mut status = TestCaseStatus::non_success(kind);
         status
-            .set_type(first.cause.as_ref().map_or("", Cause::as_ref))
+            .set_type(first.cause.map_or("", Cause::code))
             .set_message(&lines[0])
             .set_description(lines.join("\n"));
         return status;
     }
     match rows.iter().find(|row| matches!(row.verdict, Verdict::Fail | Verdict::Inconclusive)) {
         Some(row) if row.verdict == Verdict::Fail => {
-            skipped(&format!("fails outside the gate: {}", described(row)))
+            skipped(&format!("fails outside the gate: {}", describe_row(row)))
         }
-        Some(row) => skipped(&format!("inconclusive: {}", described(row))),
+        Some(row) => skipped(&format!("inconclusive: {}", describe_row(row))),
         None => TestCaseStatus::success(),
     }
 }
 
-fn described(row: &Row) -> String {
-    let Cells { name, measured, theory, band, baseline, note, .. } = Cells::of(row);
+fn describe_row(row: &Row) -> String {
+    let Cells { name, measured, theory, band, baseline, note, .. } = Cells::from_row(row);
     let values =
         [("measured", measured), ("theory", theory), ("band", band), ("baseline", baseline)];
     let values = values
         .iter()
         .filter(|value| !value.1.is_empty())
         .map(|(what, value)| format!("; {what} {value}"));
-    format!("{name}: {note}{}", String::from_iter(values))
+    format!("{name}: {note}{}", values.collect::<String>())
 }

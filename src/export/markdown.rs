@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::grid::{self, Grid};
-use crate::record::{Finding, Record, Sheet, Verdict};
+use crate::record::{Finding, Record, Row, Sheet};
 use crate::text;
 
 const NOTE_WIDTH: usize = 80;
@@ -13,7 +13,7 @@ pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
         return write_record(record, out);
     }
     writeln!(out, "## hashlab\n")?;
-    write_grid(&Grid::of_runs(records), out)?;
+    write_grid(&Grid::for_runs(records), out)?;
     // A comment has room for about 65,000 characters.
     let has_news = |record: &&Record| {
         let has_changed = record.rows.iter().any(|row| row.change.is_some());
@@ -40,11 +40,11 @@ fn write_record(record: &Record, out: &mut dyn Write) -> io::Result<()> {
         write_grid(&Grid::overview(record), out)?;
     }
     for (case, rows) in grid::cases_in_full(record) {
-        if !case.case.is_empty() {
-            writeln!(out, "### {}: {}\n", escaped(&case.case), Verdict::worst_of(rows))?;
+        if !case.id.is_empty() {
+            writeln!(out, "### {}: {}\n", escaped(&case.id), Row::worst_verdict(rows))?;
         }
-        record.findings_of(&case.case).try_for_each(|finding| write_finding(finding, out))?;
-        write_grid(&Grid::of_case(rows, NOTE_WIDTH), out)?;
+        record.findings_of(&case.id).try_for_each(|finding| write_finding(finding, out))?;
+        write_grid(&Grid::for_case(rows, NOTE_WIDTH), out)?;
     }
     Ok(())
 }
@@ -57,20 +57,22 @@ fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
 
 fn write_grid(grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
     let line =
-        |cells: &[String]| Vec::from_iter(cells.iter().map(|cell| escaped(cell))).join(" | ");
+        |cells: &[String]| cells.iter().map(|cell| escaped(cell)).collect::<Vec<_>>().join(" | ");
     let rule =
         (0..grid.headings.len()).map(|column| if grid.is_number(column) { "--:" } else { "---" });
-    writeln!(out, "| {} |\n| {} |", line(&grid.headings), Vec::from_iter(rule).join(" | "))?;
+    writeln!(out, "| {} |\n| {} |", line(&grid.headings), rule.collect::<Vec<_>>().join(" | "))?;
     grid.lines.iter().try_for_each(|cells| writeln!(out, "| {} |", line(cells)))?;
     writeln!(out)
 }
 
-/// Text that makes no markup, link or mention.
+/// Escapes text, so that it makes no markup, link or mention.
 fn escaped(text: &str) -> String {
-    let (text, mut plain) = (text::printable(text.trim()), String::new());
-    for (place, glyph) in text.char_indices() {
-        let (before, after) = (&text[..place], &text[place + glyph.len_utf8()..]);
-        let is_markup = match glyph {
+    let text = text::printable(text.trim());
+    let mut plain = String::new();
+    for (position, symbol) in text.char_indices() {
+        let before = &text[..position];
+        let after = &text[position + symbol.len_utf8()..];
+        let is_markup = match symbol {
             '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' => true,
             '_' => {
                 !(before.ends_with(char::is_alphanumeric)
@@ -89,13 +91,14 @@ fn escaped(text: &str) -> String {
             ':' => after.starts_with("//"),
             _ => false,
         };
-        match glyph {
+        match symbol {
             '<' => plain += "&lt;",
             '>' => plain += "&gt;",
             '&' => plain += "&amp;",
             // Mentions and addresses are found in the rendered text, which only a comment breaks up.
             '@' => plain += "@<!-- -->",
-            _ => plain.extend(is_markup.then_some('\\').into_iter().chain([glyph])),
+            _ if is_markup => plain.extend(['\\', symbol]),
+            _ => plain.push(symbol),
         }
     }
     plain

@@ -3,6 +3,7 @@
 pub(crate) mod cells;
 mod csv;
 mod folder;
+mod format;
 mod grid;
 mod html;
 mod json;
@@ -12,56 +13,7 @@ mod sheet;
 mod svg;
 mod table;
 
-use std::io::{self, Write};
-
 pub(crate) use folder::Folder;
+pub(crate) use format::Format;
 pub(crate) use grid::summary;
 pub(crate) use json::write as write_json;
-
-use crate::record::Record;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
-    /// For reading
-    #[default]
-    Table,
-    /// One row for each result
-    Csv,
-    /// The whole record; an array, if there are several scenarios
-    Json,
-    /// JUnit XML, for a CI system's page of tests
-    Junit,
-    /// For a pull request
-    #[value(alias = "md")]
-    Markdown,
-    /// One self-contained page, with plots
-    Html,
-}
-
-impl Format {
-    /// What `--out` writes.
-    pub const SAVED: [Self; 2] = [Self::Csv, Self::Json];
-
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Table => "txt",
-            Self::Csv => "csv",
-            Self::Json => "json",
-            Self::Junit => "xml",
-            Self::Markdown => "md",
-            Self::Html => "html",
-        }
-    }
-
-    pub fn write(self, records: &[Record], out: &mut dyn Write) -> io::Result<()> {
-        match (self, records) {
-            (Self::Table, _) => records.iter().try_for_each(|record| table::write(record, out)),
-            (Self::Csv, _) => csv::write(records, out),
-            (Self::Json, [record]) => write_json(record, out),
-            (Self::Json, _) => write_json(records, out),
-            (Self::Junit, _) => junit::write(records, out),
-            (Self::Markdown, _) => markdown::write(records, out),
-            (Self::Html, _) => html::write(records, out),
-        }
-    }
-}

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::grid::Grid;
-use super::{Format, csv, html, markdown, table, write_json};
+use super::{Format, csv, html, json, markdown, table};
 use crate::record::Sheet;
 
 impl Format {
@@ -15,8 +15,8 @@ impl Format {
         [Self::Table, Self::Csv, Self::Json, Self::Markdown, Self::Html];
 
     pub fn write_sheet(self, sheet: &Sheet, out: &mut dyn Write) -> io::Result<()> {
-        let grid = Grid::of_sheet(sheet, |unit, value| {
-            value.map(|value| unit.show(value)).unwrap_or_default()
+        let grid = Grid::for_sheet(sheet, |unit, value| {
+            value.map(|value| unit.format(value)).unwrap_or_default()
         });
         match self {
             Self::Table | Self::Junit => {
@@ -28,24 +28,25 @@ impl Format {
             Self::Html => html::write_sheet(sheet, &grid, out),
             Self::Csv => {
                 let Grid { headings, lines, .. } =
-                    Grid::of_sheet(sheet, |_, value| csv::number(value));
+                    Grid::for_sheet(sheet, |_, value| csv::number(value));
                 csv::write_lines([headings].into_iter().chain(lines), out)
             }
             Self::Json => {
                 let object = |(name, values): &(String, Vec<Option<f64>>)| {
-                    let values =
-                        [name.as_str().into()].into_iter().chain(values.iter().map(number));
+                    let values = [name.as_str().into()]
+                        .into_iter()
+                        .chain(values.iter().copied().map(number));
                     grid.headings.iter().zip(values).collect::<IndexMap<_, Value>>()
                 };
-                write_json(&sheet.lines.iter().map(object).collect::<Vec<_>>(), out)
+                json::write(&sheet.lines.iter().map(object).collect::<Vec<_>>(), out)
             }
         }
     }
 }
 
 /// A count is written without a decimal point, so that it reads back as an integer.
-fn number(value: &Option<f64>) -> Value {
-    match *value {
+fn number(value: Option<f64>) -> Value {
+    match value {
         Some(whole) if whole as u64 as f64 == whole => (whole as u64).into(),
         other => other.into(),
     }

@@ -18,11 +18,11 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
         write_grid(&Grid::overview(record), out)?;
     }
     for (case, rows) in grid::cases_in_full(record) {
-        if !case.case.is_empty() {
-            writeln!(out, "{}", text::printable(&case.case))?;
+        if !case.id.is_empty() {
+            writeln!(out, "{}", text::printable(&case.id))?;
         }
-        write_grid(&Grid::of_case(rows, NOTE_WIDTH), out)?;
-        record.findings_of(&case.case).try_for_each(|finding| write_finding(finding, out))?;
+        write_grid(&Grid::for_case(rows, NOTE_WIDTH), out)?;
+        record.findings_of(&case.id).try_for_each(|finding| write_finding(finding, out))?;
     }
     grid::comparison(record).try_for_each(|remark| writeln!(out, "{remark}"))?;
     Grid::changes(record).iter().try_for_each(|changes| write_grid(changes, out))?;

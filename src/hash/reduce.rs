@@ -45,7 +45,7 @@ impl Reducer {
         }
     }
 
-    /// Whether a bucket has one more of all `digests` than the others.
+    /// Returns true if the bucket gets one more of the hash's `digests` than the plain buckets do.
     pub fn favours(self, bucket: u64, digests: u64) -> bool {
         match self {
             Self::Mask(mask) => bucket < digests % (mask + 1),

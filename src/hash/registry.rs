@@ -1,16 +1,33 @@
-//! Hashes that a user's program adds.
+//! Finds hashes by name, among the built-in ones and those that a user's program adds.
 
 use std::sync::{PoisonError, RwLock};
 
-use super::{Batcher, HASHES, Hash};
+use super::built_in::HASHES;
+use super::definition::{Batcher, Hash};
 use crate::error::Error;
 use crate::keys::Batch;
 use crate::text;
 
 static REGISTERED: RwLock<Vec<Hash>> = RwLock::new(Vec::new());
 
-pub(super) fn registered() -> Vec<Hash> {
-    REGISTERED.read().unwrap_or_else(PoisonError::into_inner).clone()
+impl Hash {
+    fn all() -> impl Iterator<Item = Self> {
+        let registered = REGISTERED.read().unwrap_or_else(PoisonError::into_inner).clone();
+        HASHES.iter().copied().chain(registered)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|hash| hash.name == name)
+    }
+
+    /// Finds a hash that the code itself names.
+    pub fn built_in(name: &str) -> Self {
+        *HASHES.iter().find(|hash| hash.name == name).expect("the hash is built in")
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        Self::all().map(|hash| hash.name).collect()
+    }
 }
 
 /// Adds a hash that any scenario in this process can then choose by `name`.
@@ -36,9 +53,10 @@ pub fn register_hash(
     let batch = Box::leak(Box::new(move |keys: Batch<'_>, digests: &mut [u64]| {
         keys.map_into(digests, &hash);
     }));
-    let own = Hash { name: name.to_owned().leak(), batch: Batcher::Registered(batch), ..HASHES[0] };
+    let added =
+        Hash { name: name.to_owned().leak(), batch: Batcher::Registered(batch), ..HASHES[0] };
     let mut all = REGISTERED.write().unwrap_or_else(PoisonError::into_inner);
     all.retain(|other| !is_named(other));
-    all.push(own.cut_to(bits));
+    all.push(added.cut_to(bits));
     Ok(())
 }

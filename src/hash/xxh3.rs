@@ -20,6 +20,10 @@ pub(super) fn batch(keys: Batch<'_>, digests: &mut [u64]) {
 
 #[cfg(target_arch = "x86_64")]
 mod avx512 {
+    #[allow(
+        clippy::wildcard_imports,
+        reason = "intrinsics are many, and their names are distinct"
+    )]
     use std::arch::x86_64::*;
 
     use crate::cpu::avx512::{Multiplier, all};
@@ -89,7 +93,8 @@ mod tests {
     fn every_length_gives_the_digests_of_the_crate() {
         let bytes: Vec<u8> = (0..24 * 70).map(|i| mix(i) as u8).collect();
         for key_len in 1..=70 {
-            let (keys, mut digests) = (Batch::of_packed(&bytes[..24 * key_len], key_len), [0; 24]);
+            let keys = Batch::from_packed(&bytes[..24 * key_len], key_len);
+            let mut digests = [0; 24];
             batch(keys, &mut digests);
             assert!(keys.iter().map(xxh3_64).eq(digests), "{key_len} bytes");
         }

@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-/// Keys in a batch. Writing them all before hashing any avoids a store-forwarding stall on each.
+/// The number of keys in a batch. Writing them all before hashing any avoids a store-forwarding stall on each.
 pub(crate) const BATCH: usize = 256;
 
 /// The numbers of the keys to read.
 #[derive(Clone)]
 pub(crate) enum Indices<'a> {
-    Run(Range<u64>),
+    Range(Range<u64>),
     Listed(&'a [u64]),
 }
 
 impl Indices<'_> {
     pub fn len(&self) -> usize {
         match self {
-            Self::Run(run) => (run.end - run.start) as usize,
+            Self::Range(run) => (run.end - run.start) as usize,
             Self::Listed(list) => list.len(),
         }
     }
@@ -23,7 +23,7 @@ impl Indices<'_> {
     #[inline(always)]
     pub fn for_each(self, visit: impl FnMut(u64)) {
         match self {
-            Self::Run(run) => run.for_each(visit),
+            Self::Range(run) => run.for_each(visit),
             Self::Listed(list) => list.iter().copied().for_each(visit),
         }
     }
@@ -38,81 +38,83 @@ pub(crate) struct Batch<'a> {
 #[derive(Clone, Copy)]
 enum Layout<'a> {
     /// All keys have one length, so a hash picks its code path for that length once.
-    Even {
+    FixedLength {
         key_len: usize,
         keys: usize,
     },
-    Ragged(&'a [Range<usize>]),
+    VariableLength(&'a [Range<usize>]),
 }
 
 impl<'a> Batch<'a> {
-    pub fn of_one(key: &'a [u8]) -> Self {
-        Self { bytes: key, layout: Layout::Even { key_len: key.len(), keys: 1 } }
+    pub fn single(key: &'a [u8]) -> Self {
+        Self { bytes: key, layout: Layout::FixedLength { key_len: key.len(), keys: 1 } }
     }
 
-    /// Keys that lie end to end in `bytes`.
-    pub fn of_spans(bytes: &'a [u8], spans: &'a [Range<usize>]) -> Self {
+    /// Makes a batch of keys that lie end to end in `bytes`.
+    pub fn adjacent(bytes: &'a [u8], spans: &'a [Range<usize>]) -> Self {
         let key_len = spans.first().map_or(0, Range::len);
-        let is_even = spans.iter().all(|span| span.len() == key_len);
-        let even = Layout::Even { key_len, keys: spans.len() };
-        Self { bytes, layout: if is_even { even } else { Layout::Ragged(spans) } }
+        let is_fixed_length = spans.iter().all(|span| span.len() == key_len);
+        let even = Layout::FixedLength { key_len, keys: spans.len() };
+        Self { bytes, layout: if is_fixed_length { even } else { Layout::VariableLength(spans) } }
     }
 
-    pub fn of_scattered(bytes: &'a [u8], spans: &'a [Range<usize>]) -> Self {
-        Self { bytes, layout: Layout::Ragged(spans) }
+    pub fn scattered(bytes: &'a [u8], spans: &'a [Range<usize>]) -> Self {
+        Self { bytes, layout: Layout::VariableLength(spans) }
     }
 
-    /// A key with whatever follows it in the buffer, and its own length.
+    /// Returns a key with whatever follows it in the buffer, and the key's length.
     #[inline(always)]
-    pub fn key_onward(self, place: usize) -> (&'a [u8], usize) {
+    pub fn key_onward(self, index: usize) -> (&'a [u8], usize) {
         match self.layout {
-            Layout::Even { key_len, .. } => (&self.bytes[place * key_len..], key_len),
-            Layout::Ragged(spans) => (&self.bytes[spans[place].start..], spans[place].len()),
+            Layout::FixedLength { key_len, .. } => (&self.bytes[index * key_len..], key_len),
+            Layout::VariableLength(spans) => {
+                (&self.bytes[spans[index].start..], spans[index].len())
+            }
         }
     }
 
     pub fn len(self) -> usize {
         match self.layout {
-            Layout::Even { keys, .. } => keys,
-            Layout::Ragged(spans) => spans.len(),
+            Layout::FixedLength { keys, .. } => keys,
+            Layout::VariableLength(spans) => spans.len(),
         }
     }
 
     /// The keys' bytes end to end and their length, if they all have one length.
     pub fn packed(self) -> Option<(&'a [u8], usize)> {
         match self.layout {
-            Layout::Even { key_len, keys } => Some((&self.bytes[..key_len * keys], key_len)),
-            Layout::Ragged(_) => None,
+            Layout::FixedLength { key_len, keys } => Some((&self.bytes[..key_len * keys], key_len)),
+            Layout::VariableLength(_) => None,
         }
     }
 
     #[cfg(test)]
-    pub fn of_packed(bytes: &'a [u8], key_len: usize) -> Self {
-        Self { bytes, layout: Layout::Even { key_len, keys: bytes.len() / key_len } }
+    pub fn from_packed(bytes: &'a [u8], key_len: usize) -> Self {
+        Self { bytes, layout: Layout::FixedLength { key_len, keys: bytes.len() / key_len } }
     }
 
     #[inline]
-    pub fn key(self, place: usize) -> &'a [u8] {
+    pub fn key(self, index: usize) -> &'a [u8] {
         match self.layout {
-            Layout::Even { key_len, .. } => &self.bytes[place * key_len..][..key_len],
-            Layout::Ragged(spans) => &self.bytes[spans[place].clone()],
+            Layout::FixedLength { key_len, .. } => &self.bytes[index * key_len..][..key_len],
+            Layout::VariableLength(spans) => &self.bytes[spans[index].clone()],
         }
     }
 
     pub fn iter(self) -> impl Iterator<Item = &'a [u8]> {
-        (0..self.len()).map(move |place| self.key(place))
+        (0..self.len()).map(move |index| self.key(index))
     }
 
     #[inline(always)]
     pub fn map_into(self, results: &mut [u64], map: impl Fn(&[u8]) -> u64) {
         match self.layout {
-            Layout::Even { key_len: 0, .. } => results.fill(map(&[])),
-            Layout::Even { key_len, .. } => {
+            Layout::FixedLength { key_len: 0, .. } => results.fill(map(&[])),
+            Layout::FixedLength { key_len, .. } => {
                 for (result, key) in results.iter_mut().zip(self.bytes.chunks_exact(key_len)) {
                     *result = map(key);
                 }
             }
-            Layout::Ragged(spans) => {
+            Layout::VariableLength(spans) => {
                 for (result, span) in results.iter_mut().zip(spans) {
                     *result = map(&self.bytes[span.clone()]);
                 }
@@ -121,7 +123,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// One thread's room for its batches, reused so that no key allocates.
+/// One thread's buffer for its batches, reused so that no key allocates.
 #[derive(Default)]
 pub(crate) struct BatchBuffer {
     bytes: Vec<u8>,
@@ -131,9 +133,9 @@ pub(crate) struct BatchBuffer {
 }
 
 impl BatchBuffer {
-    /// Keys of one length. `write` gets an earlier key of this `form`, and changes what differs.
+    /// Writes keys of one length. `write` gets an earlier key of this `form`, and changes what differs.
     #[inline(always)]
-    pub fn fill_even<const LEN: usize>(
+    pub fn fill_fixed_length<const LEN: usize>(
         &mut self,
         indices: Indices<'_>,
         form: &'static [u8; LEN],
@@ -141,19 +143,20 @@ impl BatchBuffer {
     ) -> Batch<'_> {
         let keys = indices.len();
         if self.form != form || self.bytes.len() < keys * LEN {
-            (self.bytes, self.form) = (form.repeat(keys), form);
+            self.bytes = form.repeat(keys);
+            self.form = form;
         }
         let slots = self.bytes.as_chunks_mut().0.iter_mut();
         match indices {
-            Indices::Run(run) => slots.zip(run).for_each(|(slot, index)| write(index, slot)),
+            Indices::Range(run) => slots.zip(run).for_each(|(slot, index)| write(index, slot)),
             Indices::Listed(list) => slots.zip(list).for_each(|(slot, &index)| write(index, slot)),
         }
-        Batch { bytes: &self.bytes, layout: Layout::Even { key_len: LEN, keys } }
+        Batch { bytes: &self.bytes, layout: Layout::FixedLength { key_len: LEN, keys } }
     }
 
-    /// Keys of any length. `append` adds one to the end of the buffer.
+    /// Writes keys of any length. `append` adds one to the end of the buffer.
     #[inline(always)]
-    pub fn fill_ragged(
+    pub fn fill_variable_length(
         &mut self,
         indices: Indices<'_>,
         mut append: impl FnMut(u64, &mut Vec<u8>),
@@ -161,7 +164,7 @@ impl BatchBuffer {
         self.fill_pieces(|add| indices.for_each(|index| append(index, add.next_key())))
     }
 
-    /// The same for keys that `write` comes by in its own way.
+    /// Lets `write` add keys of any length, each started with [`Self::next_key`].
     #[inline(always)]
     pub fn fill_pieces(&mut self, write: impl FnOnce(&mut Self)) -> Batch<'_> {
         self.bytes.clear();
@@ -169,7 +172,7 @@ impl BatchBuffer {
         self.form = &[];
         write(self);
         self.end_key();
-        Batch { bytes: &self.bytes, layout: Layout::Ragged(&self.spans) }
+        Batch { bytes: &self.bytes, layout: Layout::VariableLength(&self.spans) }
     }
 
     /// Starts a key, which is whatever is then added to these bytes.
@@ -182,10 +185,12 @@ impl BatchBuffer {
 
     #[inline(always)]
     fn end_key(&mut self) {
-        self.spans.last_mut().into_iter().for_each(|span| span.end = self.bytes.len());
+        if let Some(span) = self.spans.last_mut() {
+            span.end = self.bytes.len();
+        }
     }
 
-    /// Keys that already lie in `bytes`.
+    /// Makes a batch of keys that already lie in `bytes`, without copying them.
     pub fn borrow<'a>(
         &'a mut self,
         bytes: &'a [u8],
@@ -194,6 +199,6 @@ impl BatchBuffer {
     ) -> Batch<'a> {
         self.spans.clear();
         indices.for_each(|index| self.spans.push(span(index)));
-        Batch { bytes, layout: Layout::Ragged(&self.spans) }
+        Batch { bytes, layout: Layout::VariableLength(&self.spans) }
     }
 }

@@ -35,7 +35,9 @@ struct Candidate {
 }
 
 fn first_rows(separator: u8, head: &[u8]) -> Vec<Candidate> {
-    let (mut rows, mut row, mut found) = (reader(separator, head), ByteRecord::new(), Vec::new());
+    let mut rows = reader(separator, head);
+    let mut row = ByteRecord::new();
+    let mut found = Vec::new();
     while found.len() < HEAD_LINES && matches!(rows.read_byte_record(&mut row), Ok(true)) {
         let names = row.iter().map(|cell| text::from_bytes(cell).trim().to_owned()).collect();
         found.push(Candidate { separator, after: rows.position().clone(), names });
@@ -47,8 +49,8 @@ fn filled(names: &[String]) -> usize {
     names.iter().filter(|name| !name.is_empty()).count()
 }
 
-/// What the file seems to be, if that is not text as it is read, and what to do about it.
-pub(super) fn foreign_form(head: &[u8]) -> Option<(&'static str, &'static str)> {
+/// Recognises a file that cannot be read as text. Returns what it seems to be, and what to do about it.
+pub(super) fn unsupported_format(head: &[u8]) -> Option<(&'static str, &'static str)> {
     let mut pairs = head.chunks_exact(2).take(32);
     if head.starts_with(b"PK\x03\x04") {
         Some(("a spreadsheet or a zip file", "save it as a CSV"))
@@ -59,7 +61,7 @@ pub(super) fn foreign_form(head: &[u8]) -> Option<(&'static str, &'static str)> 
     }
 }
 
-/// The names of the columns, if the file is named as a CSV, or has a header over rows of its width.
+/// Returns the names of the columns if the file is named as a CSV, or has a header over rows of its width.
 pub(super) fn likely_header(input: &Input, head: &[u8]) -> Option<Vec<String>> {
     let name = input.to_string().to_lowercase();
     let is_named = name.split('.').skip(1).any(|extension| ["csv", "tsv"].contains(&extension));
@@ -74,11 +76,12 @@ pub(super) fn likely_header(input: &Input, head: &[u8]) -> Option<Vec<String>> {
         let width = rows.get(rows.len().saturating_sub(2))?.len();
         let first =
             rows.iter().position(|row| row.len() == width && filled(row) >= width.min(2))?;
-        let (names, below) = (&rows[first], &rows[first + 1..]);
+        let names = &rows[first];
+        let below = &rows[first + 1..];
         let is_even =
             below.iter().rev().skip(1).all(|row| row.len() == width) && below.len() > first;
         let is_plain = |cell: &String| {
-            cell.chars().all(|glyph| glyph.is_alphabetic() || " _-".contains(glyph))
+            cell.chars().all(|character| character.is_alphabetic() || " _-".contains(character))
         };
         let is_table = match width {
             1 => is_named && is_plain(&names[0]),
@@ -91,24 +94,23 @@ pub(super) fn likely_header(input: &Input, head: &[u8]) -> Option<Vec<String>> {
 
 /// Tries each separator on each of the first lines, until one names the columns.
 fn find_header(input: &Input, head: &[u8], key: &str, others: [Option<&str>; 2]) -> Result<Header> {
-    if let Some((looks, remedy)) = foreign_form(head) {
-        return Err(Error::input(format!("{input} looks like {looks}")).help(remedy));
-    } else if head.len() as u64 == Input::HEAD_BYTES
-        && memchr::memchr2(b'\n', b'\r', head).is_none()
-    {
+    if let Some((format, remedy)) = unsupported_format(head) {
+        return Err(Error::input(format!("{input} looks like {format}")).help(remedy));
+    }
+    if head.len() as u64 == Input::HEAD_BYTES && memchr::memchr2(b'\n', b'\r', head).is_none() {
         let limit = text::bytes(Input::HEAD_BYTES);
         return Err(Error::input(format!(
             "{input} has a first line longer than {limit}, the limit for a header of columns"
         )));
     }
-    let candidates =
-        Vec::from_iter(SEPARATORS.into_iter().flat_map(|separator| first_rows(separator, head)));
+    let candidates: Vec<_> =
+        SEPARATORS.into_iter().flat_map(|separator| first_rows(separator, head)).collect();
     let position = |names: &[String], wanted: &str| {
         let exact = names.iter().position(|name| name == wanted);
         exact.or_else(|| names.iter().position(|name| text::fold(name) == text::fold(wanted)))
     };
 
-    // The widest line that has the key's column; failing that, the widest, to list its columns.
+    // Take the widest line that has the key's column. If none has, the error lists the widest line's columns.
     let best = candidates
         .iter()
         .rev()
@@ -119,12 +121,10 @@ fn find_header(input: &Input, head: &[u8], key: &str, others: [Option<&str>; 2])
     let column = |wanted: &str| {
         let found = position(names, wanted)
             .ok_or_else(|| Error::unknown(&format!("column of {input}:"), wanted, names))?;
-        match names[found + 1..].contains(&names[found]) {
-            true => Err(Error::input(format!(
-                "{input} has two columns named `{}`",
-                text::excerpt(wanted)
-            ))),
-            false => Ok(found),
+        if names[found + 1..].contains(&names[found]) {
+            Err(Error::input(format!("{input} has two columns named `{}`", text::excerpt(wanted))))
+        } else {
+            Ok(found)
         }
     };
     Ok(Header {
@@ -137,7 +137,7 @@ fn find_header(input: &Input, head: &[u8], key: &str, others: [Option<&str>; 2])
     })
 }
 
-/// The trimmed cells of one line.
+/// Splits one line into trimmed cells.
 pub(crate) fn cells(separator: u8, line: &str) -> Vec<String> {
     first_rows(separator, line.trim_matches(' ').as_bytes())
         .pop()
@@ -161,7 +161,8 @@ pub(super) fn for_each_row(
     others: [Option<&str>; 2],
     mut visit: impl FnMut(u64, &[u8], [Option<&[u8]>; 2]) -> Result<()>,
 ) -> Result<()> {
-    let (mut rest, mut head) = (input.open()?, Vec::new());
+    let mut rest = input.open()?;
+    let mut head = Vec::new();
     (&mut rest)
         .take(Input::HEAD_BYTES)
         .read_to_end(&mut head)

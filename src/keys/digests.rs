@@ -2,7 +2,7 @@
 //!
 //! Such a key is its digest's 8 bytes and then its own, so that `identity` gives the digest back.
 
-/// The bytes before the key's own.
+/// The digest takes this many bytes at the start of a key.
 pub(crate) const DIGEST_BYTES: usize = size_of::<u64>();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
@@ -15,7 +15,7 @@ pub(crate) enum Radix {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct DigestSpec {
-    /// Without one, each line or cell is a digest, and stands for a key of its own.
+    /// Without a column of digests, each line or cell is a digest, and stands for a key of its own.
     pub column: Option<String>,
     pub radix: Radix,
     pub width: Option<u32>,
@@ -24,14 +24,14 @@ pub(crate) struct DigestSpec {
 /// What the digests so far show of their hash.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct DigestShape {
-    pub most_hex_digits: u32,
+    pub max_hex_digits: u32,
     pub has_letters: bool,
-    /// The bits that the largest needs, its sign included.
-    pub most_bits: u32,
+    /// The bits that the largest digest needs, its sign included.
+    pub max_bits: u32,
 }
 
 impl DigestSpec {
-    /// The digest, or what it should have been. One of over 64 bits is cut to its first 64.
+    /// Reads a digest, and cuts a longer one to its first 64 bits. An error says what was expected.
     pub(super) fn parse(&self, written: &[u8], shape: &mut DigestShape) -> Result<u64, String> {
         // `sha256sum` and its like print a file's name after the digest.
         let word = str::from_utf8(written).unwrap_or_default().split_whitespace().next();
@@ -49,13 +49,13 @@ impl DigestSpec {
                     return Err("a digest in hex; for decimal, set radix=10".into());
                 }
                 let kept = &digits[..digits.len().min(16)];
-                shape.most_hex_digits = shape.most_hex_digits.max(kept.len() as u32);
+                shape.max_hex_digits = shape.max_hex_digits.max(kept.len() as u32);
                 shape.has_letters |= !digits.bytes().all(|digit| digit.is_ascii_digit());
                 i128::from_str_radix(kept, 16).map_err(|cause| cause.to_string())?
             }
         };
         let bits = if value < 0 { 129 - value.leading_ones() } else { 128 - value.leading_zeros() };
-        shape.most_bits = shape.most_bits.max(bits);
+        shape.max_bits = shape.max_bits.max(bits);
         match self.width {
             Some(width) if bits > width => Err(format!("a digest of `width` = {width} bits")),
             _ => Ok(value as u64),

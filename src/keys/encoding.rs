@@ -12,7 +12,7 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    /// The key that `written` stands for, or what it should have been.
+    /// Returns the key that `written` stands for. An error says what was expected.
     pub fn decode(self, written: &[u8]) -> Result<Cow<'_, [u8]>, &'static str> {
         match self {
             Self::Text => Ok(written.into()),

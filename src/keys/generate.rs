@@ -1,4 +1,4 @@
-//! Generated keys. Each is a pure function of the draw and its index, and no two are equal.
+//! Generated keys. Each is a pure function of the trial's seed and its index, and no two are equal.
 
 use super::{Batch, BatchBuffer, Indices, Template, TrialSeed};
 use crate::mix::{GOLDEN, mix, scale};
@@ -6,9 +6,9 @@ use crate::mix::{GOLDEN, mix, scale};
 /// 2024-01-01T00:00:00Z, in milliseconds.
 const FIRST_TIMESTAMP: u64 = 1_704_067_200_000;
 const LAST_TIMESTAMP: u64 = 253_402_300_799_999;
-const MILLISECONDS_A_DAY: u64 = 86_400_000;
-/// A seed moves a counter up to this many steps: apart from other seeds, yet a plausible id.
-const FARTHEST_SHIFT: u64 = 1 << 40;
+const MILLISECONDS_PER_DAY: u64 = 86_400_000;
+/// A seed moves a counter up to this many steps. That keeps seeds apart, and ids plausible.
+const MAX_SHIFT: u64 = 1 << 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
@@ -25,7 +25,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    /// Whether its keys spell out a counter, which `start` and `stride` shape.
+    /// Returns true if the keys spell out a counter, which `start` and `stride` shape.
     pub fn is_counted(self) -> bool {
         !matches!(self, Self::Urls | Self::Uuids | Self::Emails | Self::Random)
     }
@@ -48,7 +48,7 @@ pub(crate) struct Generator {
 }
 
 impl Generator {
-    /// `None` if `start` is beyond what the pattern can spell.
+    /// Returns `None` if `start` is beyond what the pattern can spell.
     pub fn new(pattern: Pattern, start: Option<u64>, stride: u64) -> Option<Self> {
         let (usual_start, largest) = match pattern {
             Pattern::Kind(Kind::Ipv4) => (0x0a00_0000, u32::MAX.into()),
@@ -59,7 +59,7 @@ impl Generator {
         Some(Self { pattern, start, stride, last: largest.checked_sub(start)? / stride, shift: 0 })
     }
 
-    /// The same, with a counter that stays at or under `largest` whatever the seed.
+    /// Limits the counter, so that it stays at or under `largest` whatever the seed.
     pub fn up_to(&self, largest: u64) -> Option<Self> {
         Some(Self {
             last: self.last.min(largest.checked_sub(self.start)? / self.stride),
@@ -75,7 +75,7 @@ impl Generator {
     pub fn for_trial(&self, trial_seed: TrialSeed) -> Self {
         let shift = match self.pattern {
             Pattern::Kind(kind) if !kind.is_counted() => trial_seed.0,
-            _ => scale(trial_seed.0, self.capacity().min(FARTHEST_SHIFT)),
+            _ => scale(trial_seed.0, self.capacity().min(MAX_SHIFT)),
         };
         Self { shift, ..self.clone() }
     }
@@ -94,37 +94,43 @@ impl Generator {
         let kind = match &self.pattern {
             Pattern::Kind(kind) => kind,
             Pattern::Template(template) => {
-                return buffer.fill_ragged(indices, |index, key| {
+                return buffer.fill_variable_length(indices, |index, key| {
                     template.append(&[digits.format(self.counter(index))], key);
                 });
             }
         };
         match kind {
             Kind::Urls => {
-                let (shift, mut page) = (self.shift, Page { high: u64::MAX, digits: 0 });
-                buffer.fill_even(indices, URL, move |index, key| {
-                    page.write(shift.wrapping_add(index), key)
+                let shift = self.shift;
+                let mut page = Page { high: u64::MAX, digits: 0 };
+                buffer.fill_fixed_length(indices, URL, move |index, key| {
+                    page.write(shift.wrapping_add(index), key);
                 })
             }
-            Kind::Uuids => buffer.fill_even(indices, UUID, |index, key| uuid(id(index), key)),
-            Kind::Emails => buffer.fill_ragged(indices, |index, key| email(id(index), key)),
-            Kind::Random => buffer.fill_even(indices, &[0; 16], |index, key| {
+            Kind::Uuids => {
+                buffer.fill_fixed_length(indices, UUID, |index, key| uuid(id(index), key))
+            }
+            Kind::Emails => {
+                buffer.fill_variable_length(indices, |index, key| email(id(index), key))
+            }
+            Kind::Random => buffer.fill_fixed_length(indices, &[0; 16], |index, key| {
                 *key = random_words(id(index)).to_le_bytes();
             }),
-            Kind::Integers => buffer.fill_even(indices, &[0; 8], |index, key| {
+            Kind::Integers => buffer.fill_fixed_length(indices, &[0; 8], |index, key| {
                 *key = self.counter(index).to_le_bytes();
             }),
-            Kind::Sequential => buffer.fill_ragged(indices, |index, key| {
+            Kind::Sequential => buffer.fill_variable_length(indices, |index, key| {
                 key.extend_from_slice(digits.format(self.counter(index)).as_bytes());
             }),
-            Kind::Ipv4 => buffer.fill_ragged(indices, |index, key| ipv4(self.counter(index), key)),
-            Kind::ShortCodes => {
-                buffer.fill_ragged(indices, |index, key| short_code(self.counter(index), key))
+            Kind::Ipv4 => {
+                buffer.fill_variable_length(indices, |index, key| ipv4(self.counter(index), key))
             }
+            Kind::ShortCodes => buffer
+                .fill_variable_length(indices, |index, key| short_code(self.counter(index), key)),
             Kind::Timestamps => {
                 let mut calendar = Calendar { day: u64::MAX, date: [0; 10] };
-                buffer.fill_even(indices, TIMESTAMP, |index, key| {
-                    calendar.write(self.counter(index), key)
+                buffer.fill_fixed_length(indices, TIMESTAMP, |index, key| {
+                    calendar.write(self.counter(index), key);
                 })
             }
         }
@@ -133,7 +139,9 @@ impl Generator {
 
 /// The two hex digits of each byte.
 static HEX_PAIRS: [[u8; 2]; 256] = {
-    let (digits, mut pairs, mut byte) = (b"0123456789abcdef", [[0; 2]; 256], 0);
+    let digits = b"0123456789abcdef";
+    let mut pairs = [[0; 2]; 256];
+    let mut byte = 0;
     while byte < 256 {
         pairs[byte] = [digits[byte >> 4], digits[byte & 15]];
         byte += 1;
@@ -154,7 +162,7 @@ const URL: &[u8; 55] = b"https://www.site-0000.example/page/0000000000000000.htm
 /// Remembers the page number's digits, of which neighbouring ids share all but two.
 struct Page {
     high: u64,
-    /// In whole words, or the compiler would store them a pair at a time.
+    /// The digits are kept as one number, because the compiler would store an array a pair at a time.
     digits: u128,
 }
 
@@ -165,7 +173,8 @@ impl Page {
         if id >> 8 != self.high {
             let mut digits = [0; 16];
             write_hex(id >> 8, &mut digits[..14]);
-            (self.high, self.digits) = (id >> 8, u128::from_le_bytes(digits));
+            self.high = id >> 8;
+            self.digits = u128::from_le_bytes(digits);
         }
         let site = id.wrapping_mul(GOLDEN);
         let site = u32::from(pair(site >> 56)) | u32::from(pair(site >> 48)) << 16;
@@ -186,7 +195,8 @@ const UUID: &[u8; 36] = b"00000000-0000-4000-8000-000000000000";
 #[inline(always)]
 fn uuid(id: u64, key: &mut [u8; 36]) {
     let words = random_words(id);
-    let (unique, rest) = (words as u64, (words >> 64) as u64);
+    let unique = words as u64;
+    let rest = (words >> 64) as u64;
     write_hex(unique, &mut key[..8]);
     write_hex(rest, &mut key[9..13]);
     write_hex(rest >> 16 & 0x0fff | 0x4000, &mut key[14..18]);
@@ -205,7 +215,9 @@ fn email(id: u64, key: &mut Vec<u8>) {
     let name = id.wrapping_mul(GOLDEN);
     for place in 0..5 {
         key.extend_from_slice(SYLLABLES[(name >> (4 * place) & 15) as usize]);
-        key.extend((place == 1).then_some(b'.'));
+        if place == 1 {
+            key.push(b'.');
+        }
     }
     key.extend_from_slice(itoa::Buffer::new().format(id >> 20).as_bytes());
     key.extend_from_slice(DOMAINS[(name >> 62) as usize].as_bytes());
@@ -222,7 +234,8 @@ fn ipv4(address: u64, key: &mut Vec<u8>) {
 /// The counter in base 62, padded to six digits, as a link shortener writes its ids.
 fn short_code(mut counter: u64, key: &mut Vec<u8>) {
     const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-    let (mut code, mut start) = ([b'0'; 11], 11);
+    let mut code = [b'0'; 11];
+    let mut start = 11;
     while counter > 0 {
         start -= 1;
         code[start] = DIGITS[(counter % 62) as usize];
@@ -241,11 +254,13 @@ struct Calendar {
 
 impl Calendar {
     fn write(&mut self, milliseconds: u64, key: &mut [u8; 24]) {
-        let (day, time) = (milliseconds / MILLISECONDS_A_DAY, milliseconds % MILLISECONDS_A_DAY);
+        let day = milliseconds / MILLISECONDS_PER_DAY;
+        let time = milliseconds % MILLISECONDS_PER_DAY;
         if day != self.day {
             let elapsed = jiff::SignedDuration::from_hours(24 * day as i64);
             let date = jiff::civil::date(1970, 1, 1).saturating_add(elapsed);
-            (self.day, self.date) = (day, *b"0000-00-00");
+            self.day = day;
+            self.date = *b"0000-00-00";
             write_decimal(date.year() as u64, &mut self.date[..4]);
             write_decimal(date.month() as u64, &mut self.date[5..7]);
             write_decimal(date.day() as u64, &mut self.date[8..]);
@@ -284,11 +299,12 @@ mod tests {
     #[test]
     fn keys_are_distinct_within_and_across_trials_however_they_are_read() {
         for kind in Kind::VARIANTS {
-            let (mut seen, mut buffer) = (HashSet::new(), BatchBuffer::default());
+            let mut seen = HashSet::new();
+            let mut buffer = BatchBuffer::default();
             for trial in 0..4 {
                 let keys = keys(kind, None, 1).for_trial(TrialSeed::new(0, trial));
                 for start in (0..40).map(|run| run * 200 + (run % 2) * (1 << 20)) {
-                    let batch = keys.read(Indices::Run(start..start + 200), &mut buffer);
+                    let batch = keys.read(Indices::Range(start..start + 200), &mut buffer);
                     assert_eq!(batch.iter().last().unwrap(), keys.key(start + 199), "{kind}");
                     seen.extend(batch.iter().map(<[u8]>::to_vec));
                 }

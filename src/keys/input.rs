@@ -19,7 +19,7 @@ type Reader = Box<dyn Read + Send>;
 /// A pipe whose start has been read.
 struct Pipe {
     head: Arc<[u8]>,
-    /// `None` once it has been handed out.
+    /// This is `None` once the reader has been handed out.
     rest: Option<Reader>,
 }
 
@@ -31,7 +31,7 @@ fn first_bytes(reader: &mut Reader, count: u64) -> io::Result<Vec<u8>> {
     reader.take(count).read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// Told by its first bytes, since a pipe has no name.
+/// The compression is recognised by the first bytes, since a pipe has no name.
 fn decompressed(mut raw: Reader) -> io::Result<Reader> {
     let magic = first_bytes(&mut raw, 10)?;
     let all = Cursor::new(magic.clone()).chain(raw);
@@ -100,15 +100,14 @@ impl Input {
         Ok(work(pipes().entry(self.clone()).or_insert(Pipe { head, rest: Some(rest) })))
     }
 
-    /// Its first bytes, which [`Self::open`] will give again.
+    /// Reads the first bytes, which [`Self::open`] will give again.
     pub fn head(&self) -> Result<Arc<[u8]>> {
-        match self.is_pipe() {
-            true => self.with_pipe(|pipe| pipe.head.clone()),
-            false => self
-                .decoded()
-                .and_then(|mut all| Ok(first_bytes(&mut all, Self::HEAD_BYTES)?.into())),
-        }
-        .map_err(|cause| self.unreadable(cause))
+        let head = if self.is_pipe() {
+            self.with_pipe(|pipe| pipe.head.clone())
+        } else {
+            self.decoded().and_then(|mut all| Ok(first_bytes(&mut all, Self::HEAD_BYTES)?.into()))
+        };
+        head.map_err(|cause| self.unreadable(cause))
     }
 
     pub fn open(&self) -> Result<Box<dyn BufRead + Send>> {
@@ -123,7 +122,7 @@ impl Input {
         Ok(Box::new(BufReader::with_capacity(1 << 16, reader)))
     }
 
-    /// In bytes; 0 for a pipe. Fails if there is no such file.
+    /// Returns the size in bytes, or 0 for a pipe. Fails if there is no such file.
     pub fn size(&self) -> Result<u64> {
         match self {
             Self::Stdin => Ok(0),
@@ -133,13 +132,14 @@ impl Input {
         }
     }
 
-    /// Of a file that is too large to read twice: its size, and up to 64 MiB from all over it.
+    /// Identifies a file that is too large to read twice, by its size and up to 64 MiB from all over it.
     pub fn sampled_digest(&self) -> Option<u64> {
         const PIECES: u64 = 1024;
         const PIECE_BYTES: u64 = 1 << 16;
         let Self::File(path) = self else { return None };
         let size = path.metadata().ok().filter(|file| file.is_file())?.len();
-        let (file, mut digest) = (File::open(path).ok()?, Xxh3::with_seed(size));
+        let file = File::open(path).ok()?;
+        let mut digest = Xxh3::with_seed(size);
         let mut piece = vec![0; PIECE_BYTES as usize];
         for start in (0..size).step_by(PIECE_BYTES.max(size / PIECES) as usize) {
             let piece = &mut piece[..PIECE_BYTES.min(size - start) as usize];

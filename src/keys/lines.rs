@@ -19,12 +19,12 @@ pub(crate) struct Blocks {
 impl Blocks {
     pub const SIZE: usize = 1 << 17;
 
-    pub fn of(input: &Input) -> Result<Self> {
+    pub fn open(input: &Input) -> Result<Self> {
         Ok(Self { reader: input.open()?, input: input.clone(), unfinished: Vec::new() })
     }
 
     /// Fills the start of `block`, and returns how much of it. That is 0 at the end.
-    pub fn next(&mut self, block: &mut Vec<u8>) -> Result<usize> {
+    pub fn read_block(&mut self, block: &mut Vec<u8>) -> Result<usize> {
         let mut len = self.unfinished.len();
         block.resize(block.len().max(len + Self::SIZE), 0);
         block[..len].copy_from_slice(&self.unfinished);
@@ -55,7 +55,7 @@ impl Blocks {
         }
     }
 
-    /// Where the block's lines lie, less the empty ones.
+    /// Finds the block's lines, and leaves out the empty ones.
     pub fn lines(block: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let ends = memchr::memchr2_iter(b'\n', b'\r', block).chain([block.len()]);
         ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
@@ -66,16 +66,19 @@ impl Blocks {
 impl Input {
     /// Calls `visit` with each line's number and bytes, blank lines included.
     pub fn for_each_line(&self, mut visit: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
-        let (mut blocks, mut block) = (Blocks::of(self)?, Vec::new());
-        let (mut number, mut is_after_return) = (0, false);
-        while let len @ 1.. = blocks.next(&mut block)? {
+        let mut blocks = Blocks::open(self)?;
+        let mut block = Vec::new();
+        let mut number = 0;
+        let mut is_after_return = false;
+        while let len @ 1.. = blocks.read_block(&mut block)? {
             let mut start = 0;
             for end in memchr::memchr2_iter(b'\n', b'\r', &block[..len]) {
                 if !(is_after_return && end == start && block[end] == b'\n') {
                     number += 1;
                     visit(number, &block[start..end])?;
                 }
-                (start, is_after_return) = (end + 1, block[end] == b'\r');
+                start = end + 1;
+                is_after_return = block[end] == b'\r';
             }
             if start < len {
                 visit(number + 1, &block[start..len])?;

@@ -2,7 +2,7 @@
 
 use crate::text;
 
-/// A number of requests: `1234`, `1234.5`, `1e3`, `1,234`, `1 234` or `1.234,5`.
+/// Reads a number of requests, such as `1234`, `1234.5`, `1e3`, `1,234`, `1 234` or `1.234,5`.
 pub(crate) fn parse(written: &[u8]) -> Option<f64> {
     if (1..16).contains(&written.len()) && written.iter().all(u8::is_ascii_digit) {
         return Some(
@@ -27,9 +27,9 @@ pub(crate) fn parse(written: &[u8]) -> Option<f64> {
     plain.parse().ok().filter(|load| (0.0..=1e18).contains(load))
 }
 
-/// What a column of loads shows only as a whole.
+/// What only a whole column of loads can show: its sum, and what its points and commas mean.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct LoadColumn {
     rows: u64,
     sum: f64,
     points: Mark,
@@ -40,13 +40,14 @@ pub(crate) struct Tally {
 #[derive(Default)]
 struct Mark {
     /// The first load such as `1.234`, which may be a thousand and more, and its line.
-    doubtful: Option<(u64, String)>,
+    ambiguous: Option<(u64, String)>,
     is_decimal: bool,
 }
 
-impl Tally {
+impl LoadColumn {
     pub fn add(&mut self, line: u64, written: &[u8], load: f64) {
-        (self.rows, self.sum) = (self.rows + 1, self.sum + load);
+        self.rows += 1;
+        self.sum += load;
         let mark = match written.iter().rfind(|byte| b".,".contains(byte)) {
             None => return,
             Some(b'.') => &mut self.points,
@@ -56,13 +57,13 @@ impl Tally {
             [b'1'..=b'9', whole @ .., b'.' | b',', _, _, _]
                 if whole.len() < 3 && whole.iter().all(u8::is_ascii_digit) =>
             {
-                mark.doubtful.get_or_insert_with(|| (line, text::from_bytes(written)));
+                mark.ambiguous.get_or_insert_with(|| (line, text::from_bytes(written)));
             }
             _ => mark.is_decimal |= load.fract() != 0.0,
         }
     }
 
-    /// Whether a row is a spreadsheet's sum of those above it, by its number and by its name.
+    /// Returns true if a row is a spreadsheet's sum of those above it, by its number and by its name.
     pub fn is_total(&self, name: &[u8], load: f64) -> bool {
         let is_named = |word: &str| name.trim_ascii().eq_ignore_ascii_case(word.as_bytes());
         self.rows > 1
@@ -70,12 +71,12 @@ impl Tally {
             && ["total", "total:", "totals", "grand total", "sum"].into_iter().any(is_named)
     }
 
-    /// A line that may have been misread: `1.234` is read as a decimal, and `1,234` is not.
-    pub fn doubt(self) -> Option<(u64, String)> {
+    /// Finds a line that may have been misread: `1.234` is read as a decimal, and `1,234` is not.
+    pub fn ambiguity(self) -> Option<(u64, String)> {
         let point =
-            self.points.doubtful.filter(|_| !self.points.is_decimal).map(|load| ("point", load));
+            self.points.ambiguous.filter(|_| !self.points.is_decimal).map(|load| ("point", load));
         let comma =
-            self.commas.doubtful.filter(|_| self.commas.is_decimal).map(|load| ("comma", load));
+            self.commas.ambiguous.filter(|_| self.commas.is_decimal).map(|load| ("comma", load));
         let (mark, (line, load)) = point.or(comma)?;
         Some((line, format!("the {mark} in `{load}` may mark thousands or decimals")))
     }

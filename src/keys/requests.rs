@@ -15,7 +15,7 @@ pub(crate) struct Zipf {
 }
 
 impl Zipf {
-    /// The keys asked for by the batch of requests that starts at number `first`.
+    /// Draws the keys for the batch of requests that starts at number `first`.
     ///
     /// Each batch has its own seed, so it does not matter which thread draws it.
     pub fn draw(self, trial_seed: TrialSeed, first: u64, keys: &mut [u64]) {
@@ -39,7 +39,8 @@ impl Zipf {
     fn harmonic(self) -> f64 {
         let summed = self.keys.min(1000);
         let head: f64 = (1..=summed).map(|rank| (rank as f64).powf(-self.exponent)).sum();
-        let (from, power) = (summed as f64 + 0.5, 1.0 - self.exponent);
+        let from = summed as f64 + 0.5;
+        let power = 1.0 - self.exponent;
         let span = ((self.keys as f64 + 0.5) / from).ln();
         head + if power == 0.0 { span } else { from.powf(power) * (power * span).exp_m1() / power }
     }
@@ -58,7 +59,8 @@ mod tests {
 
             let mut keys = vec![0; 100_000];
             zipf.draw(TrialSeed(0), 0, &mut keys);
-            let (seen, expected) = (keys.iter().filter(|&&key| key == 0).count(), 1e5 / sum);
+            let seen = keys.iter().filter(|&&key| key == 0).count();
+            let expected = 1e5 / sum;
             assert!((seen as f64 - expected).abs() < 5.0 * expected.sqrt(), "exponent {exponent}");
         }
     }

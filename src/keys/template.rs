@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
-    /// Literal text, then the number of the field that follows it.
+    /// Each hole has the literal text before it, and the number of its field.
     holes: Vec<(Vec<u8>, usize)>,
     tail: Vec<u8>,
 }
@@ -12,7 +12,8 @@ pub(crate) struct Template {
 impl Template {
     /// Any other text in braces is literal, so that a Redis tag such as `{user}` can be written.
     pub fn parse(text: &str, fields: &[&str]) -> Self {
-        let (mut holes, mut rest) = (Vec::new(), text);
+        let mut holes = Vec::new();
+        let mut rest = text;
         let next = |rest: &str| {
             let found = fields.iter().enumerate();
             found
@@ -27,7 +28,7 @@ impl Template {
     }
 
     /// A template for distinct keys, whose one field is `{i}`.
-    pub fn of_keys(text: &str) -> Result<Self> {
+    pub fn for_keys(text: &str) -> Result<Self> {
         let template = Self::parse(text, &["i"]);
         if !template.has(0) {
             return Err(Error::input(

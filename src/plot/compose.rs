@@ -2,25 +2,25 @@
 
 use crate::record::{Figure, Mark, Point, Scale, Series};
 
-/// More than this in one plot cannot be told apart.
+/// More series than this in one plot cannot be told apart.
 const MAX_SERIES: usize = 6;
 
 impl Figure {
-    /// If it has too many series to read, the one that this case belongs to.
+    /// If the figure has too many series to read, keeps only the one that this case belongs to.
     pub(crate) fn narrowed_to(mut self, case: &str) -> Self {
         let holds = |series: &Series| {
-            series.name.split(' ').all(|word| case.split(' ').any(|own| own == word))
+            series.name.split(' ').all(|word| case.split(' ').any(|existing| existing == word))
         };
-        if let Some(own) =
+        if let Some(existing) =
             self.series.iter().position(holds).filter(|_| self.series.len() > MAX_SERIES)
         {
-            self.series = vec![self.series.swap_remove(own)];
+            self.series = vec![self.series.swap_remove(existing)];
             self.case = Some(std::mem::take(&mut self.series[0].name));
         }
         self
     }
 
-    /// With another run's series laid over its own, if both have the same axes.
+    /// Lays another run's series over the figure's, if both have the same axes.
     pub(crate) fn overlaid(mut self, other: &Self, name: &str) -> Self {
         let is_alike = self.mark == other.mark
             && (&self.x.label, &self.y.label) == (&other.x.label, &other.y.label);
@@ -29,11 +29,16 @@ impl Figure {
         }
         for series in &other.series {
             let mut moved = |point: &Point| match (&mut self.x.scale, &other.x.scale) {
-                (Scale::Names(own), Scale::Names(theirs)) => {
+                (Scale::Names(existing), Scale::Names(theirs)) => {
                     let name = theirs.get(point.x as usize)?;
-                    let place = own.iter().position(|own| own == name).unwrap_or(own.len());
-                    own.extend((place == own.len()).then(|| name.clone()));
-                    Some(Point { x: place as f64, ..*point })
+                    let position = existing
+                        .iter()
+                        .position(|existing| existing == name)
+                        .unwrap_or(existing.len());
+                    if position == existing.len() {
+                        existing.push(name.clone());
+                    }
+                    Some(Point { x: position as f64, ..*point })
                 }
                 _ => Some(*point),
             };

@@ -1,16 +1,15 @@
-//! From a measurement and its band to a row with a verdict.
+//! Builds a row from a measurement and its band, and gives it a verdict.
 
 use super::{BaselineRule, Cause, Harm, Metric, Note, Notes, Row, Uncertainty, Unit, Verdict};
 use crate::theory::Band;
 
-impl Metric {
-    /// A size stands in `measured` after a run, and in `theory` in a prediction.
-    pub fn size(&self, size: f64, has_run: bool) -> RowBuilder {
-        self.reading(has_run.then_some(size)).theory((!has_run).then_some(size))
-    }
+/// At the usual false-alarm rates, a band reaches about four standard deviations to each side.
+const STD_DEVS_IN_BAND: f64 = 8.0;
 
+impl Metric {
     /// Starts a row. `measured` is `None` in a prediction.
-    pub fn reading(&self, measured: impl Into<Option<f64>>) -> RowBuilder {
+    pub fn row(&self, measured: impl Into<Option<f64>>) -> RowBuilder {
+        let is_summary = self.baseline_rule.is_some_and(|rule| rule != BaselineRule::Time);
         let row = Row {
             case: String::new(),
             metric: self.name.to_owned(),
@@ -26,44 +25,51 @@ impl Metric {
             cause: None,
             note: Notes::default(),
             reproducible: self.unit != Unit::Ns,
-            is_of_theory: false,
-            uncertainty: self
-                .baseline_rule
-                .filter(|&kind| kind != BaselineRule::Time)
-                .map(|_| Uncertainty::default()),
+            is_theory_only: false,
+            uncertainty: is_summary.then(Uncertainty::default),
             change: None,
         };
         RowBuilder {
             row,
             harm: self.harm,
-            judge: Judge::Nobody,
-            fault: None,
-            doubt: None,
-            bound: None,
+            check: Check::None,
+            on_failure: None,
+            inconclusive: None,
+            upper_bound: None,
         }
+    }
+
+    /// Starts a row for a known size, which is `measured` after a run and `theory` in a prediction.
+    pub fn size(&self, size: f64, has_run: bool) -> RowBuilder {
+        if has_run { self.row(size) } else { self.row(None).theory(size) }
     }
 }
 
+/// How a row gets its verdict.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Judge {
-    Nobody,
-    /// A band that chance can leave, so the row spends from the false-alarm budget.
-    Chance,
+enum Check {
+    None,
+    /// Chance can leave the band, so the row spends from the false-alarm budget.
+    Statistical,
+    /// The measurement must be in the band, whatever the keys.
     Invariant,
     /// The prediction itself is held to a limit.
     Theory,
-    /// It could not be measured, and that is the failure.
-    Abandoned,
+    /// The measurement could not be completed, which is a failure.
+    Aborted,
 }
 
-/// A row that is being put together.
+/// A cause with the note that explains it.
+type Explanation = (Cause, Note);
+
 pub(crate) struct RowBuilder {
     row: Row,
     harm: Harm,
-    judge: Judge,
-    fault: Option<(Cause, Note)>,
-    doubt: Option<(Cause, Note)>,
-    bound: Option<f64>,
+    check: Check,
+    on_failure: Option<Explanation>,
+    /// If present, a pass becomes inconclusive.
+    inconclusive: Option<Explanation>,
+    upper_bound: Option<f64>,
 }
 
 impl RowBuilder {
@@ -85,44 +91,48 @@ impl RowBuilder {
     /// Judges the measurement by this band, if there is one.
     pub fn band(mut self, band: impl Into<Option<Band>>) -> Self {
         if let Some(band) = band.into() {
-            (self.row.low, self.row.high, self.judge) =
-                (Some(band.low), Some(band.high), Judge::Chance);
+            self.row.low = Some(band.low);
+            self.row.high = Some(band.high);
+            self.check = Check::Statistical;
         }
         self
     }
 
-    /// The same for a band that a prediction cannot know, but a run will.
-    pub fn band_or_later(self, band: Option<Band>) -> Self {
-        Self { judge: Judge::Chance, ..self.band(band) }
+    /// Judges by a band that only a run can know. A prediction still reserves the row's share of
+    /// the false-alarm budget.
+    pub fn band_once_measured(self, band: Option<Band>) -> Self {
+        Self { check: Check::Statistical, ..self.band(band) }
     }
 
     /// Judges the measurement by an upper edge alone.
     pub fn at_most(mut self, high: f64) -> Self {
-        (self.row.high, self.judge) = (Some(high), Judge::Chance);
-        self
+        self.row.high = Some(high);
+        Self { check: Check::Statistical, ..self }
     }
 
     /// Makes the prediction the result, for what cannot be measured, and holds it to any limit.
     pub fn theory_at_most(mut self, high: Option<f64>) -> Self {
-        (self.row.high, self.row.is_of_theory) = (high, true);
-        Self { judge: if high.is_some() { Judge::Theory } else { Judge::Nobody }, ..self }
+        self.row.high = high;
+        self.row.is_theory_only = true;
+        Self { check: if high.is_some() { Check::Theory } else { Check::None }, ..self }
     }
 
-    /// Any other measurement breaks an invariant, as `broken` says.
-    pub fn exactly(self, value: f64, broken: &str) -> Self {
-        self.theory(value).within(Band::exactly(value), broken)
+    /// Requires exactly this value. `violation` says what any other value would mean.
+    pub fn exactly(self, value: f64, violation: &str) -> Self {
+        self.theory(value).within(Band::exactly(value), violation)
     }
 
-    /// The same for any measurement outside this band.
-    pub fn within(self, band: Band, broken: &str) -> Self {
-        let reading = self.band(band).on_failure(Cause::BrokenInvariant, broken);
-        Self { judge: Judge::Invariant, harm: Harm::Both, ..reading }
+    /// Requires a value in this band. `violation` says what any other value would mean.
+    pub fn within(self, band: Band, violation: &str) -> Self {
+        let builder = self.band(band).on_failure(Cause::BrokenInvariant, violation);
+        Self { check: Check::Invariant, harm: Harm::Both, ..builder }
     }
 
-    /// Its standard deviation, where the band does not always give one.
+    /// Sets the standard deviation, for a row whose band does not always imply one.
     pub fn std_dev(mut self, std_dev: Option<f64>) -> Self {
-        self.row.uncertainty =
-            std_dev.map(|std_dev| Uncertainty { std_dev, interval: None }).or(self.row.uncertainty);
+        if let Some(std_dev) = std_dev {
+            self.row.uncertainty = Some(Uncertainty { std_dev, interval: None });
+        }
         self
     }
 
@@ -130,30 +140,32 @@ impl RowBuilder {
         Self { harm, ..self }
     }
 
-    /// What a failure would mean.
-    pub fn on_failure(self, cause: Cause, note: impl Into<String>) -> Self {
-        Self { fault: Some((cause, Note::Reason(note.into()))), ..self }
+    /// Says what a failure would mean.
+    pub fn on_failure(self, cause: Cause, note: impl Into<Note>) -> Self {
+        Self { on_failure: Some((cause, note.into())), ..self }
     }
 
-    pub fn failed(self, cause: Cause, note: impl Into<String>) -> Self {
-        Self { judge: Judge::Abandoned, ..self.on_failure(cause, note) }
+    /// Fails the row, because the measurement could not be completed.
+    pub fn failed(self, cause: Cause, note: impl Into<Note>) -> Self {
+        Self { check: Check::Aborted, ..self.on_failure(cause, note) }
     }
 
-    /// Makes a pass inconclusive, if there is a note on the samples that it would take.
-    pub fn inconclusive_if(self, doubt: Option<String>) -> Self {
-        self.inconclusive_because(Cause::TooFewSamples, doubt)
+    /// Makes a pass inconclusive if there is a note, which should say how many samples are needed.
+    pub fn inconclusive_if(self, note: Option<String>) -> Self {
+        self.inconclusive_because(Cause::TooFewSamples, note)
     }
 
-    pub fn inconclusive_because(self, cause: Cause, doubt: Option<String>) -> Self {
-        Self { doubt: doubt.map(|note| (cause, Note::Reason(note))), ..self }
+    pub fn inconclusive_because(self, cause: Cause, note: Option<String>) -> Self {
+        Self { inconclusive: note.map(|note| (cause, note.into())), ..self }
     }
 
-    /// Shows a rate of zero among `samples` as its 95% upper bound.
-    pub fn bounded_by(self, samples: u64) -> Self {
+    /// Reports a rate of zero as its 95% upper bound: the p for which (1 − p)^samples = 0.05.
+    pub fn upper_bound_if_zero(self, samples: u64) -> Self {
         let bound = -(0.05f64.ln() / samples as f64).exp_m1();
-        Self { bound: (self.row.measured == Some(0.0)).then_some(bound), ..self }
+        Self { upper_bound: (self.row.measured == Some(0.0)).then_some(bound), ..self }
     }
 
+    /// Replaces the row's notes.
     pub fn note(mut self, note: impl Into<Note>) -> Self {
         self.row.note = Notes::from(note.into());
         self
@@ -166,56 +178,62 @@ impl RowBuilder {
     }
 
     pub fn spends_alpha(&self) -> bool {
-        self.judge == Judge::Chance
+        self.check == Check::Statistical
     }
 
-    pub fn into_row(self) -> Row {
-        let Self { mut row, harm, judge, fault, doubt, bound } = self;
-        if let (Some(uncertainty), Some(theory), Some(high)) =
-            (&mut row.uncertainty, row.theory, row.high)
-            && judge != Judge::Theory
-        {
-            // At the usual risks, a band is about eight standard deviations wide.
-            let low = row.low.unwrap_or(0.0);
-            uncertainty.std_dev =
-                if uncertainty.std_dev > 0.0 { uncertainty.std_dev } else { (high - low) / 8.0 };
-            uncertainty.interval = Some([(theory - low).max(0.0), (high - theory).max(0.0)]);
-        }
+    pub fn into_row(mut self) -> Row {
+        self.derive_uncertainty_from_band();
+        let (verdict, explanation) = self.judge();
+        let (cause, note) = explanation.unzip();
+        let mut row = Row { verdict, cause, ..self.row };
         let mut notes = Notes::default();
-        let mut cause = None;
-        let judged = match judge {
-            Judge::Nobody => None,
-            Judge::Abandoned => Some(f64::NAN),
-            Judge::Theory => row.theory,
-            Judge::Chance | Judge::Invariant => row.measured,
-        };
-        if let Some(value) = judged {
-            let is_high = row.high.is_some_and(|high| value > high);
-            let is_low = row.low.is_some_and(|low| value < low);
-            let harms = judge == Judge::Abandoned
-                || (is_high && matches!(harm, Harm::High | Harm::Both))
-                || (is_low && matches!(harm, Harm::Low | Harm::Both));
-            let (verdict, reason) = if harms {
-                (Verdict::Fail, fault.or_else(|| Some((Cause::PoorHash, Note::OutsideBand))))
-            } else if is_high || is_low {
-                (Verdict::Better, Some((Cause::TooEven, Note::HarmlessSide)))
-            } else if let Some(doubt) = doubt {
-                (Verdict::Inconclusive, Some(doubt))
-            } else {
-                (Verdict::Pass, None)
-            };
-            row.verdict = verdict;
-            cause = reason.as_ref().map(|reason| reason.0);
-            notes.extend(reason.map(|reason| reason.1));
-        }
-        if bound.is_some() {
-            (row.measured, cause) = (bound, Some(Cause::UpperBound));
+        notes.extend(note);
+        if self.upper_bound.is_some() {
+            row.measured = self.upper_bound;
+            row.cause = Some(Cause::UpperBound);
             notes.push(Note::UpperBound);
         }
         notes.extend(row.note);
-        row.note = notes;
-        row.cause = cause;
-        row
+        Row { note: notes, ..row }
+    }
+
+    fn derive_uncertainty_from_band(&mut self) {
+        let Row { theory, low, high, .. } = self.row;
+        if self.check != Check::Theory
+            && let Some(uncertainty) = &mut self.row.uncertainty
+            && let Some((theory, high)) = theory.zip(high)
+        {
+            let low = low.unwrap_or(0.0);
+            let is_known = uncertainty.std_dev > 0.0;
+            if !is_known {
+                uncertainty.std_dev = (high - low) / STD_DEVS_IN_BAND;
+            }
+            uncertainty.interval = Some([(theory - low).max(0.0), (high - theory).max(0.0)]);
+        }
+    }
+
+    fn judge(&mut self) -> (Verdict, Option<Explanation>) {
+        let failure = self.on_failure.take().unwrap_or((Cause::PoorHash, Note::OutsideBand));
+        let value = match self.check {
+            Check::None => None,
+            Check::Aborted => return (Verdict::Fail, Some(failure)),
+            Check::Theory => self.row.theory,
+            Check::Statistical | Check::Invariant => self.row.measured,
+        };
+        let Some(value) = value else { return (Verdict::Info, None) };
+        let is_high = self.row.high.is_some_and(|high| value > high);
+        let is_low = self.row.low.is_some_and(|low| value < low);
+        let is_harmful = (is_high && matches!(self.harm, Harm::High | Harm::Both))
+            || (is_low && matches!(self.harm, Harm::Low | Harm::Both));
+        if is_harmful {
+            (Verdict::Fail, Some(failure))
+        } else if is_high || is_low {
+            (Verdict::Better, Some((Cause::TooEven, Note::HarmlessSide)))
+        } else if self.inconclusive.is_some() {
+            (Verdict::Inconclusive, self.inconclusive.take())
+        } else {
+            (Verdict::Pass, None)
+        }
     }
 }
 
@@ -226,7 +244,7 @@ mod tests {
     static HIGH_HARMS: Metric = Metric::new("metric", Unit::Rate, Harm::High, "");
 
     fn banded(measured: impl Into<Option<f64>>) -> RowBuilder {
-        HIGH_HARMS.reading(measured).band(Band { low: 1.0, high: 2.0 })
+        HIGH_HARMS.row(measured).band(Band { low: 1.0, high: 2.0 })
     }
 
     #[test]
@@ -237,7 +255,7 @@ mod tests {
     }
 
     #[test]
-    fn doubt_weakens_a_pass_but_not_a_failure() {
+    fn too_few_samples_weaken_a_pass_but_not_a_failure() {
         let verdict = |measured| {
             banded(measured).inconclusive_if(Some("needs more".into())).into_row().verdict
         };
@@ -246,7 +264,7 @@ mod tests {
 
     #[test]
     fn no_events_are_judged_as_zero_and_shown_as_a_bound() {
-        let row = HIGH_HARMS.reading(0.0).at_most(1e-9).bounded_by(1_000_000).into_row();
+        let row = HIGH_HARMS.row(0.0).at_most(1e-9).upper_bound_if_zero(1_000_000).into_row();
         assert_eq!((row.verdict, row.is_upper_bound()), (Verdict::Pass, true));
         assert!((row.measured.unwrap() - 2.9957e-6).abs() < 1e-9);
     }

@@ -1,19 +1,7 @@
-//! The stable codes that say why a row has its verdict.
+//! The causes of verdicts. `wire/codes.rs` gives each the code that scripts match on.
 
-/// Why a row has its verdict. Scripts match on these codes, so none may change.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    strum::Display,
-    strum::AsRefStr,
-    strum::EnumIter,
-    strum::EnumString,
-    strum::EnumMessage,
-)]
-#[strum(serialize_all = "kebab-case")]
+/// Why a row has its verdict. The reference quotes these descriptions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::EnumMessage)]
 pub(crate) enum Cause {
     /// The hash does not treat these keys as a random function would.
     PoorHash,
@@ -61,19 +49,4 @@ pub(crate) enum Cause {
     Missing,
     /// The run stopped before it finished this case.
     Incomplete,
-}
-
-/// Stores a cause as its code, and none as empty text.
-pub(super) mod code {
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    use super::Cause;
-
-    pub fn serialize<S: Serializer>(cause: &Option<Cause>, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(cause.as_ref().map_or("", Cause::as_ref))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(stored: D) -> Result<Option<Cause>, D::Error> {
-        Ok(String::deserialize(stored)?.parse().ok())
-    }
 }

@@ -1,14 +1,12 @@
-//! What to plot, free of how it is drawn.
-
-use serde::{Deserialize, Serialize};
+//! Figures: what to plot, independent of how a front end draws it.
 
 use super::{Row, Unit};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Figure {
     /// Figures of one title show the same thing for different cases.
     pub title: String,
-    /// The case that it shows, or `None` if it compares cases.
+    /// The id of the figure's case, or `None` if the figure compares cases.
     pub case: Option<String>,
     pub mark: Mark,
     pub x: Axis,
@@ -17,8 +15,7 @@ pub(crate) struct Figure {
     pub guides: Vec<Guide>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Mark {
     /// Points along a curve. Cases that share the figure can be laid over each other.
     Curve,
@@ -31,17 +28,18 @@ pub(crate) enum Mark {
     Arcs(Arcs),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Arcs {
     pub owners: Vec<Owner>,
-    /// Owners by number, at equal steps round the circle.
+    /// The index of the owner at each of many equal steps round the circle.
     pub before: Vec<u32>,
-    /// The same after a change, if there is one, and what moves then, in words.
+    /// The owners after a change of servers. It is empty if there is no change.
     pub after: Vec<u32>,
+    /// Says what moves in the change.
     pub change: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Owner {
     pub name: String,
     pub share: f64,
@@ -49,8 +47,8 @@ pub(crate) struct Owner {
 }
 
 impl Arcs {
-    /// The owners before and after, at a place from 0 to 1.
-    pub fn at(&self, turn: f64) -> (Option<usize>, Option<usize>) {
+    /// The owners before and after the change, at a fraction of a full turn.
+    pub fn owners_at(&self, turn: f64) -> (Option<usize>, Option<usize>) {
         let owner = |steps: &[u32]| {
             steps.get((turn * steps.len() as f64) as usize).map(|&owner| owner as usize)
         };
@@ -58,53 +56,52 @@ impl Arcs {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Matrix {
     pub label: String,
     pub unit: Unit,
-    /// The most that chance gives a cell.
+    /// The largest value that chance would give a cell.
     pub limit: f64,
-    /// Values from 0 to 1, by x and then by y.
+    /// The cells hold values from 0 to 1, and are indexed by x and then by y.
     pub columns: Vec<Vec<f64>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Axis {
     pub label: String,
     pub unit: Unit,
     pub scale: Scale,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Scale {
     Linear,
     Log,
-    /// Logarithmic if the values span decades.
+    /// The scale is logarithmic if the values span several powers of ten.
     Auto,
     /// The values 0, 1, 2 and so on stand for these names.
     Names(Vec<String>),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Series {
     pub name: String,
     pub points: Vec<Point>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Point {
     pub x: f64,
     pub measured: Option<f64>,
     pub theory: Option<f64>,
     pub low: Option<f64>,
     pub high: Option<f64>,
-    /// Whether `measured` only bounds the value from above.
+    /// True if `measured` only bounds the value from above.
     pub upper_bound: bool,
 }
 
 /// A level to compare with, such as a target.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Guide {
     pub label: String,
     pub y: f64,

@@ -17,21 +17,22 @@ pub(crate) struct Metric {
     pub unit: Unit,
     pub harm: Harm,
     pub help: &'static str,
-    /// The title of its figure, if a sweep should plot it.
+    /// The title of the metric's figure, if a sweep should plot it.
     pub plot: Option<&'static str>,
+    /// Only a metric with a rule is judged against a baseline that had other inputs.
     pub baseline_rule: Option<BaselineRule>,
 }
 
-/// How a metric is held to a baseline whose inputs were not the same.
+/// How a metric is judged against a baseline that had other inputs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum BaselineRule {
-    /// By its value, and by what theory expects of it. A change below `negligible` is none.
+    /// Compare the value and its theory. A change below `negligible` is ignored.
     Level { negligible: f64 },
-    /// As a level, but only if this parameter has changed: others move it up and down at random.
+    /// Compare as for `Level`, but only if `param` changed: other parameters move it at random.
     LevelOf { param: &'static str, negligible: f64 },
-    /// It grows with the sizes, so by its value over its theory.
+    /// Compare the value divided by its theory, because the value grows with the sizes.
     OverTheory,
-    /// Only when asked.
+    /// The value is a time, which is compared only if the user asks.
     Time,
 }
 
@@ -46,5 +47,19 @@ impl Metric {
 
     pub const fn plotted(self, title: &'static str) -> Self {
         Self { plot: Some(title), ..self }
+    }
+}
+
+/// What a record says about a metric, for a reader who has only the record.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct MetricInfo {
+    pub help: String,
+    /// True if the metric stands for its case in an overview of many cases.
+    pub headline: bool,
+}
+
+impl From<&Metric> for MetricInfo {
+    fn from(metric: &Metric) -> Self {
+        Self { help: metric.help.into(), headline: metric.plot.is_some() }
     }
 }

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
+use super::{Drift, InputChange, Unit};
 use crate::text;
 
 /// One remark on a row.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
-    /// Why the row has its verdict, in the words of the experiment that knows.
-    Reason(String),
-    /// Any other remark of an experiment's, or the note of a stored row, which keeps only words.
+    /// An experiment's own words, or the note of a stored row, which keeps only words.
     Remark(String),
     /// The value is this statistic of this many trials.
     Trials(Statistic, u64),
@@ -19,6 +18,30 @@ pub(crate) enum Note {
     HarmlessSide,
     /// No event was seen, so the value is a 95% upper bound.
     UpperBound,
+    /// The value is under the `min` of an `[[expect]]`.
+    BelowMinimum {
+        value: f64,
+        limit: f64,
+        unit: Unit,
+    },
+    /// The value is over the `max` of an `[[expect]]`.
+    AboveMaximum {
+        value: f64,
+        limit: f64,
+        unit: Unit,
+    },
+    /// No event was seen, and the upper bound is still outside the limit of an `[[expect]]`.
+    BoundTooLoose,
+    WithinLimits,
+    /// An `[[expect]]` declares a failure that did not occur.
+    MissingFailure,
+    /// The row differs from the baseline's, and these inputs have changed.
+    Drift(Drift, Vec<InputChange>),
+    /// Only the baseline has the row.
+    MissingRow,
+    /// Only the baseline has the case.
+    MissingCase,
+    UnfinishedCase,
 }
 
 /// How a row combines its trials.
@@ -38,7 +61,7 @@ impl Note {
     /// Whether there is nothing to say: the words are empty, or there was only one trial.
     fn is_empty(&self) -> bool {
         match self {
-            Self::Reason(words) | Self::Remark(words) => words.is_empty(),
+            Self::Remark(words) => words.is_empty(),
             Self::Trials(_, trials) => *trials <= 1,
             _ => false,
         }
@@ -60,35 +83,52 @@ impl From<&str> for Note {
 impl fmt::Display for Note {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Reason(words) | Self::Remark(words) => out.write_str(words),
+            Self::Remark(words) => out.write_str(words),
             Self::Trials(statistic, trials) => {
                 write!(out, "{statistic} of {}", text::counted(*trials, "trial"))
             }
             Self::OutsideBand => out.write_str("outside what chance allows"),
             Self::HarmlessSide => out.write_str("outside the band, on the harmless side"),
             Self::UpperBound => out.write_str("none seen, so this is a 95% upper bound"),
+            Self::BelowMinimum { value, limit, unit } => {
+                let [value, limit] = [*value, *limit].map(|number| unit.format(number));
+                write!(out, "{value} is below the minimum of {limit} that the scenario requires")
+            }
+            Self::AboveMaximum { value, limit, unit } => {
+                let [value, limit] = [*value, *limit].map(|number| unit.format(number));
+                write!(out, "{value} is above the maximum of {limit} that the scenario requires")
+            }
+            Self::BoundTooLoose => out.write_str(
+                "none seen, but it takes more samples to bring the 95% upper bound within the limit",
+            ),
+            Self::WithinLimits => out.write_str("within the limits that the scenario sets"),
+            Self::MissingFailure => {
+                out.write_str("the scenario declares a failure here, which did not occur")
+            }
+            Self::Drift(drift, changes) if changes.is_empty() => drift.fmt(out),
+            Self::Drift(drift, changes) => {
+                write!(out, "{drift}; changed: {}", InputChange::list(changes))
+            }
+            Self::MissingRow => out
+                .write_str("with the same inputs, the baseline has this row and the run does not"),
+            Self::MissingCase => out.write_str(
+                "the baseline has this case and the run does not; if that is meant, write a new baseline",
+            ),
+            Self::UnfinishedCase => out.write_str("the run stopped before it finished this case"),
         }
     }
 }
 
 /// A row's notes. The one that explains its verdict comes first.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(from = "String", into = "String")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Notes(Vec<Note>);
 
-impl From<String> for Notes {
-    fn from(words: String) -> Self {
-        Note::Remark(words).into()
-    }
-}
-
-impl From<Notes> for String {
-    fn from(notes: Notes) -> Self {
-        notes.to_string()
-    }
-}
-
 impl Notes {
+    /// Adds a note before the others, so that it explains the verdict.
+    pub fn push_front(&mut self, note: Note) {
+        self.0.insert(0, note);
+    }
+
     /// Adds a note, unless it has nothing to say.
     pub fn push(&mut self, note: Note) {
         if !note.is_empty() {
@@ -129,7 +169,6 @@ impl IntoIterator for Notes {
 
 impl fmt::Display for Notes {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let notes: Vec<String> = self.0.iter().map(Note::to_string).collect();
-        out.write_str(&notes.join("; "))
+        out.write_str(&text::join(&self.0, "; "))
     }
 }

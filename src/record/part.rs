@@ -1,52 +1,52 @@
-//! A share of a run, which another machine may do.
+//! A shard: the part of a run that one of several machines does.
 
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
-/// Part `index` of `count`, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Shard number `index` of `count`, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shard {
     pub index: u64,
     pub count: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What a shard's record holds beside its rows.
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Part {
     pub shard: Shard,
     pub is_finished: bool,
-    /// What `merge` needs, in a form that only the engine knows.
+    /// A [`Work`](super::wire::Work), left as JSON so that the checksum covers exactly what is stored.
     pub work: serde_json::Value,
-    /// Of `work`, whose numbers are trusted to fit together.
+    /// `merge` trusts the numbers in `work` to fit together, so it refuses an edited file.
     pub checksum: String,
 }
 
 impl Shard {
-    const MOST: u64 = 100_000;
+    const MAX_COUNT: u64 = 100_000;
 
-    /// Whether a file of this stem is named as a finished shard is.
-    pub fn ends(stem: &str) -> bool {
+    /// Returns true if a file's stem ends as a finished shard's does, as in `ring.2-of-8`.
+    pub fn is_suffix_of(stem: &str) -> bool {
         stem.rsplit_once('.')
-            .is_some_and(|(_, end)| end.replace("-of-", "/").parse::<Self>().is_ok())
+            .is_some_and(|(_, suffix)| suffix.replace("-of-", "/").parse::<Self>().is_ok())
     }
 
     pub fn is_valid(&self) -> bool {
-        (1..=self.count).contains(&self.index) && self.count <= Self::MOST
+        (1..=self.count).contains(&self.index) && self.count <= Self::MAX_COUNT
     }
 }
 
 impl FromStr for Shard {
     type Err = String;
 
-    fn from_str(typed: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, String> {
         let number = |digits: &str| digits.trim().parse().ok();
-        let numbers =
-            typed.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
-        numbers
-            .map(|(index, count)| Self { index, count })
+        text.split_once('/')
+            .and_then(|(index, count)| Some(Self { index: number(index)?, count: number(count)? }))
             .filter(Self::is_valid)
-            .ok_or(format!("write I/N, as in 2/8, with I from 1 to N, and N up to {}", Self::MOST))
+            .ok_or_else(|| {
+                let max = Self::MAX_COUNT;
+                format!("write I/N, as in 2/8, with I from 1 to N, and N up to {max}")
+            })
     }
 }
 

@@ -1,9 +1,11 @@
-//! From layers of settings to cases: overrides, sweeps, and the parameters that a case ignores.
+//! Multiplies layers of settings into cases.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Case, Fallback, Kind, Layer, Scenario, Setting};
+use super::case::Assignment;
+use super::setting::{Layer, Setting};
+use super::{Case, Fallback, Kind, Scenario};
 use crate::error::{Error, Result};
 use crate::keys::Input;
 use crate::text;
@@ -11,36 +13,18 @@ use crate::text;
 const MAX_CASES: u64 = 10_000;
 
 impl Scenario {
+    /// Fails if the user wrote a setting that no case uses.
     pub(crate) fn cases(&self) -> Result<Vec<Case>> {
         let cases = self.expand(&self.overrides)?;
-        // A setting of the file may lose its use through an override; that is no mistake.
+        // A setting of the file may lose its use through an override, which is no mistake.
         let as_written = self.cases_as_written();
-        let written = self.named_cases.iter().flat_map(|(_, layer)| layer).chain(&self.top);
-        let overrides = self.overrides.iter().flatten().map(|setting| (setting, &[][..]));
-        for (Setting { param, place, .. }, also) in
-            written.map(|setting| (setting, &as_written[..])).chain(overrides)
-        {
-            if let Some(condition) = &param.condition
-                && !cases.iter().chain(also).any(condition.holds)
-            {
-                return Err(Error::input(format!("no case uses `{}`", param.name))
-                    .at(place.as_ref())
-                    .help(format!("it applies only with {}", condition.described)));
-            }
+        for setting in self.named_cases.iter().flat_map(|(_, layer)| layer).chain(&self.top_level) {
+            require_use(setting, cases.iter().chain(&as_written))?;
+        }
+        for setting in self.overrides.iter().flatten() {
+            require_use(setting, &cases)?;
         }
         Ok(cases)
-    }
-
-    /// Every file that a run of it reads.
-    pub(crate) fn files(&self) -> Result<HashSet<PathBuf>> {
-        let paths = self.schema.params.iter().filter(|param| matches!(param.kind, Kind::Path));
-        let cases = self.cases()?;
-        let inputs = paths.flat_map(|param| {
-            cases.iter().filter_map(|case| case.read::<crate::keys::Input>(param))
-        });
-        let files = inputs
-            .filter_map(|input| if let Input::File(path) = input { Some(path) } else { None });
-        Ok(files.chain(self.path.clone()).collect())
     }
 
     /// The cases that there would be without any override.
@@ -48,52 +32,56 @@ impl Scenario {
         self.expand(&[]).unwrap_or_default()
     }
 
+    /// Lists every file that a run of the scenario reads.
+    pub(crate) fn files(&self) -> Result<HashSet<PathBuf>> {
+        let mut files: HashSet<PathBuf> = self.path.iter().cloned().collect();
+        for case in self.cases()? {
+            for param in self.schema.params.iter().filter(|param| matches!(param.kind, Kind::Path))
+            {
+                if let Some(Input::File(path)) = case.read(param) {
+                    files.insert(path);
+                }
+            }
+        }
+        Ok(files)
+    }
+
     fn defaults(&self) -> Result<Layer> {
-        let fixed = self.schema.params.iter().filter_map(|&param| match param.fallback {
-            Fallback::Value(typed) => Some((param, typed)),
-            Fallback::Derived { .. } => None,
-        });
-        fixed
-            .map(|(param, typed)| {
-                let values = vec![param.parse(typed)?];
-                Ok(Setting { param, values, is_sweep: false, place: None, folder: PathBuf::new() })
-            })
-            .collect()
+        let mut defaults = Layer::new();
+        for &param in &self.schema.params {
+            if let Fallback::Value(default) = param.fallback {
+                defaults.push(Setting {
+                    param,
+                    values: vec![param.parse(default)?],
+                    is_sweep: false,
+                    location: None,
+                    folder: PathBuf::new(),
+                });
+            }
+        }
+        Ok(defaults)
     }
 
     fn expand(&self, overrides: &[Layer]) -> Result<Vec<Case>> {
-        let (defaults, nothing) = (self.defaults()?, Layer::new());
+        let defaults = self.defaults()?;
+        let no_settings = Layer::new();
         let mut variants: Vec<_> =
             self.named_cases.iter().map(|(name, layer)| (Some(name), layer)).collect();
         if variants.is_empty() {
-            variants.push((None, &nothing));
+            variants.push((None, &no_settings));
         }
-        let (mut cases, mut ids, mut total) = (Vec::new(), HashSet::new(), 0u64);
-        for (name, own) in variants {
-            let mut settings: Vec<&Setting> = Vec::new();
-            for setting in [&defaults, &self.top, own].into_iter().chain(overrides).flatten() {
-                // An override keeps the place of what it overrides, so that ids keep their order.
-                match settings.iter().position(|earlier| setting.param.displaces(earlier.param)) {
-                    Some(index) if settings[index].place.is_some() => settings[index] = setting,
-                    Some(index) => {
-                        settings.remove(index);
-                        settings.push(setting);
-                    }
-                    None => settings.push(setting),
-                }
-            }
-            let count = settings
-                .iter()
-                .fold(1u64, |count, setting| count.saturating_mul(setting.values.len() as u64));
+
+        let mut cases = Vec::new();
+        let mut ids = HashSet::new();
+        let mut total = 0u64;
+        for (name, layer) in variants {
+            let settings =
+                flatten([&defaults, &self.top_level, layer].into_iter().chain(overrides));
+            let lengths = settings.iter().map(|setting| setting.values.len() as u64);
+            let count = lengths.fold(1, u64::saturating_mul);
             total = total.saturating_add(count);
             if total > MAX_CASES {
-                let longest = settings.iter().max_by_key(|setting| setting.values.len());
-                return Err(Error::input(format!(
-                    "the lists multiply into more than {} cases",
-                    text::count(MAX_CASES)
-                ))
-                .at(longest.and_then(|setting| setting.place.as_ref()))
-                .help("shorten them, or name the combinations that you want in [[case]] tables"));
+                return Err(too_many_cases(&settings));
             }
             // Cases that differ only in a parameter that they ignore are one case.
             let all = (0..count as usize).map(|index| nth_case(name.cloned(), &settings, index));
@@ -103,19 +91,57 @@ impl Scenario {
     }
 }
 
-/// Counts through the lists like an odometer: the last one turns fastest.
-fn nth_case(name: Option<String>, settings: &[&Setting], mut index: usize) -> Case {
-    let mut chosen = Vec::new();
-    for &Setting { param, values, is_sweep, place, folder } in settings.iter().rev() {
-        let (place, folder) = (place.clone(), folder.clone());
-        let value = values[index % values.len()].clone();
-        chosen.push(Setting { param, values: vec![value], is_sweep: *is_sweep, place, folder });
-        index /= values.len();
+fn require_use<'a>(setting: &Setting, cases: impl IntoIterator<Item = &'a Case>) -> Result<()> {
+    let param = setting.param;
+    if cases.into_iter().any(|case| param.applies_to(case)) {
+        return Ok(());
     }
-    chosen.reverse();
-    let all = Case { name, settings: chosen, inputs: Vec::new() };
-    let is_used = |setting: &&Setting| {
-        setting.param.condition.as_ref().is_none_or(|condition| (condition.holds)(&all))
-    };
-    Case { settings: all.settings.iter().filter(is_used).cloned().collect(), ..all }
+    Err(Error::input(format!("no case uses `{}`", param.name))
+        .at(setting.location.as_ref())
+        .help(format!("it applies only with {}", param.condition_text().unwrap_or_default())))
+}
+
+/// Lays each layer over those before it.
+fn flatten<'a>(layers: impl Iterator<Item = &'a Layer>) -> Vec<&'a Setting> {
+    let mut settings: Vec<&Setting> = Vec::new();
+    for setting in layers.flatten() {
+        // An override takes the position of what the user wrote, so that ids keep their order.
+        match settings.iter().position(|earlier| setting.param.displaces(earlier.param)) {
+            Some(index) if settings[index].location.is_some() => settings[index] = setting,
+            Some(index) => {
+                settings.remove(index);
+                settings.push(setting);
+            }
+            None => settings.push(setting),
+        }
+    }
+    settings
+}
+
+fn too_many_cases(settings: &[&Setting]) -> Error {
+    let longest = settings.iter().max_by_key(|setting| setting.values.len());
+    Error::input(format!("the lists multiply into more than {} cases", text::count(MAX_CASES)))
+        .at(longest.and_then(|setting| setting.location.as_ref()))
+        .help("shorten them, or name the combinations that you want in [[case]] tables")
+}
+
+/// Counts through the lists like an odometer, in which the last list turns fastest.
+fn nth_case(name: Option<String>, settings: &[&Setting], mut index: usize) -> Case {
+    let mut assignments = Vec::new();
+    for setting in settings.iter().rev() {
+        assignments.push(Assignment {
+            param: setting.param.name,
+            value: setting.values[index % setting.values.len()].clone(),
+            is_swept: setting.is_sweep,
+            location: setting.location.clone(),
+            folder: setting.folder.clone(),
+        });
+        index /= setting.values.len();
+    }
+    assignments.reverse();
+
+    let unfiltered = Case { name, assignments, file_digests: Vec::new() };
+    let paired = unfiltered.assignments.iter().zip(settings);
+    let used = paired.filter(|(_, setting)| setting.param.applies_to(&unfiltered));
+    Case { assignments: used.map(|(assignment, _)| assignment.clone()).collect(), ..unfiltered }
 }

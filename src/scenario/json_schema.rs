@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json, json};
 use super::{Bounds, Fallback, Kind, ParamSpec, Schema};
 
 pub(crate) fn json_schema(experiments: &[Schema]) -> Json {
-    let names = Vec::from_iter(experiments.iter().map(|experiment| experiment.name));
+    let names: Vec<_> = experiments.iter().map(|experiment| experiment.name).collect();
     let branch = |experiment: &Schema| {
         json!({
             "if": { "properties": { "experiment": { "const": experiment.name } }, "required": ["experiment"] },
@@ -21,8 +21,8 @@ pub(crate) fn json_schema(experiments: &[Schema]) -> Json {
         "type": "object",
         "required": ["experiment"],
         "properties": { "experiment": { "description": "What to measure", "enum": names } },
-        "allOf": Vec::from_iter(experiments.iter().map(branch)),
-        "definitions": Map::from_iter(definitions),
+        "allOf": experiments.iter().map(branch).collect::<Vec<_>>(),
+        "definitions": definitions.collect::<Map<_, _>>(),
     })
 }
 
@@ -30,43 +30,44 @@ fn definition(experiment: &Schema, param: &ParamSpec) -> String {
     format!("{}.{}", experiment.name, param.name)
 }
 
-fn closed(properties: Json) -> Json {
+/// Describes a table with these keys and no others.
+fn closed(properties: impl serde::Serialize) -> Json {
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
-fn one_or_more(one: Json, description: &str) -> Json {
+fn one_or_more(one: impl serde::Serialize, description: &str) -> Json {
     json!({ "description": description, "anyOf": [one, { "type": "array", "items": one }] })
 }
 
-/// A table of the experiment's parameters, beside the keys that it has of its `own`.
-fn settings(experiment: &Schema, mut own: Json) -> Json {
+/// Describes a table that has the experiment's parameters, and the other keys in `properties`.
+fn settings(experiment: &Schema, mut properties: Json) -> Json {
     for param in &experiment.params {
         let link = json!({ "$ref": format!("#/definitions/{}", definition(experiment, param)) });
         match param.name.split_once('.') {
             Some((table, name)) => {
-                if own[table].is_null() {
-                    own[table] = closed(json!({}));
+                if properties[table].is_null() {
+                    properties[table] = closed(json!({}));
                 }
-                own[table]["properties"][name] = link;
+                properties[table]["properties"][name] = link;
             }
-            None => own[param.name] = link,
+            None => properties[param.name] = link,
         }
     }
-    closed(own)
+    closed(properties)
 }
 
 fn scenario(experiment: &Schema) -> Json {
-    let words = |description: &str| json!({ "type": "string", "description": description });
-    let (metric, number) =
-        (json!({ "enum": experiment.metrics }), json!({ "type": ["number", "string"] }));
-    let mut case = settings(experiment, json!({ "name": words("The case's name") }));
+    let text_property = |description: &str| json!({ "type": "string", "description": description });
+    let metric = json!({ "enum": experiment.metrics });
+    let number = json!({ "type": ["number", "string"] });
+    let mut case = settings(experiment, json!({ "name": text_property("The case's name") }));
     case["required"] = json!(["name"]);
     let case_names = one_or_more(json!({ "type": "string" }), "The names of cases");
     let selector = json!({
         "case": case_names,
         "name": case_names,
         "x": number,
-        "label": words("A row of a series by name, such as a server"),
+        "label": text_property("A row of a series by name, such as a server"),
     });
     let expect = closed(json!({
         "metric": metric,
@@ -77,9 +78,9 @@ fn scenario(experiment: &Schema) -> Json {
     }));
     let sections = json!({
         "experiment": true,
-        "title": words("Its heading in the dashboard and in reports"),
-        "description": words("What to look for"),
-        "plot": words("The plot to show first: its metric, or words from its title"),
+        "title": text_property("Its heading in the dashboard and in reports"),
+        "description": text_property("What to look for"),
+        "plot": text_property("The plot to show first: its metric, or words from its title"),
         "gate": one_or_more(metric, "The metrics that set the exit status"),
         "case": one_or_more(case, "Cases that override the top level"),
         "expect": one_or_more(expect, "Limits of your own, and failures that you expect"),
@@ -102,14 +103,16 @@ fn values(param: &ParamSpec) -> Json {
             Bounds::Within(low, high) => json!({ "minimum": low, "maximum": high }),
         }),
         Kind::Flag => json!({ "type": "boolean" }),
-        Kind::Choice(names) => json!({ "enum": Vec::from_iter(names().into_iter().map(literal)) }),
+        Kind::Choice(names) => {
+            json!({ "enum": names().into_iter().map(literal).collect::<Vec<_>>() })
+        }
         Kind::Text | Kind::Path => json!({ "type": ["string", "number"] }),
         Kind::Servers => closed(json!({
             "name": { "type": ["string", "number"] },
             "weight": number(json!({ "exclusiveMinimum": 0 })),
         })),
     };
-    let mut values = one_or_more(one, &param.explained());
+    let mut values = one_or_more(one, &param.full_help());
     if let Fallback::Value(default) = param.fallback {
         values["default"] = literal(default);
     }
@@ -117,6 +120,6 @@ fn values(param: &ParamSpec) -> Json {
 }
 
 /// A number or a flag as itself, and anything else as text.
-fn literal(typed: &str) -> Json {
-    serde_json::from_str(typed).unwrap_or_else(|_| typed.into())
+fn literal(written: &str) -> Json {
+    serde_json::from_str(written).unwrap_or_else(|_| written.into())
 }

@@ -1,4 +1,4 @@
-//! `--set NAME=VALUE`.
+//! Applies `--set NAME=VALUE` to a scenario.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use toml::de::DeValue;
 
 use super::tree::{Content, Field, Node};
 use super::{Override, Scenario, parse};
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Location, Result};
 use crate::text;
 
 impl Scenario {
@@ -21,19 +21,20 @@ impl Scenario {
         self.apply(&Override { name: name.into(), value: value.into(), is_toml: true })
     }
 
-    /// The same for text that is never TOML.
+    /// Overrides a parameter with plain text, which is never read as TOML.
     pub(crate) fn set_literal(&mut self, name: &str, value: &str) -> Result<()> {
         self.apply(&Override { name: name.into(), value: value.into(), is_toml: false })
     }
 
     pub(crate) fn apply(&mut self, given: &Override) -> Result<()> {
         let Override { name, value, is_toml } = given;
-        let place = Place::Override(format!("{name}={value}").into());
-        let value = if *is_toml { typed(value.trim(), &place) } else { scalar(value, &place) };
+        let location = Location::Override(format!("{name}={value}").into());
+        let value =
+            if *is_toml { parse_value(value.trim(), &location) } else { scalar(value, &location) };
         if text::fold(name) == "gate" {
             self.gate = Some(parse::gate(value, &self.schema)?);
         } else {
-            let field = Field { name: name.trim().to_owned(), place, value };
+            let field = Field { name: name.trim().to_owned(), location, value };
             self.overrides.push(parse::layer(vec![field], &self.schema, Path::new(""))?);
         }
         self.recipe.overrides.push(given.clone());
@@ -41,7 +42,7 @@ impl Scenario {
     }
 
     pub(crate) fn has_param(&self, name: &str) -> bool {
-        self.schema.params.iter().any(|param| text::fold(param.name) == text::fold(name))
+        self.schema.find(name).is_some()
     }
 
     pub(crate) fn is_overridden(&self) -> bool {
@@ -49,22 +50,23 @@ impl Scenario {
     }
 }
 
-fn scalar(text: &str, place: &Place) -> Node {
-    Node { content: Content::Scalar(text.to_owned()), place: place.clone() }
+fn scalar(text: &str, location: &Location) -> Node {
+    Node { content: Content::Scalar(text.to_owned()), location: location.clone() }
 }
 
-fn typed(text: &str, place: &Place) -> Node {
+/// Reads TOML, in which text may also be bare, alone or as the items of a list.
+fn parse_value(text: &str, location: &Location) -> Node {
     if text.starts_with(['"', '\'', '[', '{'])
         && let Ok(value) = DeValue::parse(text)
         // As a table `{}` would set nothing, and as text it is the usual `hash_tag`.
         && !value.get_ref().as_table().is_some_and(|table| table.is_empty())
     {
-        return Node::new(&value, &|_| place.clone());
+        return Node::new(&value, &|_| location.clone());
     }
     let Some(items) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
-        return scalar(text, place);
+        return scalar(text, location);
     };
     let items = items.split(',').map(|item| item.trim().trim_matches(['"', '\'']));
-    let items = items.filter(|item| !item.is_empty()).map(|item| scalar(item, place));
-    Node { content: Content::List(items.collect()), place: place.clone() }
+    let items = items.filter(|item| !item.is_empty()).map(|item| scalar(item, location));
+    Node { content: Content::List(items.collect()), location: location.clone() }
 }

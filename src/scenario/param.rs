@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::path::Path;
 
-use super::Case;
-use super::spec::{Bounds, Condition, Description, Fallback, Kind, ParamSpec, Value};
+use super::spec::{Bounds, Condition, Description, Fallback, Kind, ParamSpec};
+use super::{Case, Value};
 use crate::hash::Hash;
 use crate::keys::Input;
 use crate::servers::Server;
@@ -35,8 +35,15 @@ impl<T> Param<T> {
         help: &'static str,
     ) -> Self {
         let fallback = Fallback::Value(default);
-        let spec =
-            ParamSpec { name, kind: domain.kind, fallback, help, group: None, condition: None };
+        let spec = ParamSpec {
+            name,
+            kind: domain.kind,
+            fallback,
+            help,
+            group: None,
+            condition: None,
+            owners: None,
+        };
         Self { spec, value_type: PhantomData }
     }
 
@@ -85,6 +92,14 @@ pub(crate) struct Domain<T> {
     kind: Kind,
     value_type: PhantomData<fn() -> T>,
 }
+
+impl<T> Clone for Domain<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Domain<T> {}
 
 impl<T> Domain<T> {
     const fn new(kind: Kind) -> Self {
@@ -170,6 +185,26 @@ macro_rules! impl_choice {
     };
 }
 pub(crate) use impl_choice;
+
+/// Implements [`Choice`] for references to the members of a list, each of which has a `name`.
+macro_rules! impl_member_choice {
+    ($member:ty, $list:expr) => {
+        impl $crate::scenario::Choice for &'static $member {
+            fn names() -> Vec<&'static str> {
+                $list.iter().map(|member| member.name).collect()
+            }
+
+            fn from_name(name: &str) -> Option<Self> {
+                $list.iter().copied().find(|member| member.name == name)
+            }
+
+            fn name(&self) -> &'static str {
+                self.name
+            }
+        }
+    };
+}
+pub(crate) use impl_member_choice;
 
 impl Choice for Hash {
     fn names() -> Vec<&'static str> {

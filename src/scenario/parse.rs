@@ -1,21 +1,19 @@
-//! From a scenario's text to its settings.
+//! Parses a scenario's text into its settings.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use toml::de::DeTable;
 
-use super::spec::choose;
+use super::setting::{Layer, Setting};
 use super::tree::{self, Content, Field, Node, take};
-use super::{Expect, Kind, Layer, ParamSpec, Recipe, Scenario, Schema, Setting, Value};
-use crate::error::{Error, Place, Result, Source};
-use crate::servers::Roster;
+use super::{Expect, Kind, ParamSpec, Recipe, Scenario, Schema, Value, choose};
+use crate::error::{Error, Location, Result, Source};
+use crate::servers::ServerList;
 use crate::text;
 
 /// Parsed TOML takes over a hundred times the memory of its text.
 pub(crate) const MAX_SCENARIO_BYTES: u64 = 512 << 10;
-const SECTIONS: [&str; 7] =
-    ["title", "description", "plot", "experiment", "case", "expect", "gate"];
 
 impl Scenario {
     /// Parses a scenario whose paths are relative to `folder`.
@@ -26,15 +24,18 @@ impl Scenario {
         schemas: &[Schema],
     ) -> Result<Self> {
         let source = Arc::new(source);
-        let locate = |span| Place::File(source.clone(), span);
+        let locate = |span| Location::File(source.clone(), span);
         let table = DeTable::parse(&source.text).map_err(|cause| {
             let span = cause.span().unwrap_or(0..0);
             let look_alike = look_alike_near(&source.text, span.start);
             let error =
                 Error::input(format!("not valid TOML: {}", cause.message())).at(&locate(span));
-            look_alike.into_iter().fold(error, |error, what| {
-                error.help(format!("the line has {what}; type a plain one"))
-            })
+            match look_alike {
+                Some(character) => {
+                    error.help(format!("the line has {character}; type a plain one"))
+                }
+                None => error,
+            }
         })?;
         let mut fields = tree::fields(table.get_ref(), &locate);
 
@@ -43,7 +44,7 @@ impl Scenario {
             let misspelt =
                 fields.iter().find(|field| text::nearest(&field.name, &["experiment"]).is_some());
             return Err(Error::input("the scenario names no `experiment`")
-                .at(misspelt.map_or(&locate(0..0), |field| &field.place))
+                .at(misspelt.map_or(&locate(0..0), |field| &field.location))
                 .help(format!(
                     "put `experiment = \"{}\"` at the top; there are {}",
                     names[0],
@@ -51,12 +52,14 @@ impl Scenario {
                 )));
         };
         let experiment =
-            experiment.read("experiment", |typed| choose("experiment", typed, &names))?;
+            experiment.read("experiment", |written| choose("experiment", written, &names))?;
         let schema =
             schemas.iter().find(|schema| schema.name == experiment).expect("chosen from these");
 
-        let mut words = |key| take(&mut fields, key).map(|node| node.text(key)).transpose();
-        let (title, description, plot) = (words("title")?, words("description")?, words("plot")?);
+        let mut take_text = |key| take(&mut fields, key).map(|node| node.text(key)).transpose();
+        let title = take_text("title")?;
+        let description = take_text("description")?;
+        let plot = take_text("plot")?;
         let mut tables = |key| take(&mut fields, key).map_or(Vec::new(), Node::items).into_iter();
         let expects =
             tables("expect").map(|node| Expect::parse(node, schema)).collect::<Result<_>>()?;
@@ -66,7 +69,7 @@ impl Scenario {
             title: title.unwrap_or_else(|| name.to_owned()),
             description: description.unwrap_or_default().trim().to_owned(),
             gate: take(&mut fields, "gate").map(|node| gate(node, schema)).transpose()?,
-            top: layer(fields, schema, folder)?,
+            top_level: layer(fields, schema, folder)?,
             plot,
             path: None,
             schema: schema.clone(),
@@ -82,11 +85,12 @@ impl Scenario {
     }
 }
 
-/// What a web page or a word processor may have put on the line at `offset`, and no eye can tell.
+/// Names a character on the line at `offset` that looks like TOML's but is not. Web pages and word
+/// processors put these in.
 fn look_alike_near(text: &str, offset: usize) -> Option<&'static str> {
     let (before, _) = text.split_at_checked(offset)?;
     let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?;
-    line.chars().find_map(|glyph| match glyph {
+    line.chars().find_map(|character| match character {
         '\u{a0}' | '\u{202f}' | '\u{3000}' => Some("an unusual space"),
         '“' | '”' | '‘' | '’' => Some("a curly quote"),
         _ => None,
@@ -100,15 +104,15 @@ fn named_cases(
 ) -> Result<Vec<(String, Layer)>> {
     let mut cases = indexmap::IndexMap::new();
     for node in nodes {
-        let place = node.place.clone();
+        let location = node.location.clone();
         let mut fields = node.into_fields("case")?;
         let name = take(&mut fields, "name").ok_or_else(|| {
-            Error::input("the case has no `name`").at(&place).help("add `name = \"…\"`")
+            Error::input("the case has no `name`").at(&location).help("add `name = \"…\"`")
         })?;
         let text = name.text("name")?;
         if cases.contains_key(&text) {
             return Err(Error::input(format!("two cases are named `{}`", text::excerpt(&text)))
-                .at(&name.place));
+                .at(&name.location));
         }
         cases.insert(text, layer(fields, schema, folder)?);
     }
@@ -116,37 +120,9 @@ fn named_cases(
 }
 
 pub(super) fn gate(node: Node, schema: &Schema) -> Result<Vec<&'static str>> {
-    let metric = |item: &Node| item.read("gate", |typed| choose("metric", typed, &schema.metrics));
+    let metric =
+        |item: &Node| item.read("gate", |written| choose("metric", written, &schema.metrics));
     node.items().iter().map(metric).collect()
-}
-
-impl Schema {
-    pub(super) fn param(&self, field: &Field) -> Result<&'static ParamSpec> {
-        let folded = text::fold(&field.name);
-        self.params.iter().copied().find(|param| text::fold(param.name) == folded).ok_or_else(
-            || {
-                let names: Vec<_> = self.params.iter().map(|param| param.name).collect();
-                let with_sections = [&names[..], &SECTIONS].concat();
-                let known = if text::nearest(&field.name, &with_sections).is_some() {
-                    with_sections
-                } else {
-                    names
-                };
-                let error =
-                    Error::unknown(&format!("{} parameter", self.name), &field.name, &known)
-                        .at(&field.place);
-                match known.iter().find(|name| field.name.strip_prefix("keys.") == Some(name)) {
-                    Some(name) => error.help(format!(
-                        "move `{name}` above `[keys]`, which claims every line below it"
-                    )),
-                    None if known.contains(&field.name.as_str()) => {
-                        error.help("it can only stand at the top level of a scenario file")
-                    }
-                    None => error,
-                }
-            },
-        )
-    }
 }
 
 pub(super) fn layer(fields: Vec<Field>, schema: &Schema, folder: &Path) -> Result<Layer> {
@@ -156,10 +132,10 @@ pub(super) fn layer(fields: Vec<Field>, schema: &Schema, folder: &Path) -> Resul
         if let Some(rival) = layer.iter().find(|earlier| param.displaces(earlier.param)) {
             let message = format!("`{}` cannot stand beside `{}`", field.name, rival.param.name);
             return Err(Error::input(message)
-                .at(&field.place)
+                .at(&field.location)
                 .help("they set the same thing; keep one"));
         }
-        let place = field.value.place.clone();
+        let location = field.value.location.clone();
         let is_list = matches!(field.value.content, Content::List(_));
         let (values, is_sweep) = match param.kind {
             Kind::Servers => (vec![servers(field.value)?], false),
@@ -169,7 +145,7 @@ pub(super) fn layer(fields: Vec<Field>, schema: &Schema, folder: &Path) -> Resul
             param,
             values,
             is_sweep,
-            place: Some(place),
+            location: Some(location),
             folder: folder.to_owned(),
         });
     }
@@ -177,32 +153,34 @@ pub(super) fn layer(fields: Vec<Field>, schema: &Schema, folder: &Path) -> Resul
 }
 
 fn sweep(node: Node, param: &ParamSpec) -> Result<Vec<Value>> {
-    let place = node.place.clone();
+    let location = node.location.clone();
     let items = node.items();
     if items.is_empty() {
-        return Err(Error::input(format!("the list of `{}` is empty", param.name)).at(&place));
+        return Err(Error::input(format!("the list of `{}` is empty", param.name)).at(&location));
     }
-    items.iter().map(|item| item.read(param.name, |typed| param.parse(typed))).collect()
+    items.iter().map(|item| item.read(param.name, |written| param.parse(written))).collect()
 }
 
 fn servers(node: Node) -> Result<Value> {
-    let (mut roster, list_place) = (Roster::default(), node.place.clone());
+    let mut roster = ServerList::default();
+    let list_location = node.location.clone();
     for node in node.items() {
-        let place = node.place.clone();
+        let location = node.location.clone();
         let mut fields = node
             .into_fields("server")
             .map_err(|error| error.help(format!("give {}", Kind::Servers)))?;
-        let (name, weight) = (take(&mut fields, "name"), take(&mut fields, "weight"));
+        let name = take(&mut fields, "name");
+        let weight = take(&mut fields, "weight");
         tree::expect_no_more(&fields, &["name", "weight"])?;
-        let name = name.ok_or_else(|| Error::input("the server has no `name`").at(&place))?;
+        let name = name.ok_or_else(|| Error::input("the server has no `name`").at(&location))?;
         let written = weight.as_ref().map(|weight| weight.text("weight")).transpose()?;
         roster
             .add(&name.text("name")?, written.as_deref())
-            .map_err(|message| Error::input(message).at(&weight.unwrap_or(name).place))?;
+            .map_err(|message| Error::input(message).at(&weight.unwrap_or(name).location))?;
     }
     if roster.servers.is_empty() {
         return Err(Error::input("there are no servers")
-            .at(&list_place)
+            .at(&list_location)
             .help(format!("give {}", Kind::Servers)));
     }
     Ok(Value::Servers(roster.servers))

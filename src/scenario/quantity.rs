@@ -13,8 +13,8 @@ const MULTIPLIERS: [(&str, f64); 9] = [
 ];
 
 /// Drops digit grouping. A comma counts as that only before three digits, so `1,5` is no number.
-fn ungrouped(typed: &str) -> Option<String> {
-    let mut text = typed.to_lowercase();
+fn ungrouped(written: &str) -> Option<String> {
+    let mut text = written.to_lowercase();
     text.retain(|c| c != '_' && !c.is_whitespace());
     let is_group = |rest: &str| rest.bytes().take_while(u8::is_ascii_digit).count() == 3;
     let grouped = !text.contains(',')
@@ -23,8 +23,8 @@ fn ungrouped(typed: &str) -> Option<String> {
 }
 
 /// `0.0001`, `1e-4`, `0.01%`, `2.5M` or `2^30`.
-pub(crate) fn number(typed: &str) -> Option<f64> {
-    let text = ungrouped(typed)?;
+pub(crate) fn number(written: &str) -> Option<f64> {
+    let text = ungrouped(written)?;
     let value = if let Some(percent) = text.strip_suffix('%') {
         // Parsed with an exponent, so that 0.07% is the very float that 0.0007 is.
         format!("{percent}e-2").parse().or_else(|_| percent.parse().map(|p: f64| p / 100.0)).ok()?
@@ -40,8 +40,8 @@ pub(crate) fn number(typed: &str) -> Option<f64> {
 }
 
 /// `1e10`, `10_000_000_000`, `10,000,000,000` or `10B`.
-pub(crate) fn count(typed: &str) -> Option<u64> {
-    let text = ungrouped(typed)?;
+pub(crate) fn count(written: &str) -> Option<u64> {
+    let text = ungrouped(written)?;
     if let Ok(exact) = text.parse() {
         return Some(exact);
     }
@@ -60,15 +60,15 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_count_gives_the_same_count() {
-        for typed in
+        for written in
             ["1e10", "10_000_000_000", "10,000,000,000", "10B", "10 billion", "10000M", "10^10"]
         {
-            assert_eq!(count(typed), Some(10_000_000_000), "{typed}");
+            assert_eq!(count(written), Some(10_000_000_000), "{written}");
         }
         assert_eq!(count("1.1M"), Some(1_100_000));
         assert_eq!(count("18446744073709551615"), Some(u64::MAX));
-        for typed in ["", "1.5", "1,5", "0,500", "10.000", "-1", "1e30", "nan", "inf", "lots"] {
-            assert_eq!(count(typed), None, "{typed}");
+        for written in ["", "1.5", "1,5", "0,500", "10.000", "-1", "1e30", "nan", "inf", "lots"] {
+            assert_eq!(count(written), None, "{written}");
         }
     }
 

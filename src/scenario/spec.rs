@@ -4,13 +4,12 @@ use std::fmt;
 
 use bytesize::ByteSize;
 
-use super::{Case, quantity};
+use super::{Case, Value, quantity};
 use crate::error::{Error, Result};
-use crate::servers::Server;
 use crate::text;
 
 /// A parameter without its Rust type: all that parsing, help and the dashboard need to know.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct ParamSpec {
     pub name: &'static str,
     pub kind: Kind,
@@ -18,11 +17,20 @@ pub(crate) struct ParamSpec {
     pub help: &'static str,
     /// Parameters with the same group are alternatives: giving one displaces the others.
     pub group: Option<&'static str>,
-    pub condition: Option<Condition>,
+    pub(super) condition: Option<Condition>,
+    pub(super) owners: Option<Owners>,
+}
+
+/// The schemes, filters or tables that a parameter belongs to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Owners {
+    /// The parameter that chooses among the members, such as `scheme`.
+    pub chooser: &'static str,
+    pub names: &'static [&'static str],
 }
 
 /// What holds when a parameter is not given.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Fallback {
     Value(&'static str),
     /// The experiment works a value out, or does without. The example is for `hashlab new`.
@@ -33,14 +41,14 @@ pub(crate) enum Fallback {
 }
 
 /// When a case uses a parameter.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Condition {
     pub described: Description,
     pub holds: fn(&Case) -> bool,
 }
 
 /// A condition in words, as in "`scheme` = ring or bounded".
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Description {
     Fixed(&'static str),
     /// Worked out from a list of members, so that a new member appears in it.
@@ -56,13 +64,13 @@ impl fmt::Display for Description {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
     Count {
         min: u64,
         max: u64,
     },
-    /// In bytes.
+    /// A number of bytes.
     Size {
         min: u64,
     },
@@ -76,79 +84,96 @@ pub(crate) enum Kind {
     Servers,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Bounds {
-    /// Strictly between 0 and 1.
+    /// A value is strictly between 0 and 1.
     Rate,
-    /// More than the first, and at most the second.
+    /// A value is more than the first number, and at most the second.
     Above(f64, f64),
     Within(f64, f64),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(untagged)]
-pub(crate) enum Value {
-    Count(u64),
-    Number(f64),
-    Flag(bool),
-    Text(String),
-    Servers(Vec<Server>),
-}
-
 impl ParamSpec {
-    /// Whether giving this parameter takes `other` out of a case.
+    /// Returns true if the case uses this parameter.
+    pub fn applies_to(&self, case: &Case) -> bool {
+        let is_chosen = |owners: Owners| {
+            let chosen = case.value_named(owners.chooser).and_then(Value::as_text);
+            chosen.is_some_and(|name| owners.names.contains(&name))
+        };
+        self.owners.is_none_or(is_chosen)
+            && self.condition.is_none_or(|condition| (condition.holds)(case))
+    }
+
+    /// Says which cases use the parameter, unless all do.
+    pub fn condition_text(&self) -> Option<String> {
+        let owners = self.owners.map(|Owners { chooser, names }| {
+            format!("`{chooser}` = {}", text::alternatives(names))
+        });
+        let condition = self.condition.map(|condition| condition.described.to_string());
+        owners.into_iter().chain(condition).reduce(|first, second| format!("{first}, and {second}"))
+    }
+
+    /// Returns true if giving this parameter takes `other` out of a case.
     pub(super) fn displaces(&self, other: &Self) -> bool {
         self.name == other.name || (self.group.is_some() && self.group == other.group)
     }
 
-    /// Its help, its range, its default and when it applies, in a paragraph.
-    pub fn explained(&self) -> String {
-        let mut help = format!("{}. Give {}.", self.help, self.kind);
+    /// Gives the help, the range, the default and the condition in one paragraph.
+    pub fn full_help(&self) -> String {
+        let mut sentences = vec![format!("{}.", self.help), format!("Give {}.", self.kind)];
         if let Fallback::Derived { described, .. } = self.fallback {
-            help +=
-                &format!(" Default: {}.", if described.is_empty() { "none" } else { described });
+            let default = if described.is_empty() { "none" } else { described };
+            sentences.push(format!("Default: {default}."));
         }
-        help.extend(self.condition.as_ref().map(|only| format!(" Only with {}.", only.described)));
-        help.extend(self.group.map(|group| format!(" Give one {group}.")));
-        help
+        if let Some(condition) = self.condition_text() {
+            sentences.push(format!("Only with {condition}."));
+        }
+        if let Some(group) = self.group {
+            sentences.push(format!("Give one {group}."));
+        }
+        sentences.join(" ")
     }
 
-    pub fn parse(&self, typed: &str) -> Result<Value> {
+    pub fn parse(&self, written: &str) -> Result<Value> {
         let number = |bounds: &Bounds| {
-            quantity::number(typed).filter(|&x| bounds.admit(x)).map(Value::Number)
+            quantity::number(written).filter(|&x| bounds.admit(x)).map(Value::Number)
         };
         let value = match &self.kind {
-            Kind::Count { min, max } => quantity::count(typed)
+            Kind::Count { min, max } => quantity::count(written)
                 .filter(|count| (min..=max).contains(&count))
                 .map(Value::Count),
             Kind::Size { min } => {
-                let size = typed.trim().parse().map(|ByteSize(bytes)| bytes).ok();
-                size.or_else(|| quantity::count(typed))
+                let size = written.trim().parse().map(|ByteSize(bytes)| bytes).ok();
+                size.or_else(|| quantity::count(written))
                     .filter(|bytes| bytes >= min)
                     .map(Value::Count)
             }
-            Kind::NumberOr(_, word) if text::fold(typed) == *word => {
+            Kind::NumberOr(_, word) if text::fold(written) == *word => {
                 Some(Value::Text((*word).into()))
             }
             Kind::Number(bounds) | Kind::NumberOr(bounds, _) => number(bounds),
-            Kind::Flag => text::fold(typed).parse().ok().map(Value::Flag),
-            Kind::Choice(names) => Some(Value::Text(choose(self.name, typed, &names())?.into())),
-            Kind::Text | Kind::Path => (!typed.is_empty()).then(|| Value::Text(typed.into())),
+            Kind::Flag => text::fold(written).parse().ok().map(Value::Flag),
+            Kind::Choice(names) => Some(Value::Text(choose(self.name, written, &names())?.into())),
+            Kind::Text | Kind::Path => (!written.is_empty()).then(|| Value::Text(written.into())),
             Kind::Servers => None,
         };
         value.ok_or_else(|| {
-            Error::input(format!("`{}` cannot be `{}`", self.name, text::excerpt(typed)))
+            Error::input(format!("`{}` cannot be `{}`", self.name, text::excerpt(written)))
                 .help(format!("give {}", self.kind))
         })
     }
 }
 
-/// The one of `names` that `typed` spells, in any letter case.
-pub(crate) fn choose(what: &str, typed: &str, names: &[&'static str]) -> Result<&'static str> {
-    let folded = text::fold(typed);
+/// Finds the name that the user meant, in any letter case.
+pub(crate) fn choose(what: &str, written: &str, names: &[&'static str]) -> Result<&'static str> {
+    let folded = text::fold(written);
     names.iter().copied().find(|name| text::fold(name) == folded).ok_or_else(|| {
-        let error = Error::unknown(what, typed, names);
-        if typed.contains(',') { error.help("a list needs brackets, as in [a, b]") } else { error }
+        let error = Error::unknown(what, written, names);
+        if written.contains(',') {
+            error.help("a list needs brackets, as in [a, b]")
+        } else {
+            error
+        }
     })
 }
 
@@ -164,15 +189,15 @@ impl Bounds {
 
 impl fmt::Display for Bounds {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = Value::Number;
+        let format = Value::Number;
         match *self {
             Self::Rate => out
                 .write_str("a rate above 0 and below 1, such as 0.001 or \"0.1%\", down to 1e-30"),
             Self::Above(low, high) => {
-                write!(out, "a number above {}, up to {}", shown(low), shown(high))
+                write!(out, "a number above {}, up to {}", format(low), format(high))
             }
             Self::Within(low, high) => {
-                write!(out, "a number from {} to {}", shown(low), shown(high))
+                write!(out, "a number from {} to {}", format(low), format(high))
             }
         }
     }
@@ -199,39 +224,6 @@ impl fmt::Display for Kind {
             Self::Path => out.write_str("a file's path"),
             Self::Servers => {
                 out.write_str("[[server]] tables, each with a name and an optional weight")
-            }
-        }
-    }
-}
-
-impl Value {
-    pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
-    }
-
-    pub fn as_number(&self) -> Option<f64> {
-        match *self {
-            Self::Count(count) => Some(count as f64),
-            Self::Number(number) => Some(number),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Count(count) => count.fmt(out),
-            Self::Number(number) if *number != 0.0 && number.abs() < 1e-6 => {
-                write!(out, "{number:e}")
-            }
-            Self::Number(number) => number.fmt(out),
-            Self::Flag(flag) => flag.fmt(out),
-            Self::Text(text) => text.fmt(out),
-            Self::Servers(servers) => {
-                let each =
-                    servers.iter().map(|server| format!("{} {}", server.name, server.weight));
-                text::list(&each.collect::<Vec<_>>()).fmt(out)
             }
         }
     }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Location, Result};
 use crate::text;
 
 pub(super) struct Node {
     pub content: Content,
-    pub place: Place,
+    pub location: Location,
 }
 
 pub(super) enum Content {
@@ -22,16 +22,16 @@ pub(super) enum Content {
 
 pub(super) struct Field {
     pub name: String,
-    pub place: Place,
+    pub location: Location,
     pub value: Node,
 }
 
-type Locate<'a> = &'a dyn Fn(Range<usize>) -> Place;
+type Locate<'a> = &'a dyn Fn(Range<usize>) -> Location;
 
 pub(super) fn fields(table: &DeTable<'_>, locate: Locate<'_>) -> Vec<Field> {
     let field = |(key, value): (&Spanned<toml::de::DeString<'_>>, _)| Field {
         name: key.get_ref().to_string(),
-        place: locate(key.span()),
+        location: locate(key.span()),
         value: Node::new(value, locate),
     };
     table.iter().map(field).collect()
@@ -65,7 +65,7 @@ impl Node {
             }
             DeValue::Table(table) => Content::Table(fields(table, locate)),
         };
-        Self { content, place: locate(value.span()) }
+        Self { content, location: locate(value.span()) }
     }
 
     /// Reads a single value, and points any error at it.
@@ -74,7 +74,7 @@ impl Node {
             Content::Scalar(text) => parse(text),
             _ => Err(Error::input(format!("`{name}` needs a single value here"))),
         }
-        .map_err(|error| error.at(&self.place))
+        .map_err(|error| error.at(&self.location))
     }
 
     pub fn text(&self, name: &str) -> Result<String> {
@@ -92,7 +92,7 @@ impl Node {
     pub fn into_fields(self, name: &str) -> Result<Vec<Field>> {
         match self.content {
             Content::Table(fields) => Ok(fields),
-            _ => Err(Error::input(format!("`{name}` must be a table")).at(&self.place)),
+            _ => Err(Error::input(format!("`{name}` must be a table")).at(&self.location)),
         }
     }
 }
@@ -107,5 +107,5 @@ pub(super) fn take(fields: &mut Vec<Field>, name: &str) -> Option<Node> {
 pub(super) fn expect_no_more(fields: &[Field], known: &[&str]) -> Result<()> {
     fields
         .first()
-        .map_or(Ok(()), |field| Err(Error::unknown("key", &field.name, known).at(&field.place)))
+        .map_or(Ok(()), |field| Err(Error::unknown("key", &field.name, known).at(&field.location)))
 }

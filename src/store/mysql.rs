@@ -3,7 +3,7 @@
 use mysql::prelude::Queryable;
 use mysql::{Conn, Opts, OptsBuilder, Value};
 
-use super::{Described, PATIENCE};
+use super::connection::{Endpoint, TIMEOUT};
 use crate::error::{Error, Result};
 
 /// The longest key that every row format can index.
@@ -11,18 +11,18 @@ pub(crate) const MAX_KEY_BYTES: usize = 767;
 
 pub(crate) struct Database {
     options: Opts,
-    /// `None` after an error, which may leave an answer unread.
+    /// This is `None` after an error, which may leave an answer unread.
     connection: Option<Conn>,
     pub table: String,
     lookup: String,
-    /// Whether the table may be there, and is ours.
+    /// True if the table may be there, and is ours.
     has_table: bool,
-    server: Described,
+    server: Endpoint,
 }
 
 impl Database {
     /// Connects when it is first used. `table` must need no quoting.
-    pub fn at(url: &str, table: &str) -> Result<Self> {
+    pub fn new(url: &str, table: &str) -> Result<Self> {
         // The cause is left out, since it may quote the password.
         let options = Opts::from_url(url)
             .ok()
@@ -32,13 +32,12 @@ impl Database {
                     .help("write mysql://USER[:PASSWORD]@HOST[:PORT]/DATABASE")
             })?;
         let name = format!("MySQL at {}:{}", options.get_ip_or_hostname(), options.get_tcp_port());
-        let server = Described { name, password: options.get_pass().map(String::from) };
+        let server = Endpoint { name, password: options.get_pass().map(String::from) };
         // By default the client would leave TCP for the server's socket, and time that instead.
-        let options = OptsBuilder::from_opts(options)
-            .prefer_socket(false)
-            .tcp_connect_timeout(Some(PATIENCE));
+        let options =
+            OptsBuilder::from_opts(options).prefer_socket(false).tcp_connect_timeout(Some(TIMEOUT));
         Ok(Self {
-            options: options.read_timeout(Some(PATIENCE)).write_timeout(Some(PATIENCE)).into(),
+            options: options.read_timeout(Some(TIMEOUT)).write_timeout(Some(TIMEOUT)).into(),
             connection: None,
             lookup: format!("SELECT value FROM {table} WHERE id = ?"),
             table: table.into(),
@@ -47,8 +46,11 @@ impl Database {
         })
     }
 
-    fn ask<T>(&mut self, ask: impl FnOnce(&mut Conn, &Self) -> mysql::Result<T>) -> Result<T> {
-        let plain = |error| match error {
+    fn request<T>(
+        &mut self,
+        request: impl FnOnce(&mut Conn, &Self) -> mysql::Result<T>,
+    ) -> Result<T> {
+        let describe = |error| match error {
             mysql::Error::IoError(cause) => cause.to_string(),
             mysql::Error::MySqlError(cause) => cause.to_string(),
             mysql::Error::DriverError(cause) => cause.to_string(),
@@ -57,17 +59,17 @@ impl Database {
         };
         let connection = self.connection.take().map_or_else(|| Conn::new(self.options.clone()), Ok);
         let mut connection =
-            connection.map_err(|cause| self.server.error("connect to", plain(cause)))?;
-        let answer =
-            ask(&mut connection, self).map_err(|cause| self.server.error("use", plain(cause)))?;
+            connection.map_err(|cause| self.server.error("connect to", describe(cause)))?;
+        let answer = request(&mut connection, self)
+            .map_err(|cause| self.server.error("use", describe(cause)))?;
         self.connection = Some(connection);
         Ok(answer)
     }
 
     pub fn create_table(&mut self) -> Result<()> {
         let columns = format!("id VARBINARY({MAX_KEY_BYTES}) PRIMARY KEY, value BIGINT NOT NULL");
-        self.ask(|connection, own| {
-            connection.query_drop(format!("CREATE TABLE {} ({columns})", own.table))
+        self.request(|connection, database| {
+            connection.query_drop(format!("CREATE TABLE {} ({columns})", database.table))
         })?;
         self.has_table = true;
         Ok(())
@@ -80,16 +82,16 @@ impl Database {
             self.table,
             vec!["(?, ?)"; values.len() / 2].join(", ")
         );
-        self.ask(|connection, _| connection.exec_drop(statement, values))
+        self.request(|connection, _| connection.exec_drop(statement, values))
     }
 
     pub fn get(&mut self, key: &[u8]) -> Result<Option<i64>> {
-        self.ask(|connection, own| connection.exec_first(&own.lookup, (key,)))
+        self.request(|connection, database| connection.exec_first(&database.lookup, (key,)))
     }
 
     /// The server's own count of this connection's inserts and lookups.
     pub fn statements_run(&mut self) -> Result<u64> {
-        let status = self.ask(|connection, _| {
+        let status = self.request(|connection, _| {
             connection.query_first("SHOW SESSION STATUS LIKE 'Com_stmt_execute'")
         })?;
         status
@@ -99,7 +101,9 @@ impl Database {
 
     pub fn drop_table(&mut self) -> Result<()> {
         if self.has_table {
-            self.ask(|connection, own| connection.query_drop(format!("DROP TABLE {}", own.table)))?;
+            self.request(|connection, database| {
+                connection.query_drop(format!("DROP TABLE {}", database.table))
+            })?;
             self.has_table = false;
         }
         Ok(())

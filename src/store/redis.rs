@@ -2,7 +2,7 @@
 
 use redis::{Client, Connection, IntoConnectionInfo, RedisResult};
 
-use super::{Described, PATIENCE};
+use super::connection::{Endpoint, TIMEOUT};
 use crate::error::{Error, Result};
 
 /// Whatever a killed run leaves behind expires by itself.
@@ -10,15 +10,15 @@ const LIFETIME_SECONDS: u64 = 24 * 60 * 60;
 
 pub(crate) struct Cache {
     client: Client,
-    /// `None` after an error, which may leave an answer unread.
+    /// This is `None` after an error, which may leave an answer unread.
     connection: Option<Connection>,
     pub prefix: String,
-    server: Described,
+    server: Endpoint,
 }
 
 impl Cache {
     /// Connects when it is first used.
-    pub fn at(url: &str, name: &str) -> Result<Self> {
+    pub fn new(url: &str, name: &str) -> Result<Self> {
         // The cause is left out, since it may quote the password.
         let invalid = |_| {
             Error::input("--redis is no valid URL")
@@ -26,7 +26,7 @@ impl Cache {
         };
         let info = url.into_connection_info().map_err(invalid)?;
         let password = info.redis_settings().password().map(String::from);
-        let server = Described { name: format!("Redis at {}", info.addr()), password };
+        let server = Endpoint { name: format!("Redis at {}", info.addr()), password };
         Ok(Self {
             client: Client::open(info).map_err(invalid)?,
             connection: None,
@@ -35,15 +35,15 @@ impl Cache {
         })
     }
 
-    fn ask<T>(&mut self, ask: impl FnOnce(&mut Connection) -> RedisResult<T>) -> Result<T> {
+    fn request<T>(&mut self, request: impl FnOnce(&mut Connection) -> RedisResult<T>) -> Result<T> {
         let connect = || {
-            let connection = self.client.get_connection_with_timeout(PATIENCE)?;
-            connection.set_read_timeout(Some(PATIENCE))?;
-            connection.set_write_timeout(Some(PATIENCE)).map(|()| connection)
+            let connection = self.client.get_connection_with_timeout(TIMEOUT)?;
+            connection.set_read_timeout(Some(TIMEOUT))?;
+            connection.set_write_timeout(Some(TIMEOUT)).map(|()| connection)
         };
         let connection = self.connection.take().map_or_else(connect, Ok);
         let mut connection = connection.map_err(|cause| self.server.error("connect to", cause))?;
-        let answer = ask(&mut connection).map_err(|cause| self.server.error("use", cause))?;
+        let answer = request(&mut connection).map_err(|cause| self.server.error("use", cause))?;
         self.connection = Some(connection);
         Ok(answer)
     }
@@ -54,7 +54,7 @@ impl Cache {
 
     pub fn get(&mut self, key: &[u8]) -> Result<Option<i64>> {
         let name = self.name(key);
-        self.ask(|connection| redis::cmd("GET").arg(name).query(connection))
+        self.request(|connection| redis::cmd("GET").arg(name).query(connection))
     }
 
     /// Puts a key in, and takes another out in the same round trip.
@@ -64,11 +64,11 @@ impl Cache {
         if let Some(evicted) = evicted {
             commands.cmd("DEL").arg(self.name(evicted)).ignore();
         }
-        self.ask(|connection| commands.exec(connection))
+        self.request(|connection| commands.exec(connection))
     }
 
     pub fn remove<'k>(&mut self, keys: impl Iterator<Item = &'k [u8]>) -> Result<()> {
         let names: Vec<Vec<u8>> = keys.map(|key| self.name(key)).collect();
-        self.ask(|connection| redis::cmd("DEL").arg(names).exec(connection))
+        self.request(|connection| redis::cmd("DEL").arg(names).exec(connection))
     }
 }

@@ -2,6 +2,9 @@
 
 use statrs::function::erf::erfc_inv;
 
+/// A defect that lies this many standard deviations beyond a band's edge is caught nine times in ten.
+pub(crate) const Z_FOR_90_PERCENT_POWER: f64 = 1.28;
+
 /// The probability that an ideal hash lands outside a band.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Alpha(pub f64);
@@ -17,7 +20,7 @@ impl Alpha {
         self.0 / 2.0
     }
 
-    /// The band's half-width in standard deviations, for a normal law.
+    /// The band's half-width in standard deviations, for a normal distribution.
     pub fn z(self) -> f64 {
         std::f64::consts::SQRT_2 * erfc_inv(self.0)
     }
@@ -35,7 +38,12 @@ impl Band {
         Self { low: value, high: value }
     }
 
-    /// A normal band for a count, padded because small counts are skewed.
+    pub fn contains(self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    /// A normal band for a count. Small counts are skewed, so it is padded by z²/6, which is the
+    /// Cornish-Fisher correction for a Poisson count.
     pub fn padded(mean: f64, variance: f64, alpha: Alpha) -> Self {
         let z = alpha.z();
         let reach = z * variance.max(0.0).sqrt() + z * z / 6.0;
@@ -58,7 +66,7 @@ impl Band {
 pub(super) struct Simulation {
     runs: u64,
     sum: f64,
-    /// The smallest values in order, and the same for the values negated.
+    /// The first holds the smallest values in order. The second holds the largest, negated.
     ends: [Vec<f64>; 2],
 }
 
@@ -67,14 +75,15 @@ impl Simulation {
     const RANK: usize = 10;
     const MAX_STEPS: f64 = 6e7;
 
-    /// The runs that a band takes, unless they cost too much.
-    pub fn runs(alpha: Alpha, steps_a_run: u64) -> Option<u64> {
+    /// Returns the number of runs that a band takes, or `None` if they would cost too much.
+    pub fn runs(alpha: Alpha, steps_per_run: u64) -> Option<u64> {
         let runs = (Self::RANK as f64 / alpha.tail()).ceil();
-        (runs * steps_a_run as f64 <= Self::MAX_STEPS).then_some(runs as u64)
+        (runs * steps_per_run as f64 <= Self::MAX_STEPS).then_some(runs as u64)
     }
 
     pub fn add(&mut self, value: f64) {
-        (self.runs, self.sum) = (self.runs + 1, self.sum + value);
+        self.runs += 1;
+        self.sum += value;
         for (end, value) in self.ends.iter_mut().zip([value, -value]) {
             if end.get(Self::RANK - 1).is_none_or(|&edge| value < edge) {
                 end.insert(end.partition_point(|&kept| kept <= value), value);

@@ -1,4 +1,4 @@
-//! Probability laws, with quantiles that hold at any size.
+//! Probability distributions, with quantiles that hold at any size.
 //!
 //! statrs cuts its continued fraction off at 140 terms and subtracts huge log-gammas, so it drifts
 //! once shapes are large. There, the approximations below are far closer than a band needs.
@@ -7,9 +7,9 @@ use statrs::function::{beta::beta_reg, erf::erfc, gamma};
 
 use super::{Alpha, Band};
 
-/// From here, Peizer and Pratt's normal approximation is good to about 1e-7.
+/// From this shape on, the normal approximation of Peizer and Pratt (1968) is good to about 1e-7.
 const LARGE_SHAPE: f64 = 1e4;
-/// From here, a beta law whose other shape is not large is a gamma law.
+/// From this shape on, a beta distribution whose other shape is not large is a gamma distribution.
 const HUGE_SHAPE: f64 = 1e7;
 
 /// `P(X ≤ x)` and `P(X > x)`, kept apart so that neither is lost in `1 − tiny`.
@@ -57,8 +57,9 @@ pub(crate) trait Distribution {
 }
 
 /// The smallest whole number up to `limit` for which `reached` holds, or else `limit`.
-pub(crate) fn first_whole(limit: u64, reached: impl Fn(u64) -> bool) -> u64 {
-    let (mut low, mut high) = (0, limit);
+pub(crate) fn bisect_integer(limit: u64, reached: impl Fn(u64) -> bool) -> u64 {
+    let mut low = 0;
+    let mut high = limit;
     while low < high {
         let middle = low + (high - low) / 2;
         if reached(middle) { high = middle } else { low = middle + 1 }
@@ -66,12 +67,12 @@ pub(crate) fn first_whole(limit: u64, reached: impl Fn(u64) -> bool) -> u64 {
     high
 }
 
-/// The same for real numbers, to about 11 digits.
-pub(crate) fn first_real(limit: f64, reached: impl Fn(f64) -> bool) -> f64 {
+/// The smallest real number up to `limit` for which `reached` holds, to about 11 digits.
+pub(crate) fn bisect_real(limit: f64, reached: impl Fn(f64) -> bool) -> f64 {
     // Positive floats sort as their bits do, so this is as precise at 1e-9 as at 1e9.
     const DROPPED_BITS: u32 = 16;
     let real = |bits: u64| f64::from_bits(bits << DROPPED_BITS);
-    real(first_whole(limit.to_bits() >> DROPPED_BITS, |bits| reached(real(bits))))
+    real(bisect_integer(limit.to_bits() >> DROPPED_BITS, |bits| reached(real(bits))))
 }
 
 /// `(1 − x² + 2x·ln x) / (1 − x)²`, the skew correction of Peizer and Pratt.
@@ -84,7 +85,7 @@ fn skew(x: f64) -> f64 {
     (1.0 - x * x + 2.0 * x * x.ln()) / (1.0 - x).powi(2)
 }
 
-/// The gamma law of this shape and unit scale.
+/// The gamma distribution of this shape and unit scale.
 pub(crate) struct Gamma(pub f64);
 
 impl Distribution for Gamma {
@@ -106,7 +107,7 @@ impl Distribution for Gamma {
     }
 
     fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
-        first_real(2.0 * self.0 + 200.0, |x| reached(self.tails(x)))
+        bisect_real(2.0 * self.0 + 200.0, |x| reached(self.tails(x)))
     }
 }
 
@@ -120,7 +121,8 @@ impl Distribution for Beta {
         } else if x <= 1e-200 || b <= 0.0 {
             Tails::ALL_ABOVE
         } else if a.min(b) >= LARGE_SHAPE {
-            let (n, rest) = (a + b - 1.0, 1.0 - x);
+            let n = a + b - 1.0;
+            let rest = 1.0 - x;
             let spread = 1.0 + x * skew((b - 0.5) / (n * rest)) + rest * skew((a - 0.5) / (n * x));
             let distance = (n + 1.0 / 3.0) * x - (a - 1.0 / 3.0);
             Tails::normal(distance * (spread.max(1e-12) / ((n + 1.0 / 6.0) * x * rest)).sqrt())
@@ -138,7 +140,7 @@ impl Distribution for Beta {
     }
 
     fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
-        first_real(1.0, |x| reached(self.tails(x)))
+        bisect_real(1.0, |x| reached(self.tails(x)))
     }
 }
 
@@ -167,26 +169,26 @@ impl Distribution for Binomial {
 
     fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
         let limit = self.draws.min((2.0 * self.mean() + 200.0) as u64);
-        first_whole(limit, |x| reached(self.tails(x as f64))) as f64
+        bisect_integer(limit, |x| reached(self.tails(x as f64))) as f64
     }
 }
 
-/// A count of rare events whose rate itself varies, with squared coefficient of variation `cv2`.
+/// A count of rare events whose rate itself varies. `cv_squared` is the rate's variance over its squared mean.
 pub(crate) struct NegativeBinomial {
     pub mean: f64,
-    pub cv2: f64,
+    pub cv_squared: f64,
 }
 
 impl Distribution for NegativeBinomial {
     fn tails(&self, x: f64) -> Tails {
-        let cv2 = self.cv2.max(1e-18);
-        let odds = self.mean * cv2;
-        Beta(x + 1.0, 1.0 / cv2).tails(odds / (1.0 + odds)).flipped()
+        let cv_squared = self.cv_squared.max(1e-18);
+        let odds = self.mean * cv_squared;
+        Beta(x + 1.0, 1.0 / cv_squared).tails(odds / (1.0 + odds)).flipped()
     }
 
     fn quantile(&self, reached: impl Fn(Tails) -> bool) -> f64 {
-        let limit = self.mean * (2.0 + 200.0 * self.cv2) + 200.0;
-        first_whole(limit as u64, |x| reached(self.tails(x as f64))) as f64
+        let limit = self.mean * (2.0 + 200.0 * self.cv_squared) + 200.0;
+        bisect_integer(limit as u64, |x| reached(self.tails(x as f64))) as f64
     }
 }
 
@@ -229,7 +231,7 @@ mod tests {
             (1.0, 24.0)
         );
         assert_eq!(
-            edges(NegativeBinomial { mean: 1e4, cv2: 0.0016 }.band(alpha)),
+            edges(NegativeBinomial { mean: 1e4, cv_squared: 0.0016 }.band(alpha)),
             (8_473.0, 11_682.0)
         );
     }

@@ -11,4 +11,4 @@ pub(crate) mod ring;
 #[cfg(test)]
 mod vectors;
 
-pub(crate) use band::{Alpha, Band};
+pub(crate) use band::{Alpha, Band, Z_FOR_90_PERCENT_POWER};

@@ -7,30 +7,33 @@ use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc;
 
 use super::band::Simulation;
-use super::distribution::{Binomial, Distribution, Gamma, NegativeBinomial, Tails, first_whole};
-use super::{Alpha, Band};
+use super::distribution::{Binomial, Distribution, Gamma, NegativeBinomial, Tails, bisect_integer};
+use super::{Alpha, Band, Z_FOR_90_PERCENT_POWER};
 
 /// With fewer keys, chi-square is too coarse for its gamma approximation.
 const MIN_KEYS_FOR_GAMMA: u64 = 256;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Occupancy {
+    #[serde(rename = "keys")]
     pub keys: u64,
+    #[serde(rename = "buckets")]
     pub buckets: u64,
     /// The hash's range, if it is so near the number of buckets that some are visibly favoured.
+    #[serde(rename = "digests")]
     pub digests: Option<u64>,
 }
 
 /// Buckets that are equally likely.
 #[derive(Clone, Copy)]
-pub(crate) struct Class {
+pub(crate) struct BucketClass {
     pub buckets: u64,
-    /// The law of each one's load.
+    /// The distribution of each bucket's load.
     pub load: Binomial,
 }
 
-impl Class {
-    /// Of all keys.
+impl BucketClass {
+    /// The class's share of all keys.
     pub fn share(self) -> f64 {
         self.buckets as f64 * self.load.chance
     }
@@ -38,12 +41,12 @@ impl Class {
 
 /// Fair coins, each tossed this often.
 #[derive(Clone, Copy)]
-pub(crate) struct Coins {
+pub(crate) struct CoinTosses {
     pub tosses: u64,
 }
 
-impl Coins {
-    /// From 0 for half heads, to 1 for all or none.
+impl CoinTosses {
+    /// The bias runs from 0 for half heads to 1 for all or none.
     pub fn bias(self, heads: u64) -> f64 {
         (2 * heads).abs_diff(self.tosses) as f64 / self.tosses as f64
     }
@@ -52,7 +55,8 @@ impl Coins {
         self.bias(Binomial { draws: self.tosses, chance: 0.5 }.band(alpha).high as u64)
     }
 
-    /// Of the most biased among `coins`, in the normal approximation.
+    /// The expected bias of the most biased among `coins`. In the normal approximation, it is the
+    /// integral over z of the chance that any coin lies beyond z standard deviations.
     pub fn bias_mean(self, coins: u64) -> f64 {
         const STEP: f64 = 0.02;
         let exceeded = |z: f64| -(coins as f64 * (-erfc(z / SQRT_2)).ln_1p()).exp_m1();
@@ -61,7 +65,9 @@ impl Coins {
     }
 }
 
-/// Mean and variance of the buckets left empty by `throws`, which need not be whole.
+/// The mean and variance of the number of buckets left empty by `throws`, which need not be whole.
+///
+/// One bucket stays empty with chance q = (1 − 1/B)^n, and two with chance (1 − 2/B)^n.
 pub(crate) fn empty_moments(throws: f64, buckets: f64) -> (f64, f64) {
     if buckets <= 1.0 || throws <= 0.0 {
         return (if throws > 0.0 { 0.0 } else { buckets }, 0.0);
@@ -105,22 +111,24 @@ impl Collisions {
     }
 
     /// The draws that it takes to catch, nine times in ten, twice the collisions that chance gives.
+    ///
+    /// A Poisson count of mean m must satisfy m = z·√m + 1.28·√(2m), and m is about draws² / (2·values).
     pub fn draws_to_catch_double(values: f64, trials: u64, alpha: Alpha) -> f64 {
-        let needed = (alpha.z() + 1.28 * SQRT_2).powi(2) / trials as f64;
+        let needed = (alpha.z() + Z_FOR_90_PERCENT_POWER * SQRT_2).powi(2) / trials as f64;
         (2.0 * values * needed).sqrt().ceil()
     }
 
     /// The band of the mean over `trials`.
     pub fn band(self, trials: u64, alpha: Alpha) -> Band {
-        let (trials, mean) = (trials as f64, self.mean());
-        match self.are_rare() {
-            true => NegativeBinomial { mean: mean * trials, cv2: 0.0 }.band(alpha),
-            false => {
-                let variance = empty_moments(self.draws as f64, self.values).1;
-                Band::padded(mean * trials, variance * trials, alpha)
-            }
-        }
-        .per(trials)
+        let trials = trials as f64;
+        let mean = self.mean();
+        let total = if self.are_rare() {
+            NegativeBinomial { mean: mean * trials, cv_squared: 0.0 }.band(alpha)
+        } else {
+            let variance = empty_moments(self.draws as f64, self.values).1;
+            Band::padded(mean * trials, variance * trials, alpha)
+        };
+        total.per(trials)
     }
 }
 
@@ -129,20 +137,23 @@ impl Occupancy {
         Self { keys, buckets, digests: None }
     }
 
-    /// The same under a hash of this width.
-    pub fn of_width(self, width: u32) -> Self {
+    /// Allows for the modulo bias of a hash of this width, if the bias is large enough to show.
+    pub fn with_hash_width(self, width: u32) -> Self {
         let shows = self.modulo_bias(width) > 0.02 * (2.0 * self.buckets as f64).sqrt();
         let digests = 1u64.checked_shl(width);
         Self { digests: digests.filter(|&digests| shows || digests < self.buckets), ..self }
     }
 
-    /// The plain buckets, and those that have one more digest each. Only the second can be empty.
-    pub fn classes(self) -> [Class; 2] {
+    /// Returns the plain buckets, and then those that have one more digest each, of which there may be none.
+    pub fn classes(self) -> [BucketClass; 2] {
         let digests = self.digests.unwrap_or(self.buckets);
-        let (each, favoured) = (digests / self.buckets, digests % self.buckets);
-        [(self.buckets - favoured, each), (favoured, each + 1)].map(|(buckets, own)| Class {
-            buckets,
-            load: Binomial { draws: self.keys, chance: own as f64 / digests as f64 },
+        let each = digests / self.buckets;
+        let favoured = digests % self.buckets;
+        [(self.buckets - favoured, each), (favoured, each + 1)].map(|(buckets, per_bucket)| {
+            BucketClass {
+                buckets,
+                load: Binomial { draws: self.keys, chance: per_bucket as f64 / digests as f64 },
+            }
         })
     }
 
@@ -156,14 +167,15 @@ impl Occupancy {
     pub fn first_load(self, reached: impl Fn(f64) -> bool) -> f64 {
         let [plain, favoured] = self.classes();
         let most = if favoured.buckets > 0 { favoured } else { plain }.load.mean();
-        first_whole(self.keys.min((2.0 * most + 200.0) as u64), |load| reached(load as f64)) as f64
+        bisect_integer(self.keys.min((2.0 * most + 200.0) as u64), |load| reached(load as f64))
+            as f64
     }
 
-    /// The equal buckets whose chi-square has the law of these. Each class is taken about its own
+    /// The equal buckets whose chi-square is distributed as that of these. Each class is taken about its own
     /// mean, which costs a degree of freedom, and the emptier one sets the skew.
     fn as_even(self) -> Self {
         match self.classes() {
-            [_, Class { buckets: 0, .. }] => self,
+            [_, BucketClass { buckets: 0, .. }] => self,
             [plain, favoured] if plain.load.chance == 0.0 => Self::new(self.keys, favoured.buckets),
             [plain, _] => {
                 Self::new((plain.load.mean() * self.buckets as f64) as u64, self.buckets - 1)
@@ -174,7 +186,8 @@ impl Occupancy {
     /// Chi-square from the sum of the squared loads. Integers keep it free of cancellation.
     pub fn chi_square_of(self, squared_loads: u128) -> f64 {
         let keys = u128::from(self.keys);
-        let (buckets, floor) = (u128::from(self.buckets), keys / u128::from(self.buckets));
+        let buckets = u128::from(self.buckets);
+        let floor = keys / u128::from(self.buckets);
         // Measured from the floor of the mean, so that the product below cannot overflow.
         let squares = squared_loads + buckets * floor * floor - 2 * floor * keys;
         let rest = (keys % buckets) as f64;
@@ -191,10 +204,14 @@ impl Occupancy {
             let even = Some(self.as_even())
                 .filter(|even| even.buckets > 1 && even.keys >= MIN_KEYS_FOR_GAMMA);
             return even?.chi_square_band(trials, alpha);
-        } else if self.keys < MIN_KEYS_FOR_GAMMA {
+        }
+        if self.keys < MIN_KEYS_FOR_GAMMA {
             return self.simulated_chi_square_band(trials, alpha);
         }
-        let (n, buckets, trials) = (self.keys as f64, self.buckets as f64, trials as f64);
+        // A shifted gamma distribution matches the exact mean, variance and skew (Haldane, 1937).
+        let n = self.keys as f64;
+        let buckets = self.buckets as f64;
+        let trials = trials as f64;
         let mean = self.chi_square_mean();
         let scale = (buckets + 2.0 * n - 6.0) / n;
         let shape = trials * 2.0 * mean * (1.0 - 1.0 / n) / (scale * scale);
@@ -210,7 +227,8 @@ impl Occupancy {
         // Buckets are numbered as they are first hit, so their number costs nothing.
         let mut loads = [0u32; MIN_KEYS_FOR_GAMMA as usize];
         let mut one_trial = || {
-            let (mut used, mut squares) = (0, 0);
+            let mut used = 0;
+            let mut squares = 0;
             for _ in 0..self.keys {
                 let bucket = rng.random_range(0..self.buckets).min(used);
                 used += u64::from(bucket == used);
@@ -231,13 +249,14 @@ impl Occupancy {
     pub fn max_load_mean(self, trials: u64) -> f64 {
         let Band { low, high } = self.max_load_band(trials, Alpha(1e-10));
         let exceeded = |t: f64| -(trials as f64 * self.sum_at(t, Tails::ln_below)).exp_m1();
-        // A wide law is smooth, so a few hundred of its terms stand for the rest.
+        // A wide distribution is smooth, so a few hundred of its terms stand for the rest.
         let step = ((high - low) / 400.0).ceil().max(1.0);
         let middle = ((step - 1.0) / 2.0).floor();
         let steps = ((high - low) / step) as u64;
         low + (0..=steps).map(|i| step * exceeded(low + i as f64 * step + middle)).sum::<f64>()
     }
 
+    /// The upper edge is a union bound over the buckets. The lower edge takes them as independent.
     pub fn max_load_band(self, trials: u64, alpha: Alpha) -> Band {
         let each = alpha.tail() / trials as f64;
         Band {
@@ -249,9 +268,11 @@ impl Occupancy {
     }
 
     fn empty_moments(self) -> (f64, f64) {
-        let (keys, classes) = (self.keys as f64, self.classes());
-        let of = |class: Class| empty_moments(keys * class.share(), class.buckets as f64);
-        let [plain, favoured] = classes.map(of);
+        let keys = self.keys as f64;
+        let classes = self.classes();
+        let moments =
+            |class: BucketClass| empty_moments(keys * class.share(), class.buckets as f64);
+        let [plain, favoured] = classes.map(moments);
         // Which class a key falls in is chance too, and it fills a bucket more often in the emptier.
         let [emptier, fuller] = classes.map(|class| (-class.load.mean()).exp());
         let between = keys * classes[0].share() * classes[1].share() * (emptier - fuller).powi(2);
@@ -264,11 +285,14 @@ impl Occupancy {
 
     /// The band of the mean number of empty buckets over `trials`.
     pub fn empty_band(self, trials: u64, alpha: Alpha) -> Band {
-        let ((mean, variance), trials) = (self.empty_moments(), trials as f64);
+        let (mean, variance) = self.empty_moments();
+        let trials = trials as f64;
         Band::padded(mean * trials, variance * trials, alpha).per(trials)
     }
 
     /// How far a hash of `width` bits raises the mean chi-square, by not dividing evenly.
+    ///
+    /// With s digests and r = s mod B, it is (n − 1)·(B·Σp² − 1) = (n − 1)·r·(B − r) / s².
     pub fn modulo_bias(self, width: u32) -> f64 {
         let range = 1u128 << width;
         let favoured = (range % u128::from(self.buckets)) as f64;
@@ -279,12 +303,14 @@ impl Occupancy {
     /// The keys it takes to catch, nine times in ten, a hash that reaches only half the buckets.
     pub fn keys_to_catch_a_stuck_bit(self, trials: u64, alpha: Alpha) -> u64 {
         // That defect adds n to chi-square, and up to doubles its standard deviation.
-        let sd = (2.0 * self.chi_square_mean() / trials as f64).sqrt();
+        let std_dev = (2.0 * self.chi_square_mean() / trials as f64).sqrt();
         let z = alpha.z();
-        ((z + 2.0 * 1.28) * sd + z * z).ceil() as u64
+        ((z + 2.0 * Z_FOR_90_PERCENT_POWER) * std_dev + z * z).ceil() as u64
     }
 
-    /// Nodes visited to find a key in a chained table, given the table's chi-square.
+    /// The entries visited to find the average key in a chained table, given the table's chi-square.
+    ///
+    /// A chain of length L costs L·(L + 1)/2 in all, and ΣL² = (χ² + n)·n/B.
     pub fn chain_hit_cost(self, chi_square: f64) -> f64 {
         0.5 + (chi_square + self.keys as f64) / (2.0 * self.buckets as f64)
     }
@@ -303,7 +329,7 @@ mod tests {
     }
 
     #[test]
-    fn a_simulated_band_matches_the_exact_law_of_two_buckets() {
+    fn a_simulated_band_matches_the_exact_distribution_of_two_buckets() {
         // 100 coin tosses stay within 50 ± 13 heads with probability 0.993, and ± 12 with 0.988.
         let band = Occupancy::new(100, 2).chi_square_band(1, Alpha(0.02)).unwrap();
         let heads_off = (band.high * 25.0).sqrt();

@@ -1,40 +1,43 @@
-//! The slots that a search visits under linear probing, by Knuth's exact formulas.
+//! The slots that a search visits under linear probing.
+//!
+//! The means are exact (Knuth, *The Art of Computer Programming*, volume 3, section 6.4, theorem K).
 
 use super::{Alpha, Band};
 
-/// There must be fewer keys than slots.
+/// A table with fewer keys than slots.
 #[derive(Clone, Copy)]
-pub(crate) struct Probing {
+pub(crate) struct LinearProbing {
     pub keys: u64,
     pub slots: u64,
 }
 
-/// The law of a table's average search.
-pub(crate) struct Search {
+/// The distribution, over tables, of the slots that the average search visits.
+pub(crate) struct SearchCost {
     pub mean: f64,
-    pub sd: f64,
-    /// How much further than a normal law the upper tail reaches, in standard deviations per z².
+    pub std_dev: f64,
+    /// How much further the upper tail reaches than a normal one, in standard deviations for each z².
     skew: f64,
 }
 
-impl Search {
-    /// Of the mean over `trials` tables.
+impl SearchCost {
+    /// The band of the mean over `trials` tables.
     pub fn band(&self, trials: u64, alpha: Alpha) -> Band {
-        let (z, root) = (alpha.z(), (trials as f64).sqrt());
-        let sd = self.sd / root;
+        let z = alpha.z();
+        let root = (trials as f64).sqrt();
+        let std_dev = self.std_dev / root;
         Band {
-            low: (self.mean - z * sd).max(1.0),
-            high: self.mean + sd * (z + self.skew * z * z / root),
+            low: (self.mean - z * std_dev).max(1.0),
+            high: self.mean + std_dev * (z + self.skew * z * z / root),
         }
     }
 }
 
-impl Probing {
+impl LinearProbing {
     pub fn load(self) -> f64 {
         self.keys as f64 / self.slots as f64
     }
 
-    /// Knuth's `Q_r`, for r of 0 or 1.
+    /// Knuth's `Q_r(slots, keys) = Σ C(r + i, i) · keys·(keys − 1)···(keys − i + 1) / slots^i`, for r of 0 or 1.
     fn q(self, r: u64, keys: u64) -> f64 {
         let terms = (0..=keys).scan(1.0, |falling, i| {
             let term = *falling * (r * i + 1) as f64;
@@ -44,24 +47,25 @@ impl Probing {
         terms.sum()
     }
 
-    fn search(self, q: f64, sd: f64, kappa: f64) -> Search {
-        Search {
-            mean: (1.0 + q) / 2.0,
-            sd,
-            skew: kappa / ((1.0 - self.load()) * (self.keys as f64).sqrt()),
-        }
+    /// `skew_factor` is empirical. The calibration tests check the bands that it gives.
+    fn cost(self, q: f64, std_dev: f64, skew_factor: f64) -> SearchCost {
+        let skew = skew_factor / ((1.0 - self.load()) * (self.keys as f64).sqrt());
+        SearchCost { mean: f64::midpoint(1.0, q), std_dev, skew }
     }
 
-    /// For a key that is there.
-    pub fn hit(self) -> Search {
-        let (load, slots) = (self.load(), self.slots as f64);
-        let spread = (6.0 - 6.0 * load + 4.0 * load.powi(2) - load.powi(3)) / (12.0 * slots);
-        self.search(self.q(0, self.keys - 1), spread.sqrt() / (1.0 - load).powi(2), 3.0)
+    /// The cost of finding a key. The variance is that of Flajolet, Poblete and Viola,
+    /// "On the analysis of linear probing hashing" (1998), for a large table.
+    pub fn hit(self) -> SearchCost {
+        let load = self.load();
+        let spread =
+            (6.0 - 6.0 * load + 4.0 * load.powi(2) - load.powi(3)) / (12.0 * self.slots as f64);
+        self.cost(self.q(0, self.keys - 1), spread.sqrt() / (1.0 - load).powi(2), 3.0)
     }
 
-    /// For one that is not, from any slot.
-    pub fn miss(self) -> Search {
-        let sd = self.load() * (1.5 / self.slots as f64).sqrt() / (1.0 - self.load()).powi(3);
-        self.search(self.q(1, self.keys), sd, 5.0)
+    /// The cost of finding that a key is absent, from a random slot. The standard deviation is an
+    /// approximation for large tables, which the calibration tests check.
+    pub fn miss(self) -> SearchCost {
+        let std_dev = self.load() * (1.5 / self.slots as f64).sqrt() / (1.0 - self.load()).powi(3);
+        self.cost(self.q(1, self.keys), std_dev, 5.0)
     }
 }

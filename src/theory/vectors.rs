@@ -4,24 +4,26 @@ use std::collections::HashMap;
 
 use super::Alpha;
 use super::distribution::Distribution;
-use super::filter::{self as bloom, Block, BloomModel, FprModel, Hashes};
-use super::occupancy::{Coins, Collisions, Occupancy, empty_moments};
+use super::filter::{self as bloom, BlockModel, BloomModel, Digests, FprModel};
+use super::occupancy::{CoinTosses, Collisions, Occupancy, empty_moments};
 use super::popularity::Popularity;
-use super::probing::Probing;
+use super::probing::LinearProbing;
 use super::resize::Schedule;
-use super::ring::{self, Goal, Shares};
+use super::ring::{self, BalanceGoal, ShareDistribution};
 
 fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
     let get = |name: &str| given[name];
     let alpha = || Alpha(get("a"));
     let k = || get("k") as u32;
     let occupancy = || Occupancy::new(get("n") as u64, get("B") as u64);
-    let probing = || Probing { keys: get("n") as u64, slots: get("B") as u64 };
-    let hashes = |width| Hashes { keys: get("n"), width };
-    let filter = |width| BloomModel::ideal(get("m"), k()).outlook(hashes(width));
-    let ring = |servers: f64| Shares::new((0..servers as u64).map(|_| (get("v"), 1.0 / servers)));
+    let probing = || LinearProbing { keys: get("n") as u64, slots: get("B") as u64 };
+    let hashes = |width| Digests { keys: get("n"), width };
+    let filter = |width| BloomModel::ideal(get("m"), k()).fpr_model(hashes(width));
+    let ring = |servers: f64| {
+        ShareDistribution::new((0..servers as u64).map(|_| (get("v"), 1.0 / servers)))
+    };
     let schedule = || {
-        Schedule::of(get("n") as u64, get("capacity") as u64, get("g"), get("max_load"), 99)
+        Schedule::new(get("n") as u64, get("capacity") as u64, get("g"), get("max_load"), 99)
             .unwrap()
     };
     match quantity {
@@ -40,22 +42,23 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "bloom_fill_mean" => filter(None).bits_set_mean().unwrap() / get("m"),
         "bloom_fpr_second_order" => filter(None).rate(),
         "bloom_filter_cv" => filter(None).cv,
-        "bloom_width_floor" => hashes(Some(get("w") as u32)).floor(),
+        "bloom_width_floor" => hashes(Some(get("w") as u32)).collision_rate(),
         "bloom_fpr_with_width" => filter(Some(get("w") as u32)).rate(),
-        "bloom_fpr_blocked512" => Block::line(k()).outlook(get("blocks"), hashes(None)).rate(),
-        "bloom_fpr_split_block" => Block::SPLIT.outlook(get("blocks"), hashes(None)).rate(),
-        "cuckoo_fpr" => FprModel::of_cuckoo(get("buckets"), get("f") as u32, hashes(None)).rate(),
-        "probes_needed" => bloom::probes_for(get("p"), get("rel_err"), alpha()),
-        "avalanche_bias_limit" => {
-            Coins { tosses: get("T") as u64 }.bias_limit(alpha().bonferroni(get("cells") as u64))
+        "bloom_fpr_blocked512" => {
+            BlockModel::line(k()).fpr_model(get("blocks"), hashes(None)).rate()
         }
+        "bloom_fpr_split_block" => BlockModel::SPLIT.fpr_model(get("blocks"), hashes(None)).rate(),
+        "cuckoo_fpr" => FprModel::for_cuckoo(get("buckets"), get("f") as u32, hashes(None)).rate(),
+        "probes_needed" => bloom::probes_for(get("p"), get("rel_err"), alpha()),
+        "avalanche_bias_limit" => CoinTosses { tosses: get("T") as u64 }
+            .bias_limit(alpha().bonferroni(get("cells") as u64)),
         "linear_hit_mean" => probing().hit().mean,
         "linear_miss_mean" => probing().miss().mean,
-        "linear_hit_sd" => probing().hit().sd,
-        "linear_miss_sd" => probing().miss().sd,
+        "linear_hit_sd" => probing().hit().std_dev,
+        "linear_miss_sd" => probing().miss().std_dev,
         "che_miss_ratio" => {
-            let keys = Popularity::of_zipf(get("keys") as u64, get("s"));
-            keys.misses(keys.lifetime(get("C") as u64, 0.0), 1 << 40, 1 << 41)
+            let keys = Popularity::zipf(get("keys") as u64, get("s"));
+            keys.misses(keys.characteristic_time(get("C") as u64, 0.0), 1 << 40, 1 << 41)
         }
         "resize_count" => schedule().moved.len() as f64,
         "resize_moved" => schedule().entries_moved() as f64,
@@ -67,12 +70,13 @@ fn compute(quantity: &str, given: &HashMap<&str, f64>) -> f64 {
         "ring_peak_band_upper" => ring(get("N")).peak_band(alpha()).high,
         "ring_peak_mean" => ring(get("N")).peak_mean(),
         "moved_modulo" => {
-            let (few, many) = (get("N").min(get("N2")), get("N").max(get("N2")));
-            ring::moved_by_modulo(many as u64, &Vec::from_iter(0..few as u32))
+            let few = get("N").min(get("N2"));
+            let many = get("N").max(get("N2"));
+            ring::moved_by_modulo(many as u64, &(0..few as u32).collect::<Vec<_>>())
         }
         "ring_min_vnodes" => {
-            let goal = Goal { peak: get("x"), confidence: get("q") };
-            goal.fewest_vnodes(std::iter::repeat_n(1.0, get("N") as usize)).unwrap() as f64
+            let goal = BalanceGoal { peak: get("x"), confidence: get("q") };
+            goal.min_vnodes(std::iter::repeat_n(1.0, get("N") as usize)).unwrap() as f64
         }
         "collisions_mean" => Collisions { draws: get("n") as u64, values: get("w").exp2() }.mean(),
         _ => panic!("no formula for {quantity}"),
@@ -88,7 +92,8 @@ fn formulas_match_the_reference_values() {
         };
         let pairs = parameters.split(',').map(|pair| pair.split_once('=').unwrap());
         let given = pairs.map(|(name, number)| (name, number.parse().unwrap())).collect();
-        let (got, want) = (compute(quantity, &given), value.parse::<f64>().unwrap());
+        let got = compute(quantity, &given);
+        let want = value.parse::<f64>().unwrap();
         let tolerance = if value.parse::<u64>().is_ok() { 0.0 } else { 1e-6 * want };
         if got.is_nan() || (got - want).abs() > tolerance {
             wrong.push(format!("{line}: got {got}"));

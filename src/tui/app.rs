@@ -8,23 +8,31 @@ use crossterm::event::KeyEvent;
 use tui_input::Input;
 
 use super::bindings::{self, Action, Screen};
-use super::dialog::{Deed, Dialog, Question};
-use super::editor::Editor;
-use super::run::{Run, State};
-use super::shelf::{Content, Entry, Shelf};
+use super::dialog::{Dialog, PendingAction, Question};
+
+use super::catalog::{Catalog, Content, Entry};
+use super::run::{Panel, Run, State};
 use super::theme::Theme;
 use crate::engine::{Lab, Monitor};
 use crate::error::{Error, Result};
 use crate::export::Format;
 use crate::record::Record;
+use crate::scenario::ParamSummary;
 use crate::text;
+
+/// The state of the panel of parameters.
+pub(super) struct Editor {
+    /// The parameters that the scenario uses.
+    pub params: Vec<ParamSummary>,
+    pub selected: usize,
+}
 
 pub(super) struct App {
     pub lab: Lab,
     predict: bool,
     pub theme: Theme,
-    pub shelf: Shelf,
-    pub chosen: usize,
+    pub catalog: Catalog,
+    pub selected: usize,
     pub filter: String,
     pub is_on_run: bool,
     pub editor: Option<Editor>,
@@ -42,15 +50,15 @@ pub(super) struct App {
 }
 
 impl App {
-    /// Given one scenario or record, it opens that.
-    pub fn new(lab: Lab, shelf: Shelf, predict: bool, theme: Theme) -> Self {
+    /// If the catalog has only one scenario or record, that is opened at once.
+    pub fn new(lab: Lab, catalog: Catalog, predict: bool, theme: Theme) -> Self {
         let mut app = Self {
-            is_untouched: shelf.entries.len() == 1,
+            is_untouched: catalog.entries.len() == 1,
             lab,
             predict,
             theme,
-            shelf,
-            chosen: 0,
+            catalog,
+            selected: 0,
             filter: String::new(),
             is_on_run: false,
             editor: None,
@@ -69,7 +77,7 @@ impl App {
     }
 
     pub fn entry(&self) -> &Entry {
-        &self.shelf.entries[self.chosen]
+        &self.catalog.entries[self.selected]
     }
 
     /// The run that is on screen.
@@ -78,12 +86,12 @@ impl App {
     }
 
     pub fn run_mut(&mut self) -> Option<&mut Run> {
-        self.shelf.entries[self.chosen].shown_mut().filter(|_| self.is_on_run)
+        self.catalog.entries[self.selected].shown_mut().filter(|_| self.is_on_run)
     }
 
-    /// Of the one measurement that is under way.
+    /// The monitor of the one measurement that is under way.
     pub fn monitor(&self) -> Option<&Arc<Monitor>> {
-        self.shelf.entries.iter().find_map(|entry| entry.run.as_ref()?.monitor())
+        self.catalog.entries.iter().find_map(|entry| entry.run.as_ref()?.monitor())
     }
 
     pub fn screen(&self) -> Screen {
@@ -99,7 +107,7 @@ impl App {
 
     /// The numbers of the entries that the filter leaves: scenarios, and then records.
     pub fn listed(&self) -> Vec<usize> {
-        let entries = &self.shelf.entries;
+        let entries = &self.catalog.entries;
         let mut numbers: Vec<usize> =
             (0..entries.len()).filter(|&number| entries[number].matches(&self.filter)).collect();
         numbers.sort_by_key(|&number| matches!(entries[number].content, Content::Record(_)));
@@ -109,39 +117,39 @@ impl App {
     pub fn set_filter(&mut self, filter: &str) {
         self.filter = filter.into();
         let listed = self.listed();
-        self.chosen = listed
+        self.selected = listed
             .first()
-            .filter(|_| !listed.contains(&self.chosen))
-            .map_or(self.chosen, |&first| first);
+            .filter(|_| !listed.contains(&self.selected))
+            .map_or(self.selected, |&first| first);
     }
 
-    /// Takes in the jobs' news, and returns whether there is any.
-    pub fn follow(&mut self) -> Result<bool> {
+    /// Collects what the jobs have done, and returns true if the screen must be drawn again.
+    pub fn poll(&mut self) -> Result<bool> {
         let runs = self
-            .shelf
+            .catalog
             .entries
             .iter_mut()
             .flat_map(|entry| entry.run.iter_mut().chain(&mut entry.preview));
-        let has_news = runs.fold(false, |any, run| run.follow() | any) | self.shelf.follow();
+        let has_changed = runs.fold(false, |any, run| run.poll() | any) | self.catalog.poll();
         self.start_next();
-        if has_news && !self.is_on_run && !self.filter.is_empty() {
+        if has_changed && !self.is_on_run && !self.filter.is_empty() {
             self.set_filter(&self.filter.clone());
         }
         match self.run() {
             Some(Run { state: State::Failed(error), record: None, .. }) if self.is_untouched => {
                 Err(error.clone())
             }
-            _ => Ok(has_news),
+            _ => Ok(has_changed),
         }
     }
 
     /// Looks at the disk, and returns whether anything has changed there.
     pub fn refresh(&mut self) -> bool {
-        let changed = self.shelf.refresh();
-        if changed.contains(&self.chosen) && self.is_on_run {
+        let changed = self.catalog.refresh();
+        if changed.contains(&self.selected) && self.is_on_run {
             self.notice =
                 Some("The file has changed, and this is its theory. Press r to measure it.".into());
-            let entry = &mut self.shelf.entries[self.chosen];
+            let entry = &mut self.catalog.entries[self.selected];
             entry.preview = entry
                 .scenario()
                 .map(|scenario| Run::start(&self.lab, scenario, true, entry.shown()));
@@ -155,16 +163,17 @@ impl App {
 
     pub fn press(&mut self, key: KeyEvent) -> Result<()> {
         let action = bindings::action(self.screen(), key);
-        (self.notice, self.is_untouched) = (None, false);
+        self.notice = None;
+        self.is_untouched = false;
         self.dialog = match (action, self.dialog.take()) {
             (Some(Action::Interrupt), _) if self.monitor().is_some() => {
                 return Err(Error::cancelled());
             }
-            (Some(Action::Interrupt), Some(Dialog::Confirm(_, Deed::Quit))) => {
+            (Some(Action::Interrupt), Some(Dialog::Confirm(_, PendingAction::Quit))) => {
                 return Err(Error::cancelled());
             }
-            (Some(Action::Interrupt), _) => self.ask_before(Deed::Quit),
-            (_, Some(dialog)) => self.answer(dialog, key),
+            (Some(Action::Interrupt), _) => self.confirm_if_costly(PendingAction::Quit),
+            (_, Some(dialog)) => self.press_in_dialog(dialog, key),
             (action, None) => action.and_then(|action| self.act(action)),
         };
         Ok(())
@@ -172,25 +181,27 @@ impl App {
 
     /// Returns the dialog that this opens, if any.
     pub fn act(&mut self, action: Action) -> Option<Dialog> {
-        let is_hidden = !self.is_on_run && !self.listed().contains(&self.chosen);
+        let is_hidden = !self.is_on_run && !self.listed().contains(&self.selected);
         match action {
             Action::Open | Action::Measure | Action::Edit if is_hidden => {}
             Action::Open => self.open(),
             Action::Measure => return self.ask_to_measure(),
             Action::Reseed => return self.next_seed().then(|| self.ask_to_measure())?,
-            Action::MeasureAll => return self.ask_before(Deed::Measure(self.listed())),
+            Action::MeasureAll => {
+                return self.confirm_if_costly(PendingAction::Measure(self.listed()));
+            }
             Action::Pause => self.monitor()?.toggle_pause(),
-            Action::Cancel => return self.ask_before(Deed::Cancel),
+            Action::Cancel => return self.confirm_if_costly(PendingAction::Cancel),
             Action::Filter => {
                 return Some(Dialog::Text(Question::Filter, Input::new(self.filter.clone())));
             }
             Action::Move(steps) => self.move_by(steps),
-            Action::Turn(steps) => self.run_mut()?.turn(steps),
+            Action::SwitchPlot(steps) => self.run_mut()?.switch_plot(steps),
             Action::SwitchPanel(steps) => self.run_mut()?.switch_panel(steps),
             Action::MoveCursor(steps) => self.run_mut()?.move_cursor(steps),
             Action::Edit => {
                 self.open_editor();
-                self.run_mut()?.focus.panel = Default::default();
+                self.run_mut()?.focus.panel = Panel::Plot;
             }
             Action::Type(name) => return self.start_typing(name),
             Action::Step(steps) => self.step_param(steps),
@@ -213,7 +224,7 @@ impl App {
             Action::ToggleBraille => self.theme.has_braille ^= true,
             Action::Back => self.go_back(),
             Action::Help => return Some(Dialog::Help(0)),
-            Action::Quit | Action::Interrupt => return self.ask_before(Deed::Quit),
+            Action::Quit | Action::Interrupt => return self.confirm_if_costly(PendingAction::Quit),
         }
         None
     }
@@ -221,14 +232,14 @@ impl App {
     fn move_by(&mut self, steps: isize) {
         let listed = self.listed();
         if let Some(editor) = &mut self.editor {
-            editor.chosen = editor
-                .chosen
+            editor.selected = editor
+                .selected
                 .saturating_add_signed(steps)
                 .min(editor.params.len().saturating_sub(1));
         } else if let Some(run) = self.run_mut() {
             run.move_by(steps);
-        } else if let Some(place) = listed.iter().position(|&number| number == self.chosen) {
-            self.chosen = listed[place.saturating_add_signed(steps).min(listed.len() - 1)];
+        } else if let Some(position) = listed.iter().position(|&number| number == self.selected) {
+            self.selected = listed[position.saturating_add_signed(steps).min(listed.len() - 1)];
         }
     }
 
@@ -241,11 +252,11 @@ impl App {
         if !std::mem::take(&mut self.is_on_run) {
             self.filter.clear();
         }
-        self.shelf.entries[self.chosen].preview = None;
+        self.catalog.entries[self.selected].preview = None;
     }
 
     fn open(&mut self) {
-        let entry = &mut self.shelf.entries[self.chosen];
+        let entry = &mut self.catalog.entries[self.selected];
         match (&entry.content, &entry.path) {
             (Content::Record(_), Some(path)) => entry.run = Some(Run::opened(Record::load(path))),
             (Content::Scenario(Err(_)), _) => return,
@@ -253,7 +264,7 @@ impl App {
                 .run
                 .as_ref()
                 .is_some_and(|run| run.monitor().is_some() || run.finished().is_some()) => {}
-            _ => self.carry_out(Deed::Measure(vec![self.chosen])),
+            _ => self.perform(PendingAction::Measure(vec![self.selected])),
         }
         self.is_on_run = self.entry().shown().is_some();
     }
@@ -268,44 +279,50 @@ impl App {
             self.refuse_record();
             return None;
         }
-        self.ask_before(Deed::Measure(vec![self.chosen]))
+        self.confirm_if_costly(PendingAction::Measure(vec![self.selected]))
     }
 
-    /// Does it at once, unless that would drop a long run.
-    pub fn ask_before(&mut self, deed: Deed) -> Option<Dialog> {
-        let at_stake = self.shelf.entries.iter().enumerate().find_map(|(number, entry)| {
-            let (run, took) = entry.run.as_ref().and_then(|run| Some((run, run.at_stake()?)))?;
-            let verb = match &deed {
-                Deed::Quit => "Quit",
-                Deed::Measure(numbers) if numbers.contains(&number) => "Run it again",
-                Deed::Cancel if run.monitor().is_some() => "Cancel it",
+    /// Performs the action at once, unless it would discard a long run. Then it returns a question.
+    pub fn confirm_if_costly(&mut self, pending: PendingAction) -> Option<Dialog> {
+        let unsaved_time = self.catalog.entries.iter().enumerate().find_map(|(number, entry)| {
+            let (run, took) =
+                entry.run.as_ref().and_then(|run| Some((run, run.unsaved_time()?)))?;
+            let verb = match &pending {
+                PendingAction::Quit => "Quit",
+                PendingAction::Measure(numbers) if numbers.contains(&number) => "Run it again",
+                PendingAction::Cancel if run.monitor().is_some() => "Cancel it",
                 _ => return None,
             };
-            let (name, took) = (text::fit(&entry.name, 40), text::duration(took));
+            let name = text::fit(&entry.name, 40);
+            let took = text::duration(took);
             Some(match run.monitor() {
                 Some(_) => format!("{name} has been running for {took}. {verb}, and lose that?"),
                 None => format!("{name} took {took}, and was never exported. {verb}, and lose it?"),
             })
         });
-        match at_stake {
-            Some(question) => return Some(Dialog::Confirm(question, deed)),
-            None => self.carry_out(deed),
+        match unsaved_time {
+            Some(question) => return Some(Dialog::Confirm(question, pending)),
+            None => self.perform(pending),
         }
         None
     }
 
-    pub fn carry_out(&mut self, deed: Deed) {
-        match deed {
-            Deed::Quit => self.is_done = true,
-            Deed::Overwrite(path) => self.save(&path),
-            Deed::Cancel => {
+    pub fn perform(&mut self, pending: PendingAction) {
+        match pending {
+            PendingAction::Quit => self.is_done = true,
+            PendingAction::Overwrite(path) => self.save(&path),
+            PendingAction::Cancel => {
                 self.queue.clear();
-                self.monitor().into_iter().for_each(|monitor| monitor.cancel());
+                if let Some(monitor) = self.monitor() {
+                    monitor.cancel();
+                }
             }
-            Deed::Measure(numbers) => {
+            PendingAction::Measure(numbers) => {
                 for &number in &numbers {
-                    let entry = &self.shelf.entries[number];
-                    entry.run.iter().filter_map(Run::monitor).for_each(|monitor| monitor.cancel());
+                    let entry = &self.catalog.entries[number];
+                    if let Some(monitor) = entry.run.as_ref().and_then(Run::monitor) {
+                        monitor.cancel();
+                    }
                     if matches!(entry.content, Content::Scenario(_))
                         && !self.queue.contains(&number)
                     {
@@ -314,7 +331,7 @@ impl App {
                 }
                 self.editor = None;
                 self.start_next();
-                self.is_on_run |= numbers.len() == 1 && !self.queue.contains(&self.chosen);
+                self.is_on_run |= numbers.len() == 1 && !self.queue.contains(&self.selected);
             }
         }
     }
@@ -323,7 +340,7 @@ impl App {
         if self.monitor().is_none()
             && let Some(number) = self.queue.pop_front()
         {
-            let entry = &mut self.shelf.entries[number];
+            let entry = &mut self.catalog.entries[number];
             entry.run = entry
                 .scenario()
                 .map(|scenario| Run::start(&self.lab, scenario, self.predict, entry.shown()));

@@ -14,7 +14,7 @@ pub(super) enum Action {
     /// Moves the selection by this many lines.
     Move(isize),
     /// Shows the plot this many further on.
-    Turn(isize),
+    SwitchPlot(isize),
     SwitchPanel(isize),
     MoveCursor(isize),
     Edit,
@@ -46,8 +46,8 @@ pub(super) struct Binding {
     keys: &'static [(KeyCode, Action)],
     pub screens: &'static [Screen],
     /// The keys as the help spells them. The first word of that stands in the footer.
-    pub spelled: &'static str,
-    /// A word for the footer, where the earlier ones go first; empty leaves it to the help.
+    pub label: &'static str,
+    /// A word for the footer, which prefers earlier bindings. If it is empty, only the help has the key.
     pub hint: &'static str,
     pub help: &'static str,
 }
@@ -55,13 +55,14 @@ pub(super) struct Binding {
 const fn bind(
     keys: &'static [(KeyCode, Action)],
     screens: &'static [Screen],
-    [spelled, hint, help]: [&'static str; 3],
+    [label, hint, help]: [&'static str; 3],
 ) -> Binding {
-    Binding { keys, screens, spelled, hint, help }
+    Binding { keys, screens, label, hint, help }
 }
 
 #[rustfmt::skip]
 pub(super) const BINDINGS: &[Binding] = {
+    #[allow(clippy::enum_glob_use, reason = "the table names every action")]
     use Action::*;
     use KeyCode::{BackTab, Backspace, Char, Delete, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up};
     use Screen::{Editor, Ended, List, Running};
@@ -73,7 +74,7 @@ pub(super) const BINDINGS: &[Binding] = {
         bind(&[(Enter, Type(None))], &[Editor], ["Enter", "type", "Type a value; a list such as [1, 2] is a sweep"]),
         bind(&[(Left, Step(-1)), (Char('h'), Step(-1)), (Right, Step(1)), (Char('l'), Step(1))], &[Editor],
             ["←→ h l", "change", "Halve or double the value, or take the next choice"]),
-        bind(&[(Left, Turn(-1)), (Char('h'), Turn(-1)), (Right, Turn(1)), (Char('l'), Turn(1))], RUN,
+        bind(&[(Left, SwitchPlot(-1)), (Char('h'), SwitchPlot(-1)), (Right, SwitchPlot(1)), (Char('l'), SwitchPlot(1))], RUN,
             ["←→ h l", "plot", "Another plot; in the other panels, another case"]),
         bind(&[(Up, Move(-1)), (Char('k'), Move(-1)), (Down, Move(1)), (Char('j'), Move(1))], ALL,
             ["↑↓ k j", "", "Another scenario, case, row or parameter"]),
@@ -97,7 +98,7 @@ pub(super) const BINDINGS: &[Binding] = {
         bind(&[(Esc, Back), (Char('p'), Back)], &[Editor], ["Esc p", "close", "Close the parameters"]),
         bind(&[(Esc, Back)], &[List], ["Esc", "", "Show all again"]),
         bind(&[(Delete, Reset), (Backspace, Reset), (Char('x'), Reset)], &[Editor], ["x Del", "reset", "Undo your change to this parameter"]),
-        bind(&[(Tab, Turn(1)), (BackTab, Turn(-1))], &[Editor], ["Tab", "plot", "Another plot"]),
+        bind(&[(Tab, SwitchPlot(1)), (BackTab, SwitchPlot(-1))], &[Editor], ["Tab", "plot", "Another plot"]),
         bind(&[(Char(','), MoveCursor(-1)), (Char('.'), MoveCursor(1)), (Char('<'), MoveCursor(-10)), (Char('>'), MoveCursor(10))],
             SHOWN, [",. <>", "cursor", "Read off exact values, point by point or in tens"]),
         bind(&[(Char('r'), Measure)], &[List, Running, Ended], ["r", "rerun", "Run it again"]),

@@ -2,14 +2,15 @@
 
 mod app;
 mod bindings;
+mod catalog;
 mod dialog;
+mod dialog_keys;
 mod editor;
-mod keeping;
+mod export;
 mod mouse;
 #[cfg(test)]
 mod picture;
 mod run;
-mod shelf;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -26,7 +27,7 @@ use crossterm::event::{
 use crossterm::{cursor, execute};
 
 use self::app::App;
-pub(crate) use self::shelf::{Entry, Shelf};
+pub(crate) use self::catalog::{Catalog, Entry};
 use self::theme::Theme;
 use crate::engine::Lab;
 use crate::error::{Error, Result};
@@ -35,22 +36,27 @@ use crate::interrupt;
 /// Drawing takes time from the run, so a running screen changes this often at most.
 const TICK: Duration = Duration::from_millis(100);
 /// Just after a key, and as a run ends, a job's answer is looked for this often.
-const EAGER_TICK: Duration = Duration::from_millis(10);
-const BETWEEN_LOOKS_AT_THE_DISK: Duration = Duration::from_millis(500);
+const FAST_TICK: Duration = Duration::from_millis(10);
+const DISK_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Shows the dashboard until the user quits. `summary` gets the lines to leave on the terminal.
-pub(crate) fn open(lab: Lab, shelf: Shelf, predict: bool, summary: &mut Vec<String>) -> Result<()> {
+pub(crate) fn open(
+    lab: Lab,
+    catalog: Catalog,
+    predict: bool,
+    summary: &mut Vec<String>,
+) -> Result<()> {
     interrupt::catch()?;
-    let mut app = App::new(lab, shelf, predict, Theme::from_environment());
+    let mut app = App::new(lab, catalog, predict, Theme::from_environment());
     let outcome = show(&mut app);
     *summary = app.summary();
     if stdout().is_terminal() { outcome } else { Err(Error::cancelled()) }
 }
 
 /// Gives the terminal back however the dashboard ends. A panic does so first, through ratatui's hook.
-struct Restorer;
+struct TerminalGuard;
 
-impl Drop for Restorer {
+impl Drop for TerminalGuard {
     fn drop(&mut self) {
         let _ = execute!(stdout(), DisableMouseCapture, cursor::Show);
         // Leaving the alternate screen again would move the cursor over the panic's message.
@@ -60,7 +66,7 @@ impl Drop for Restorer {
     }
 }
 
-/// They are read on a thread of their own, because crossterm's read never returns once the terminal is closed.
+/// Events are read on a thread of their own, because crossterm's read never returns once the terminal is closed.
 fn events() -> Receiver<io::Result<Event>> {
     let (sender, receiver) = mpsc::sync_channel(256);
     std::thread::spawn(move || while sender.send(event::read()).is_ok() {});
@@ -69,21 +75,27 @@ fn events() -> Receiver<io::Result<Event>> {
 
 fn show(app: &mut App) -> Result<()> {
     let failed = |cause| Error::system(format!("cannot use the terminal: {cause}"));
-    let _restorer = Restorer;
-    // Its own `drop` would panic on a closed terminal.
+    let _guard = TerminalGuard;
+    // The terminal's own `drop` would panic on a closed terminal.
     let mut terminal = ManuallyDrop::new(ratatui::try_init().map_err(failed)?);
     let events = events();
-    let (mut targets, mut has_mouse, mut is_urgent) = (Vec::new(), false, true);
-    let (mut touched, mut looked) = (Instant::now(), None::<Instant>);
+    let mut targets = Vec::new();
+    let mut has_mouse = false;
+    let mut is_urgent = true;
+    let mut last_input = Instant::now();
+    let mut last_disk_poll = None::<Instant>;
     while !app.is_done && stdout().is_terminal() {
         interrupt::check()?;
 
         // An answer to a key cannot wait. Anything else is done while no operation is being timed.
         let monitor = app.monitor().filter(|_| !is_urgent).cloned();
         let mut refresh = || {
-            let is_due = looked.is_none_or(|looked| looked.elapsed() >= BETWEEN_LOOKS_AT_THE_DISK);
-            looked = if is_due { Some(Instant::now()) } else { looked };
-            if (is_due && app.refresh()) | app.follow()? | std::mem::take(&mut is_urgent) {
+            let is_due = last_disk_poll
+                .is_none_or(|last_disk_poll| last_disk_poll.elapsed() >= DISK_POLL_INTERVAL);
+            if is_due {
+                last_disk_poll = Some(Instant::now());
+            }
+            if (is_due && app.refresh()) | app.poll()? | std::mem::take(&mut is_urgent) {
                 terminal.draw(|frame| targets = view::draw(app, frame)).map_err(failed)?;
             }
             Ok(())
@@ -93,11 +105,11 @@ fn show(app: &mut App) -> Result<()> {
             None => refresh()?,
         }
         let is_ending = app.monitor().map(|monitor| monitor.status()).is_some_and(|status| {
-            !status.is_paused && status.left.is_some_and(|left| left < 2 * TICK)
+            !status.is_paused && status.remaining.is_some_and(|left| left < 2 * TICK)
         });
-        let mut patience = if is_ending || touched.elapsed() < TICK { EAGER_TICK } else { TICK };
+        let mut timeout = if is_ending || last_input.elapsed() < TICK { FAST_TICK } else { TICK };
         while !app.is_done
-            && let Ok(event) = events.recv_timeout(std::mem::take(&mut patience))
+            && let Ok(event) = events.recv_timeout(std::mem::take(&mut timeout))
         {
             match event.map_err(failed)? {
                 Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key)?,
@@ -105,7 +117,8 @@ fn show(app: &mut App) -> Result<()> {
                 Event::Mouse(mouse) => app.click(mouse, &targets),
                 _ => {}
             }
-            (is_urgent, touched) = (true, Instant::now());
+            is_urgent = true;
+            last_input = Instant::now();
         }
         match (std::mem::replace(&mut has_mouse, app.uses_mouse), app.uses_mouse) {
             (false, true) => execute!(stdout(), EnableMouseCapture).map_err(failed)?,

@@ -15,7 +15,7 @@ pub(super) enum Target {
     Point(usize),
 }
 
-/// Where the last frame drew each.
+/// Where the last frame drew each target.
 pub(super) type Targets = Vec<(Rect, Target)>;
 
 impl App {
@@ -38,19 +38,18 @@ impl App {
             (MouseEventKind::ScrollDown, _) => Action::Move(1),
             (MouseEventKind::Down(MouseButton::Left), Some(target)) => {
                 match (target, &mut self.editor) {
-                    (Target::Entry(number), _) if number == self.chosen => Action::Open,
-                    (Target::Entry(number), _) => return self.chosen = number,
-                    (Target::Param(place), Some(editor)) if place == editor.chosen => {
+                    (Target::Entry(number), _) if number == self.selected => Action::Open,
+                    (Target::Entry(number), _) => return self.selected = number,
+                    (Target::Param(position), Some(editor)) if position == editor.selected => {
                         Action::Type(None)
                     }
-                    (Target::Param(place), editor) => {
-                        return editor.iter_mut().for_each(|editor| editor.chosen = place);
-                    }
-                    (Target::Point(place), _) => {
-                        return self
-                            .run_mut()
-                            .into_iter()
-                            .for_each(|run| run.focus.cursor = Some(place as isize));
+                    (Target::Param(position), Some(editor)) => return editor.selected = position,
+                    (Target::Param(_), None) => return,
+                    (Target::Point(position), _) => {
+                        if let Some(run) = self.run_mut() {
+                            run.focus.cursor = Some(position as isize);
+                        }
+                        return;
                     }
                 }
             }

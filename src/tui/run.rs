@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 
-use crate::engine::{Job, Lab, Monitor};
+use crate::engine::{Job, Lab, Monitor, Plan};
 use crate::error::{Error, ErrorKind, Result};
 use crate::export::cells::{self, Cells};
 use crate::record::{Figure, Record};
 use crate::scenario::Scenario;
 
-/// From this long, a run is not dropped without a word.
-const LONG: Duration = Duration::from_secs(20);
+/// A run that has taken this long is not discarded without asking.
+const MIN_TIME_TO_CONFIRM: Duration = Duration::from_secs(20);
 
 pub(super) enum State {
     Running(Job<Record>),
@@ -28,7 +28,7 @@ pub(super) enum Panel {
     #[default]
     Plot,
     Table,
-    Words,
+    Answer,
 }
 
 /// What is being looked at. The next run of the same scenario starts from it.
@@ -36,15 +36,16 @@ pub(super) enum Panel {
 pub(super) struct Focus {
     pub panel: Panel,
     pub case: usize,
-    /// Of the verdict table, and the first of the words.
+    /// The selected line of the verdict table.
     pub line: usize,
+    /// The first visible line of the answer.
     pub scroll: usize,
     /// The title of the chosen plot; `None` for the main one.
     plot: Option<String>,
-    /// Among the plot's points, counted round and round.
+    /// The cursor's index among the plot's points. It wraps round at both ends.
     pub cursor: Option<isize>,
     /// Until the user chooses a case, the running one is shown.
-    has_chosen_case: bool,
+    has_selected_case: bool,
 }
 
 /// A line of the verdict table: a case's heading, or one of its rows.
@@ -56,15 +57,15 @@ pub(super) struct TableLine {
 
 pub(super) struct Run {
     pub state: State,
-    /// As far as it has come; `None` while files are read.
+    /// The record so far. It is `None` while files are read.
     pub record: Option<Arc<Record>>,
     pub table: Vec<TableLine>,
-    /// For each case that has been judged.
+    /// The formatted rows of each case that has been judged.
     cells: Vec<Vec<Cells>>,
     pub focus: Focus,
     pub is_exported: bool,
-    /// Whether `record` is an earlier run's, which is shown until this one has its own.
-    is_borrowed: bool,
+    /// True if `record` is an earlier run's, which is shown until this one has its own.
+    is_record_stale: bool,
 }
 
 impl Run {
@@ -77,11 +78,11 @@ impl Run {
             cells: Vec::new(),
             focus,
             is_exported: false,
-            is_borrowed: false,
+            is_record_stale: false,
         };
         if let Some(record) = earlier.and_then(|run| run.record.clone()) {
             run.show(record);
-            run.is_borrowed = true;
+            run.is_record_stale = true;
         }
         run
     }
@@ -93,9 +94,9 @@ impl Run {
         earlier: Option<&Self>,
     ) -> Self {
         let lab = lab.clone();
-        let job = Job::start(Monitor::live(), move |monitor| match predict {
-            true => lab.predict(&scenario?),
-            false => lab.run(&scenario?, monitor),
+        let job = Job::start(Monitor::live(), move |monitor| {
+            let plan = Plan::new(&lab, &scenario?, monitor)?;
+            if predict { Ok(plan.predict()) } else { plan.run(monitor) }
         });
         Self::new(State::Running(job), earlier)
     }
@@ -116,14 +117,15 @@ impl Run {
     }
 
     /// Takes in whatever the job has done since the last time. Returns whether it was running.
-    pub fn follow(&mut self) -> bool {
+    pub fn poll(&mut self) -> bool {
         let State::Running(job) = &self.state else { return false };
-        let (outcome, monitor) = (job.wait(Duration::ZERO), job.monitor.clone());
+        let outcome = job.wait(Duration::ZERO);
+        let monitor = job.monitor.clone();
         if let Some(snapshot) = monitor.take_snapshot() {
             self.show(snapshot);
         }
-        if !self.focus.has_chosen_case {
-            self.choose_case(monitor.status().case);
+        if !self.focus.has_selected_case {
+            self.select_case(monitor.status().case);
         }
         match outcome {
             None => {}
@@ -132,7 +134,7 @@ impl Run {
                 self.end_with(record);
             }
             Some(Err(error)) if error.kind() == ErrorKind::Cancelled => {
-                self.state = State::Cancelled
+                self.state = State::Cancelled;
             }
             Some(Err(error)) => self.state = State::Failed(error),
         }
@@ -142,17 +144,17 @@ impl Run {
     fn end_with(&mut self, record: Record) {
         let first_failure = record.first_failing_case();
         self.show(Arc::new(record));
-        if !self.focus.has_chosen_case {
-            self.choose_case(first_failure.unwrap_or(0));
+        if !self.focus.has_selected_case {
+            self.select_case(first_failure.unwrap_or(0));
         }
     }
 
     fn show(&mut self, record: Arc<Record>) {
-        if std::mem::take(&mut self.is_borrowed) {
+        if std::mem::take(&mut self.is_record_stale) {
             self.cells.clear();
         }
         let judged = record.by_case().take_while(|(case, _)| case.verdict.is_some());
-        self.cells.extend(judged.skip(self.cells.len()).map(|(_, rows)| cells::of_case(rows)));
+        self.cells.extend(judged.skip(self.cells.len()).map(|(_, rows)| cells::for_case(rows)));
         let lines = |case| {
             let rows = (0..self.cells.get(case).map_or(0, Vec::len)).map(Some);
             [None].into_iter().chain(rows).map(move |row| TableLine { case, row })
@@ -160,7 +162,7 @@ impl Run {
         self.table = (0..record.scenario.cases.len()).flat_map(lines).collect();
         self.record = Some(record);
         if self.table.get(self.focus.line).is_none_or(|line| line.case != self.focus.case) {
-            self.choose_case(self.focus.case);
+            self.select_case(self.focus.case);
         }
     }
 
@@ -168,26 +170,26 @@ impl Run {
         self.cells.get(line.case)?.get(line.row?)
     }
 
-    fn choose_case(&mut self, case: usize) {
+    fn select_case(&mut self, case: usize) {
         self.focus.case = case.min(self.table.last().map_or(0, |line| line.case));
         self.focus.line = self.table.partition_point(|line| line.case < self.focus.case);
     }
 
     pub fn move_by(&mut self, steps: isize) {
-        self.focus.has_chosen_case = true;
+        self.focus.has_selected_case = true;
         match self.focus.panel {
             Panel::Table if !self.table.is_empty() => {
                 self.focus.line =
                     self.focus.line.saturating_add_signed(steps).min(self.table.len() - 1);
                 self.focus.case = self.table[self.focus.line].case;
             }
-            Panel::Words => self.focus.scroll = self.focus.scroll.saturating_add_signed(steps),
-            _ => self.choose_case(self.focus.case.saturating_add_signed(steps)),
+            Panel::Answer => self.focus.scroll = self.focus.scroll.saturating_add_signed(steps),
+            _ => self.select_case(self.focus.case.saturating_add_signed(steps)),
         }
     }
 
     pub fn switch_panel(&mut self, steps: isize) {
-        let panels = [Panel::Plot, Panel::Table, Panel::Words];
+        let panels = [Panel::Plot, Panel::Table, Panel::Answer];
         self.focus.panel = panels[(self.focus.panel as isize + steps).rem_euclid(3) as usize];
         self.focus.scroll = 0;
     }
@@ -196,20 +198,23 @@ impl Run {
     pub fn titles(&self) -> (IndexSet<&str>, usize) {
         let figures = self.record.iter().flat_map(|record| &record.figures);
         let titles: IndexSet<&str> = figures.map(|figure| figure.title.as_str()).collect();
-        let place = self.focus.plot.as_deref().and_then(|title| titles.get_index_of(title));
-        (titles, place.unwrap_or(0))
+        let position = self.focus.plot.as_deref().and_then(|title| titles.get_index_of(title));
+        (titles, position.unwrap_or(0))
     }
 
-    /// To another plot; or in the other panels, to another case.
-    pub fn turn(&mut self, steps: isize) {
+    /// Moves to another plot. In the other panels, it moves to another case.
+    pub fn switch_plot(&mut self, steps: isize) {
         if self.focus.panel != Panel::Plot {
-            (self.focus.has_chosen_case, self.focus.scroll) = (true, 0);
-            return self.choose_case(self.focus.case.saturating_add_signed(steps));
+            self.focus.has_selected_case = true;
+            self.focus.scroll = 0;
+            return self.select_case(self.focus.case.saturating_add_signed(steps));
         }
-        let (titles, place) = self.titles();
-        let title = titles
-            .get_index((place as isize + steps).rem_euclid(titles.len().max(1) as isize) as usize);
-        (self.focus.plot, self.focus.cursor) = (title.map(|&title| title.into()), None);
+        let (titles, position) = self.titles();
+        let title = titles.get_index(
+            (position as isize + steps).rem_euclid(titles.len().max(1) as isize) as usize,
+        );
+        self.focus.plot = title.map(|&title| title.into());
+        self.focus.cursor = None;
     }
 
     pub fn move_cursor(&mut self, steps: isize) {
@@ -220,30 +225,36 @@ impl Run {
 
     /// The chosen plot for the chosen case, with that of a pinned run laid over it.
     pub fn figure(&self, pinned: Option<&Arc<Record>>) -> Option<Figure> {
-        let (record, (titles, place)) = (self.record.as_ref()?, self.titles());
-        let (title, case) =
-            (*titles.get_index(place)?, &record.scenario.cases.get(self.focus.case)?.case);
-        let of = |record: &Record| {
+        let record = self.record.as_ref()?;
+        let (titles, position) = self.titles();
+        let title = *titles.get_index(position)?;
+        let case = &record.scenario.cases.get(self.focus.case)?.id;
+        let figure_in = |record: &Record| {
             let mut titled = record.figures.iter().filter(|figure| figure.title == title);
-            let of_case = titled.clone().find(|figure| figure.case.as_ref() == Some(case));
-            Some(of_case.or(titled.next())?.clone().narrowed_to(case))
+            let for_case = titled.clone().find(|figure| figure.case.as_ref() == Some(case));
+            Some(for_case.or(titled.next())?.clone().narrowed_to(case))
         };
-        let pinned =
-            pinned.filter(|pinned| !Arc::ptr_eq(pinned, record)).and_then(|pinned| of(pinned));
-        Some(pinned.iter().fold(of(record)?, |own, pinned| own.overlaid(pinned, "pinned")))
+        let figure = figure_in(record)?;
+        match pinned
+            .filter(|pinned| !Arc::ptr_eq(pinned, record))
+            .and_then(|pinned| figure_in(pinned))
+        {
+            Some(pinned) => Some(figure.overlaid(&pinned, "pinned")),
+            None => Some(figure),
+        }
     }
 
     pub fn finished(&self) -> Option<&Arc<Record>> {
         self.record.as_ref().filter(|_| matches!(self.state, State::Finished(_) | State::Opened))
     }
 
-    /// How long it took, if that is long and it would be lost for good.
-    pub fn at_stake(&self) -> Option<Duration> {
+    /// The run's time so far, if that is long and the results have not been exported.
+    pub fn unsaved_time(&self) -> Option<Duration> {
         let took = match &self.state {
             State::Running(job) => job.monitor.status().elapsed,
             State::Finished(took) if !self.is_exported => *took,
             _ => return None,
         };
-        (took >= LONG).then_some(took)
+        (took >= MIN_TIME_TO_CONFIRM).then_some(took)
     }
 }

@@ -13,22 +13,22 @@ use super::bindings::Screen;
 use super::run::State;
 use super::theme::Theme;
 use super::view;
-use super::{Entry, Shelf};
+use super::{Catalog, Entry};
 use crate::engine::Lab;
 use crate::experiment::EXPERIMENTS;
 use crate::scenario::Scenario;
 
 pub(super) fn finished(toml: &str, has_colour: bool) -> App {
-    let entry = Entry::of(Scenario::parse("test", toml).unwrap());
-    let shelf = Shelf::of(vec![entry], Default::default());
-    let mut app = App::new(Lab::default(), shelf, false, Theme { has_colour, has_braille: true });
+    let entry = Entry::from_scenario(Scenario::parse("test", toml).unwrap());
+    let catalog = Catalog::new(vec![entry], crate::engine::Overrides::default());
+    let mut app = App::new(Lab::default(), catalog, false, Theme { has_colour, has_braille: true });
     settle(&mut app);
     app
 }
 
 /// Waits for the run on screen, and gives it a time that does not vary.
 fn settle(app: &mut App) {
-    while app.follow().unwrap() {
+    while app.poll().unwrap() {
         std::thread::yield_now();
     }
     if let Some(State::Finished(took)) = app.run_mut().map(|run| &mut run.state) {
@@ -77,10 +77,8 @@ fn types<'a>(app: &'a mut App, keys: &str) -> &'a mut App {
 #[test]
 fn each_view_looks_as_it_did() {
     let ring = "experiment = 'ring'\nn = 1e4\nvnodes = 3\nserver = [{ name = 'A' }, { name = '服务器' }, { name = 'C' }]";
-    let (sweep, crc) = (
-        "experiment = 'cache'\nn = 1000\nabsent = [0, 0.4, 0.8]\nguard = ['none', 'bloom']",
-        "experiment = 'uniformity'\nn = 1e4\nhash = 'fnv1a-32'\nkeys.kind = 'integers'",
-    );
+    let sweep = "experiment = 'cache'\nn = 1000\nabsent = [0, 0.4, 0.8]\nguard = ['none', 'bloom']";
+    let crc = "experiment = 'uniformity'\nn = 1e4\nhash = 'fnv1a-32'\nkeys.kind = 'integers'";
     let filter = "experiment = 'bloom'\nn = 1e4";
     for (name, toml, keys) in [
         ("curve", filter, ""),
@@ -120,12 +118,12 @@ fn an_edit_redraws_the_theory_and_one_key_measures_it() {
 fn a_long_run_is_not_dropped_without_a_word() {
     let mut app = finished("experiment = 'bloom'\nn = 1e4", true);
     for key in ['r', 'q'] {
-        app.run_mut().unwrap().state = State::Finished(Duration::from_secs(600));
+        app.run_mut().unwrap().state = State::Finished(Duration::from_mins(10));
         app.press(KeyCode::Char(key).into()).unwrap();
         assert!(text(&mut app).contains("took 10 min, and was never exported"));
         assert!(!types(&mut app, "n").is_done);
     }
-    app.run_mut().unwrap().state = State::Finished(Duration::from_secs(600));
+    app.run_mut().unwrap().state = State::Finished(Duration::from_mins(10));
     assert!(types(&mut app, "qy").is_done);
 }
 
@@ -144,7 +142,8 @@ fn every_experiment_opens_on_a_plot_of_measurements_against_theory() {
 
 #[test]
 fn no_screen_panics_at_any_size() {
-    let (sizes, heights) = ([0, 39, 40, 41, 80, 200], [0, 11, 12, 13, 24, 50]);
+    let sizes = [0, 39, 40, 41, 80, 200];
+    let heights = [0, 11, 12, 13, 24, 50];
     for experiment in EXPERIMENTS {
         let toml = format!(
             "experiment = '{}'\nn = [1, 50, 2000]\nhash = ['xxh3', 'identity']",
@@ -188,7 +187,7 @@ fn a_panic_in_a_run_restores_the_terminal_and_stays_readable() {
     const IS_CHILD: &str = "HASHLAB_TEST_PANICS";
     if std::env::var_os(IS_CHILD).is_some() {
         let mut app = finished("experiment = 'ring'\nn = 1000", true);
-        app.shelf.entries[0].run.as_mut().unwrap().state =
+        app.catalog.entries[0].run.as_mut().unwrap().state =
             State::Running(Job::start(Monitor::live(), |_| {
                 while !crossterm::terminal::is_raw_mode_enabled().unwrap() {}
                 std::thread::sleep(3 * super::TICK);
@@ -196,9 +195,10 @@ fn a_panic_in_a_run_restores_the_terminal_and_stays_readable() {
             }));
         return super::show(&mut app).unwrap();
     }
-    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let pair = portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
     let modes = || format!("{:?}", pair.master.get_termios().unwrap());
-    let (before, mut output) = (modes(), pair.master.try_clone_reader().unwrap());
+    let before = modes();
+    let mut output = pair.master.try_clone_reader().unwrap();
     let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
     command.args(["--nocapture", "a_panic_in_a_run"]);
     command.env(IS_CHILD, "1");

@@ -16,7 +16,7 @@ pub(super) struct Theme {
 }
 
 impl Theme {
-    /// How many can each have a colour.
+    /// This many servers can each have a colour of their own.
     pub const OWNERS: usize = 12;
 
     pub fn from_environment() -> Self {
@@ -33,7 +33,7 @@ impl Theme {
         if self.has_colour { Style::new().fg(Color::Indexed(index)) } else { Style::new() }
     }
 
-    /// These repeat as the markers do.
+    /// The colours of series repeat as the markers do.
     pub fn series(self, number: usize) -> Style {
         self.owner(number % 6)
     }
@@ -42,15 +42,15 @@ impl Theme {
         self.colour(SERIES[number % SERIES.len()])
     }
 
-    pub fn heat(self, grade: usize) -> Style {
-        self.colour([GREY, 136, 166, 166, RED][grade])
+    pub fn heat(self, level: usize) -> Style {
+        self.colour([GREY, 136, 166, 166, RED][level])
     }
 
     pub fn accent(self) -> Style {
         self.series(0).add_modifier(Modifier::BOLD)
     }
 
-    pub fn quiet(self) -> Style {
+    pub fn muted(self) -> Style {
         self.colour(GREY)
     }
 
@@ -58,7 +58,8 @@ impl Theme {
         self.colour(RED).add_modifier(Modifier::BOLD)
     }
 
-    pub fn chosen(self) -> Style {
+    #[expect(clippy::unused_self, reason = "every style is asked of the theme")]
+    pub fn selected(self) -> Style {
         Style::new().add_modifier(Modifier::REVERSED)
     }
 
@@ -67,7 +68,7 @@ impl Theme {
             Verdict::Fail => self.alarm(),
             Verdict::Pass | Verdict::Better => self.series(2).add_modifier(Modifier::BOLD),
             Verdict::Xfail | Verdict::Inconclusive => self.series(5).add_modifier(Modifier::BOLD),
-            Verdict::Info => self.quiet(),
+            Verdict::Info => self.muted(),
         }
     }
 }

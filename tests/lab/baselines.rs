@@ -47,8 +47,9 @@ fn fewer_virtual_nodes_fail_though_inside_their_own_band_and_more_pass() {
 fn adding_or_renaming_a_healthy_server_passes_whatever_their_names() {
     for cluster in 0..12 {
         let list =
-            |count| String::from_iter((0..count).map(|i| format!("10.{cluster}.0.{i}:80\n")));
-        let (bench, count) = (Bench::new(), 3 + cluster);
+            |count| (0..count).map(|i| format!("10.{cluster}.0.{i}:80\n")).collect::<String>();
+        let bench = Bench::new();
+        let count = 3 + cluster;
         bench
             .write("servers.txt", list(count))
             .write("s.toml", format!("{RING}servers_file = 'servers.txt'"));
@@ -63,7 +64,9 @@ fn a_smaller_filter_fails_and_another_seed_does_not() {
     let bench = based_on("experiment = 'bloom'\nn = 2e4\nbits_per_key = 10");
     let worse = against(&bench, "--set bits_per_key=9", 1);
     assert_eq!(worse.one("false_positive_rate").judgement(), ("fail", "regression"));
-    (1..10).for_each(|seed| _ = against(&bench, &format!("--seed {seed}"), 0));
+    for seed in 1..10 {
+        against(&bench, &format!("--seed {seed}"), 0);
+    }
 }
 
 #[test]
@@ -113,17 +116,20 @@ fn nothing_that_is_missing_passes_in_silence() {
 
 #[test]
 fn a_failed_run_does_not_become_its_own_baseline() {
-    let (bench, line) = (based_on(RING), "run s.toml --set vnodes=40 --baseline base --out base");
+    let bench = based_on(RING);
+    let line = "run s.toml --set vnodes=40 --baseline base --out base";
     let before = bench.read("base/s.json");
-    (0..2).for_each(|_| _ = bench.run(line).exits(1));
+    for _ in 0..2 {
+        bench.run(line).exits(1);
+    }
     assert_eq!(bench.read("base/s.json"), before);
     assert!(bench.read("base/s.failed.csv").contains("regression"));
 }
 
 #[test]
 fn a_ketama_cluster_may_grow_to_a_size_at_which_its_rounding_moves_keys() {
-    let (bench, list) =
-        (Bench::new(), |count| String::from_iter((1..=count).map(|i| format!("c{i}:11211\n"))));
+    let bench = Bench::new();
+    let list = |count| (1..=count).map(|i| format!("c{i}:11211\n")).collect::<String>();
     bench
         .write("s.txt", list(23))
         .write("s.toml", format!("{RING}scheme = 'ketama'\nservers_file = 's.txt'"));

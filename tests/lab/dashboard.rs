@@ -170,7 +170,7 @@ fn a_queue_can_be_paused_and_the_mouse_is_given_back() {
 
 #[test]
 fn it_ends_when_its_terminal_is_closed() {
-    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let pair = portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
     let mut child = pair
         .slave
         .spawn_command(portable_pty::CommandBuilder::new(crate::harness::BINARY))

@@ -94,8 +94,8 @@ fn a_filter_over_the_budget_gives_the_whole_filters_results() {
     ] {
         // 6 MB of bits, of which a budget of 10 MiB leaves room for a quarter.
         let line = format!("bloom {filter}");
-        let (whole, windowed) =
-            (bench.rows(&line, 0), bench.rows(&format!("{line} --memory 10MiB"), 0));
+        let whole = bench.rows(&line, 0);
+        let windowed = bench.rows(&format!("{line} --memory 10MiB"), 0);
         assert!(whole.all("false_positives")[0].number("measured") > 500.0);
         assert!(whole.reproducible() == windowed.reproducible(), "{filter}");
     }

@@ -13,7 +13,9 @@ fn top(rows: &Rows) -> Vec<(String, u64)> {
 
 fn plain_top(lines: &str) -> Vec<(String, u64)> {
     let mut counts = HashMap::<String, u64>::new();
-    lines.lines().for_each(|line| *counts.entry(line.into()).or_default() += 1);
+    for line in lines.lines() {
+        *counts.entry(line.into()).or_default() += 1;
+    }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
     counts[..2000].to_vec()
@@ -21,9 +23,11 @@ fn plain_top(lines: &str) -> Vec<(String, u64)> {
 
 #[test]
 fn generated_keys_a_file_and_a_pipe_give_the_counts_of_a_plain_map() {
-    let (bench, keys) = (Bench::new(), "--set keys.kind=emails --set n=1e5 --set keys.zipf=0.6");
+    let bench = Bench::new();
+    let keys = "--set keys.kind=emails --set n=1e5 --set keys.zipf=0.6";
     let lines = bench.run(&format!("keys {keys}")).stdout;
-    let (expected, line) = (plain_top(&lines), "frequency --set top=2000 --set budget=1MB");
+    let expected = plain_top(&lines);
+    let line = "frequency --set top=2000 --set budget=1MB";
     bench
         .write("keys", lines.trim_end().replace('\n', "\r\n"))
         .write("keys.csv", format!("id\n{lines}"));
@@ -48,7 +52,8 @@ fn one_huge_key_and_one_huge_partition_still_fit_the_budget() {
 
 #[test]
 fn loads_add_up_and_bad_input_is_refused() {
-    let (bench, line) = (Bench::new(), "frequency --keys k.csv --column id --load-column hits");
+    let bench = Bench::new();
+    let line = "frequency --keys k.csv --column id --load-column hits";
     let rows = bench.write("k.csv", "id,hits\na,5\nb,7\na,3\nc,0\n").rows(line, 0);
     assert_eq!(top(&rows), [("a".into(), 8), ("b".into(), 7)]);
     bench

@@ -106,7 +106,9 @@ impl Outcome {
     #[track_caller]
     pub fn refuses(self, words: &[&str]) {
         let message = self.exits(2).stderr;
-        words.iter().for_each(|word| assert!(message.contains(word), "no {word:?} in {message}"));
+        for word in words {
+            assert!(message.contains(word), "no {word:?} in {message}");
+        }
     }
 }
 

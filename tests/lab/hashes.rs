@@ -11,7 +11,8 @@ fn digests(bench: &Bench, hash: &str, keys: &str) -> String {
 
 #[test]
 fn collisions_are_those_of_a_plain_count_in_one_pass_or_many() {
-    let (bench, keys) = (Bench::new(), "--set keys.kind=short-codes --set n=3e5");
+    let bench = Bench::new();
+    let keys = "--set keys.kind=short-codes --set n=3e5";
     for (hash, width, code) in [("java", 32, 1), ("xxh32", 32, 0), ("identity", 64, 1)] {
         let all = digests(&bench, hash, keys);
         let all: Vec<u64> =
@@ -24,7 +25,8 @@ fn collisions_are_those_of_a_plain_count_in_one_pass_or_many() {
         assert_eq!(rows.measured("collisions"), repeats(&|digest| digest));
         assert!(rows.all("truncated_collisions").len() >= 8);
         for row in rows.all("truncated_collisions") {
-            let (bits, is_high) = (row.number("x") as u32, row.text("label") == "high");
+            let bits = row.number("x") as u32;
+            let is_high = row.text("label") == "high";
             let cut = |digest: u64| {
                 if is_high { digest >> (width - bits) } else { digest << (64 - bits) }
             };
@@ -57,7 +59,8 @@ fn a_colliding_pair_is_shown() {
 
 #[test]
 fn avalanche_fails_a_crc_on_generated_keys_and_is_not_judged_on_a_file() {
-    let (bench, keys) = (Bench::new(), "--set keys.kind=uuids --set n=2e4");
+    let bench = Bench::new();
+    let keys = "--set keys.kind=uuids --set n=2e4";
     let generated = bench.rows(&format!("uniformity {keys} --set hash=crc32"), 1);
     assert_eq!(
         (generated.measured("avalanche_bias"), generated.one("chi_square").text("verdict")),
@@ -113,7 +116,8 @@ fn a_narrow_hash_is_judged_against_its_modulo_bias() {
 
 #[test]
 fn given_digests_get_the_verdict_of_the_hash_that_made_them() {
-    let (bench, keys) = (Bench::new(), "--set keys.kind=short-codes --set n=5e4");
+    let bench = Bench::new();
+    let keys = "--set keys.kind=short-codes --set n=5e4";
     let hex = digests(&bench, "java", keys);
     let signed = |line| format!("{}\n", u32::from_str_radix(line, 16).unwrap() as i32);
     let direct = bench.rows(&format!("uniformity {keys} --set hash=java"), 1);
@@ -131,10 +135,8 @@ fn given_digests_get_the_verdict_of_the_hash_that_made_them() {
 
 #[test]
 fn a_digest_column_tells_a_repeated_key_from_a_collision() {
-    let (bench, line) = (
-        Bench::new(),
-        "uniformity --keys k.csv --column key --set hash=given --set keys.digest_column=md5",
-    );
+    let bench = Bench::new();
+    let line = "uniformity --keys k.csv --column key --set hash=given --set keys.digest_column=md5";
     let rows = bench.write("k.csv", "key,md5\na,00ff\na,00ff\nb,00ff\nc,1234\n").rows(line, 1);
     assert_eq!(
         (rows.measured("keys"), rows.measured("collisions"), rows.one("keys").text("param_width")),

@@ -85,7 +85,8 @@ fn a_closed_pipe_ends_every_command_quietly_and_costs_no_file() {
 
 #[test]
 fn results_never_replace_the_keys_that_they_came_from() {
-    let (bench, keys) = (Bench::new(), "url\na\nb\n");
+    let bench = Bench::new();
+    let keys = "url\na\nb\n";
     bench
         .write("ring.csv", keys)
         .run("run ring --keys ring.csv --column url --out .")

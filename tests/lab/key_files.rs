@@ -10,7 +10,8 @@ fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
 
 #[test]
 fn every_experiment_runs_on_a_file_and_the_same_on_stdin() {
-    let (bench, keys) = (Bench::new(), lines(20_000, |i| format!("clé {i}\n")));
+    let bench = Bench::new();
+    let keys = lines(20_000, |i| format!("clé {i}\n"));
     bench.write("keys.txt", &keys);
     for (experiment, metric) in [
         ("uniformity", "chi_square"),
@@ -118,9 +119,10 @@ fn however_a_file_was_saved_or_typed_it_gives_the_clean_result() {
                 &bench.pipe(bytes, &format!("run {line} --format csv")).exits(0).stdout,
             );
             let loads = [rows.all("load"), rows.all("requests")].concat();
-            Vec::from_iter(
-                loads.iter().map(|row| (row.text("label").to_owned(), row.number("measured"))),
-            )
+            loads
+                .iter()
+                .map(|row| (row.text("label").to_owned(), row.number("measured")))
+                .collect::<Vec<_>>()
         };
         let clean = loads(typings[0].as_bytes());
         assert!(clean.len() >= 3);

@@ -4,7 +4,7 @@ use crate::harness::Bench;
 
 #[test]
 fn a_scenario_past_a_limit_is_refused_with_that_limit() {
-    let numbers = format!("{:?}", Vec::from_iter(1..=101));
+    let numbers = format!("{:?}", (1..=101).collect::<Vec<_>>());
     for (lines, limit) in [
         ("é".repeat(1 << 18), "512.0 KiB"),
         (format!("n = {}1{}", "[".repeat(81), "]".repeat(81)), "recurs"),
@@ -21,9 +21,10 @@ fn a_scenario_past_a_limit_is_refused_with_that_limit() {
 
 #[test]
 fn too_many_servers_in_a_file_are_refused() {
-    let (bench, line) = (Bench::new(), "run ring --set servers_file=s.txt");
+    let bench = Bench::new();
+    let line = "run ring --set servers_file=s.txt";
     bench
-        .write("s.txt", String::from_iter((0..100_001).map(|i| format!("s{i}\n"))))
+        .write("s.txt", (0..100_001).map(|i| format!("s{i}\n")).collect::<String>())
         .run(line)
         .refuses(&["100,000 servers"]);
     bench.write("s.txt", "\n".repeat(500_001)).run(line).refuses(&["500,000 lines"]);

@@ -1,5 +1,6 @@
 //! The program as its users meet it. One test binary, because each would take as long to link.
 
+mod architecture;
 mod bad_input;
 mod baselines;
 mod caches;
@@ -16,6 +17,7 @@ mod interruptions;
 mod key_files;
 mod limits;
 mod manual;
+mod project;
 #[cfg(unix)]
 mod real_nginx;
 #[cfg(unix)]

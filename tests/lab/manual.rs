@@ -1,45 +1,22 @@
 //! What the docs and the help say, against what the program does.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::harness::Bench;
-
-fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-fn read(path: &str) -> String {
-    std::fs::read_to_string(project(path)).unwrap()
-}
-
-fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let within = |path: PathBuf| match path.is_dir() {
-        true => files_in(&path, extension),
-        false => {
-            Vec::from_iter(path.extension().is_some_and(|own| own == extension).then_some(path))
-        }
-    };
-    paths.flat_map(within).collect()
-}
+use crate::project::{blocks, files_in, project, read};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let paths = files_in(&project("docs"), "md").into_iter().chain([project("README.md")]);
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    let fenced = page.split("```").skip(1).step_by(2);
-    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
-}
-
 #[cfg(unix)]
 #[test]
 fn each_recipe_runs_and_gives_its_answer() {
-    let (bench, lines) =
-        (Bench::new(), |line: fn(u32) -> String| String::from_iter((0..5000).map(line)));
+    let bench = Bench::new();
+    let lines = |line: fn(u32) -> String| (0..5000).map(line).collect::<String>();
     bench
         .write("nginx.conf", "upstream app {\n hash $uri consistent;\n server a weight=2;\n server b;\n server c;\n}\n")
         .write("hits.csv", "url,hits\n".to_owned() + &lines(|i| format!("/p/{i},{}\n", 1 + i % 7)))
@@ -57,9 +34,9 @@ fn each_recipe_runs_and_gives_its_answer() {
     let recipes: [&str; 6] = blocks(&page, "sh").try_into().unwrap();
     for (recipe, answer) in recipes.into_iter().zip(answers) {
         let printed = bench.shell(recipe).exits(recipe.contains("# exits 1").into()).stdout;
-        answer
-            .iter()
-            .for_each(|words| assert!(printed.contains(words), "no {words:?} in {printed}"));
+        for words in answer {
+            assert!(printed.contains(words), "no {words:?} in {printed}");
+        }
     }
 }
 
@@ -73,8 +50,8 @@ fn commands(bench: &Bench, parent: &str) -> Vec<(String, String)> {
         .unwrap_or_default();
     let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let below = names.filter(|name| !["", "help"].contains(name));
-    let mut all =
-        Vec::from_iter(below.flat_map(|name| commands(bench, format!("{parent} {name}").trim())));
+    let mut all: Vec<_> =
+        below.flat_map(|name| commands(bench, format!("{parent} {name}").trim())).collect();
     all.push((parent.into(), help));
     all
 }
@@ -89,7 +66,7 @@ fn flags(text: &str) -> impl Iterator<Item = &str> {
 #[test]
 fn every_command_and_flag_is_in_the_docs_the_man_page_and_the_completions() {
     let bench = Bench::new();
-    let docs = String::from_iter(pages().into_iter().map(|page| page.1));
+    let docs: String = pages().into_iter().map(|page| page.1).collect();
     let man = bench.run("man").exits(0).stdout.replace("\\-", "-");
     let completions = bench.run("completions bash").exits(0).stdout;
     let commands = commands(&bench, "");
@@ -104,9 +81,11 @@ fn every_command_and_flag_is_in_the_docs_the_man_page_and_the_completions() {
             );
         }
     }
-    let known = Vec::from_iter(commands.iter().flat_map(|command| flags(&command.1)));
+    let known: Vec<_> = commands.iter().flat_map(|command| flags(&command.1)).collect();
     for line in docs.lines().filter(|line| line.starts_with("hashlab ")) {
-        flags(line).for_each(|flag| assert!(known.contains(&flag), "{line}"));
+        for flag in flags(line) {
+            assert!(known.contains(&flag), "{line}");
+        }
     }
 }
 
@@ -127,7 +106,8 @@ fn every_link_leads_somewhere() {
 
 #[test]
 fn the_schema_admits_every_scenario_and_catches_mistakes() {
-    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    let mut compiler = boon::Compiler::new();
+    let mut schemas = boon::Schemas::new();
     let schema = serde_json::from_str(&Bench::new().run("schema").exits(0).stdout).unwrap();
     compiler.add_resource("urn:hashlab", schema).unwrap();
     let schema = compiler.compile("urn:hashlab", &mut schemas).unwrap();
@@ -148,39 +128,5 @@ fn the_schema_admits_every_scenario_and_catches_mistakes() {
         json!({ "experiment": "ring", "expect": [{ "metric": "chi_square", "max": 1 }] }),
     ] {
         assert!(schemas.validate(&mistake, schema).is_err(), "{mistake}");
-    }
-}
-
-#[test]
-fn imports_point_down_the_layers_that_the_architecture_page_draws() {
-    let page = read("docs/architecture.md");
-    let layers = Vec::from_iter(blocks(&page, "text")[0].lines().map(|line| &line[..27]));
-    let depth = |module: &str| {
-        let depth = layers.iter().position(|names| names.split(' ').any(|name| name == module));
-        depth.unwrap_or_else(|| panic!("{module} is in no layer"))
-    };
-    for path in files_in(&project("src"), "rs") {
-        let module =
-            path.strip_prefix(project("src")).unwrap().iter().next().unwrap().to_str().unwrap();
-        let (module, source) =
-            (module.trim_end_matches(".rs"), std::fs::read_to_string(&path).unwrap());
-        let is_test =
-            ["lib", "main", "generated"].contains(&module) || source.contains("\n#[test]");
-        let product = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        for rest in product.split("crate::").skip(1).filter(|_| !is_test) {
-            let names = rest
-                .strip_prefix('{')
-                .map_or(rest.split(' ').next(), |list| list.split('}').next());
-            for name in names
-                .unwrap()
-                .split(", ")
-                .filter_map(|name| name.split(|glyph: char| !glyph.is_ascii_lowercase()).next())
-            {
-                assert!(
-                    name.is_empty() || name == module || depth(name) > depth(module),
-                    "{path:?} imports {name}"
-                );
-            }
-        }
     }
 }

@@ -16,7 +16,8 @@ impl Drop for Nginx {
 }
 
 fn get(port: u16, path: &str) -> std::io::Result<String> {
-    let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port))?, String::new());
+    let mut stream = TcpStream::connect(("127.0.0.1", port))?;
+    let mut reply = String::new();
     write!(stream, "GET {path} HTTP/1.0\r\n\r\n")?;
     stream.read_to_string(&mut reply)?;
     Ok(reply.rsplit("\r\n").next().unwrap_or_default().to_owned())

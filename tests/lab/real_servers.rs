@@ -27,8 +27,8 @@ impl Servers {
             Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/with-servers"));
         command.args(["sh", "-c", "echo $HASHLAB_REDIS $HASHLAB_MYSQL $REDIS_PID $MYSQL_PID; cat"]);
         command.envs(["REDIS_PORT", "MYSQL_PORT"].into_iter().zip(ports));
-        let (mut script, mut line) =
-            (command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap(), String::new());
+        let mut script = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
         BufReader::new(script.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let words: Vec<String> = line.split_whitespace().map(String::from).collect();
         let [redis, mysql, redis_pid, mysql_pid] = words.try_into().unwrap();
@@ -91,12 +91,11 @@ fn real_servers_give_the_counts_of_the_run_in_process_and_are_left_as_they_were(
     };
     let password = servers.urls[0].split([':', '@']).nth(2).unwrap();
 
-    let (bench, line) = (
-        Bench::new(),
-        format!("{SMALL} --set guard=[negative,bloom] --set keys.template=';--{{i}}"),
-    );
+    let bench = Bench::new();
+    let line = format!("{SMALL} --set guard=[negative,bloom] --set keys.template=';--{{i}}");
     let said = bench.run(&format!("run {line} {} --format csv --out .", servers.flags())).exits(0);
-    let (real, in_process) = (Rows::parse(&said.stdout), bench.rows(&line, 0));
+    let real = Rows::parse(&said.stdout);
+    let in_process = bench.rows(&line, 0);
     for metric in ["queries_per_request", "hit_ratio", "wrong_answers"] {
         let measured = |rows: &Rows| {
             rows.all(metric).iter().map(|row| row.number("measured")).collect::<Vec<_>>()

@@ -9,7 +9,8 @@ use crate::harness::{Bench, Rows};
 const MARKUP: &str = "<script>alert(1)</script>&]]>**b**[l](x)\x1b";
 
 fn with_hostile_names() -> Bench {
-    let (bench, name) = (Bench::new(), MARKUP.replace('\x1b', "\\u001b"));
+    let bench = Bench::new();
+    let name = MARKUP.replace('\x1b', "\\u001b");
     let toml = format!(
         "title = \"{name}\"\nexperiment = 'ring'\nn = 5000\nserver = [{{ name = \"a|{name}\" }}, {{ name = 'b' }}]\n\
          [[case]]\nname = \"{name}\"\n[[case]]\nname = 'plain'\n\
@@ -23,8 +24,10 @@ fn with_hostile_names() -> Bench {
 fn junit_fails_the_tests_that_fail_the_run_and_keeps_text_as_text() {
     let xml = with_hostile_names().run("report saved --format junit").exits(0).stdout;
     let document = Document::parse(&xml).unwrap();
-    let all = |tag| Vec::from_iter(document.descendants().filter(|node| node.has_tag_name(tag)));
-    let (suite, [failure]) = (all("testsuite")[0], <[_; 1]>::try_from(all("failure")).unwrap());
+    let all =
+        |tag| document.descendants().filter(|node| node.has_tag_name(tag)).collect::<Vec<_>>();
+    let suite = all("testsuite")[0];
+    let [failure] = <[_; 1]>::try_from(all("failure")).unwrap();
     assert_eq!(suite.attribute("tests"), Some(&*all("testcase").len().to_string()));
     assert_eq!(
         (suite.attribute("failures"), failure.attribute("type")),
@@ -51,8 +54,8 @@ fn markdown_keeps_text_as_text_and_its_tables_whole() {
     assert!(markdown.contains(r"a\|&lt;script&gt;") && markdown.contains("FAILED"));
     assert!(["<script", "**b", "[l]", "\x1b"].iter().all(|markup| !markdown.contains(markup)));
     for table in markdown.split("\n\n").filter(|block| block.starts_with('|')) {
-        let widths =
-            Vec::from_iter(table.lines().map(|line| line.replace(r"\|", "").matches('|').count()));
+        let widths: Vec<_> =
+            table.lines().map(|line| line.replace(r"\|", "").matches('|').count()).collect();
         assert!(widths.iter().all(|&width| width == widths[0]), "{table}");
     }
 }
@@ -78,8 +81,8 @@ fn a_saved_record_renders_as_its_run_did() {
 /// The files in `tests/formats/` were written by a release. They must never be rewritten.
 #[test]
 fn what_format_1_stored_still_opens_whole() {
-    let (bench, stored) =
-        (Bench::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1"));
+    let bench = Bench::new();
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1");
     for file in std::fs::read_dir(stored).unwrap().map(Result::unwrap) {
         bench.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
     }

@@ -61,7 +61,8 @@ fn needless_moves_are_told_from_those_that_must_happen() {
 fn each_finds_the_removal_that_is_worst_when_tried_alone() {
     let skew = "--set servers=40 --set keys.zipf=0.9";
     let all = ring(&format!("{skew} --set remove_server=each"), 0);
-    let (peaks, worst) = (all.all("peak_without"), all.measured("peak_to_mean_after_remove"));
+    let peaks = all.all("peak_without");
+    let worst = all.measured("peak_to_mean_after_remove");
     assert!(peaks.iter().all(|row| row.number("measured") <= worst));
     let culprit = peaks.iter().find(|row| row.number("measured") == worst).unwrap();
     for row in [culprit, &peaks[39]] {

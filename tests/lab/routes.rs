@@ -55,8 +55,8 @@ fn copies_are_on_distinct_servers_and_the_second_is_the_heir_of_the_first() {
         let route = |flags: &str| {
             bench.run(&format!("route {KEYS} --set scheme={scheme} {flags}")).exits(0).stdout
         };
-        let (copies, heirs) =
-            (route("--set servers_file=all --set replicas=3"), route("--set servers_file=less"));
+        let copies = route("--set servers_file=all --set replicas=3");
+        let heirs = route("--set servers_file=less");
         for (copies, heir) in copies.lines().zip(heirs.lines()) {
             let servers: Vec<&str> = copies.split(['\t', ',']).skip(1).collect();
             assert_eq!(servers.iter().collect::<std::collections::HashSet<_>>().len(), 3);

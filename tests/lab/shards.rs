@@ -31,7 +31,8 @@ fn every_experiment_merges_to_its_unsharded_result() {
         ("frequency --set keys.zipf=1.1 --set trials=3", 0),
         ("cache --set guard=[none,bloom] --set trials=2", 0),
     ] {
-        let (bench, line) = (Bench::new(), format!("{line} --set n=5000"));
+        let bench = Bench::new();
+        let line = format!("{line} --set n=5000");
         let whole = bench.run(&format!("run {line} --format json")).exits(code).stdout;
         shard_all(&bench, &line, 3);
         let merged = bench.run("merge parts --format json").exits(code).stdout;
@@ -55,7 +56,8 @@ fn a_shard_runs_only_its_share_and_an_empty_one_is_still_written() {
 
 #[test]
 fn missing_repeated_and_mismatched_shards_are_refused_by_name() {
-    let (bench, line) = (Bench::new(), "ring --set n=5000 --set trials=6");
+    let bench = Bench::new();
+    let line = "ring --set n=5000 --set trials=6";
     shard_all(&bench, line, 3);
     let [one, two, three] = [1, 2, 3].map(|index| format!("parts/ring.{index}-of-3.json"));
     bench.run(&format!("merge {one} {three}")).refuses(&["missing", "2/3"]);
@@ -69,7 +71,8 @@ fn missing_repeated_and_mismatched_shards_are_refused_by_name() {
 
 #[test]
 fn merge_gates_on_a_baseline_without_the_servers_file() {
-    let (bench, line) = (Bench::new(), "ring --set n=5000 --set trials=4 --set servers_file=s.txt");
+    let bench = Bench::new();
+    let line = "ring --set n=5000 --set trials=4 --set servers_file=s.txt";
     bench.write("s.txt", "a\nb\nc\nd\ne\n").run(&format!("run {line} --out base")).exits(0);
     shard_all(&bench, &format!("{line} --set vnodes=20"), 2);
     std::fs::remove_file(bench.path("s.txt")).unwrap();
@@ -84,8 +87,8 @@ fn merge_gates_on_a_baseline_without_the_servers_file() {
 #[test]
 fn the_gnu_parallel_recipe_gives_the_unsharded_result() {
     let Some(_) = installed("parallel") else { return };
-    let (bench, recipe) =
-        (Bench::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples/ci/parallel.sh"));
+    let bench = Bench::new();
+    let recipe = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/ci/parallel.sh");
     let line = "ring --set n=5000 --set trials=5 --set 'vnodes=[1, 50]' --set 'label={server} {i}'";
     bench.shell(&format!("bash '{recipe}' 4 {line}; hashlab run {line} --out whole")).exits(0);
     assert_eq!(

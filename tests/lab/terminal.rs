@@ -26,8 +26,8 @@ impl Terminal {
         let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_hashlab"));
         command.args(line.split_whitespace());
         command.cwd(folder);
-        let (mut reader, (sender, output)) =
-            (pair.master.try_clone_reader().unwrap(), mpsc::channel());
+        let mut reader = pair.master.try_clone_reader().unwrap();
+        let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
             while let Ok(length @ 1..) = reader.read(&mut bytes) {
@@ -50,7 +50,9 @@ impl Terminal {
         while !self.screen.screen().contents().contains(text) {
             match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(bytes) => self.screen.process(&bytes),
-                Err(_) => panic!("no {text:?} on\n{}", self.screen.screen().contents()),
+                Err(cause) => {
+                    panic!("{cause}: no {text:?} on\n{}", self.screen.screen().contents())
+                }
             }
         }
         self

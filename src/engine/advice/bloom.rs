@@ -1,26 +1,16 @@
-//! Of a filter's keys, rate and bits, the third from two, and every kind of filter at that size.
+//! Given two of a filter's keys, rate and bits, finds the third, and sizes every kind of filter.
 
 use std::fmt::Write;
 
-use crate::engine::Lab;
+use crate::engine::{Lab, Monitor, Plan};
 use crate::error::{Error, Result};
+use crate::filter::FILTERS;
 use crate::record::{Finding, Record, Row, Sheet, Unit, Verdict};
 use crate::scenario::Scenario;
 use crate::text;
 use crate::theory::filter as theory;
 
-const FILTERS: [&str; 9] = [
-    "standard",
-    "blocked",
-    "cuckoo",
-    "fuse",
-    "one-hash",
-    "guava",
-    "parquet",
-    "leveldb",
-    "redisbloom",
-];
-const SHOWN: [(&str, Unit); 6] = [
+const METRICS: [(&str, Unit); 6] = [
     ("bits", Unit::Bits),
     ("memory", Unit::Bytes),
     ("bits_per_key", Unit::Bits),
@@ -37,53 +27,54 @@ pub(crate) struct FilterQuestion {
 }
 
 pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Sheet> {
-    let (n, size) = match question {
-        FilterQuestion { n: Some(n), p: Some(p), bits: None } => (n, ("p", p.to_string())),
-        FilterQuestion { n: Some(n), p: None, bits: Some(bits) } => (n, ("bits", bits.to_string())),
+    let (n, size_param, size) = match question {
+        FilterQuestion { n: Some(n), p: Some(p), bits: None } => (n, "p", p.to_string()),
+        FilterQuestion { n: Some(n), p: None, bits: Some(bits) } => (n, "bits", bits.to_string()),
         FilterQuestion { n: None, p: Some(p), bits: Some(bits) } => {
-            match theory::keys_for(bits as f64, p) as u64 {
-                0 => {
-                    return Err(Error::input(format!(
-                        "{} cannot hold one key at that rate",
-                        text::counted(bits, "bit")
-                    )));
-                }
-                n => (n, ("p", p.to_string())),
+            let n = theory::keys_for(bits as f64, p) as u64;
+            if n == 0 {
+                let bits = text::counted(bits, "bit");
+                return Err(Error::input(format!("{bits} cannot hold one key at that rate")));
             }
+            (n, "p", p.to_string())
         }
         _ => return Err(Error::input("give exactly two of --n, --p and --bits (or --size)")),
     };
-    let mut toml = "experiment = 'bloom'\n".to_owned();
-    for filter in FILTERS {
-        let _ = writeln!(toml, "[[case]]\nname = '{filter}'\nfilter = '{filter}'");
-    }
-    if let Some(start) = (1u64 << 32).checked_sub(n) {
-        // The last integers, so that it is as large as any 32-bit keys can make it.
-        let _ = writeln!(
-            toml,
-            "[[case]]\nname = 'bitmap'\nfilter = 'bitmap'\nkeys = {{ kind = 'integers', start = {start} }}"
-        );
-    }
-    let mut scenario = Scenario::parse("plan-bloom", &toml)?;
+    let mut scenario = Scenario::parse("plan-bloom", &case_for_each_filter(n))?;
     scenario.set("n", &n.to_string())?;
-    scenario.set(size.0, &size.1)?;
-    let record = lab.predict(&scenario)?;
+    scenario.set(size_param, &size)?;
+    let record = Plan::new(lab, &scenario, &Monitor::default())?.predict();
 
     let values = |rows: &[Row]| {
         let theory = |(metric, _)| rows.iter().find(|row| row.metric == metric)?.theory;
-        [Some(n as f64)].into_iter().chain(SHOWN.map(theory)).collect()
+        [Some(n as f64)].into_iter().chain(METRICS.map(theory)).collect()
     };
     Ok(Sheet {
         title: "Filters compared, in theory".into(),
         subject: "filter",
-        columns: [("n", Unit::Keys)].into_iter().chain(SHOWN).collect(),
-        lines: record.by_case().map(|(case, rows)| (case.case.clone(), values(rows))).collect(),
+        columns: [("n", Unit::Keys)].into_iter().chain(METRICS).collect(),
+        lines: record.by_case().map(|(case, rows)| (case.id.clone(), values(rows))).collect(),
         findings: findings(&record, n),
     })
 }
 
+fn case_for_each_filter(n: u64) -> String {
+    let mut toml = "experiment = 'bloom'\n".to_owned();
+    for filter in FILTERS {
+        // An exact filter gets the last 32-bit integers, which make it as large as it can be.
+        let keys = match (1u64 << 32).checked_sub(n) {
+            _ if !filter.is_exact => String::new(),
+            Some(start) => format!("keys = {{ kind = 'integers', start = {start} }}"),
+            None => continue,
+        };
+        let _ = writeln!(toml, "[[case]]\nname = '{0}'\nfilter = '{0}'\n{keys}", filter.name);
+    }
+    toml
+}
+
 fn findings(record: &Record, n: u64) -> Vec<Finding> {
-    let of_standard = |metric: &str| {
+    // The standard filter is the first case.
+    let standard = |metric: &str| {
         record
             .rows
             .iter()
@@ -91,24 +82,23 @@ fn findings(record: &Record, n: u64) -> Vec<Finding> {
             .and_then(|row| row.theory)
             .unwrap_or(0.0)
     };
-    let (bits, rate) = (of_standard("bits"), of_standard("false_positive_rate"));
     let answer = format!(
         "A standard filter of {} bits ({}) with k = {} holds {} at a rate of {}. Its hash needs {} bits or more.",
-        text::number(bits),
-        text::bytes(of_standard("memory") as u64),
-        of_standard("k"),
+        text::number(standard("bits")),
+        text::bytes(standard("memory") as u64),
+        standard("k"),
         text::counted(n, "key"),
-        text::rate(rate),
-        of_standard("hash_bits_needed"),
+        text::rate(standard("false_positive_rate")),
+        standard("hash_bits_needed"),
     );
     let mut findings =
         vec![Finding::new(None, answer, "m = −n × ln p / (ln 2)²; k = (m / n) × ln 2".into())];
-    let misses = record.rows.iter().filter(|row| row.verdict == Verdict::Fail).map(|row| Finding {
-        cause: row.cause,
-        ..Finding::new(None, format!("{} misses the rate: {}.", row.case, row.note), String::new())
-    });
-    findings.extend(misses);
-    let limits = "Each filter rounds its size in its own way. LevelDB's rate can be half again as high as shown. A fuse filter is built once, from all its keys. A bitmap holds only 32-bit integers.";
-    findings.push(Finding::new(None, limits.into(), String::new()));
+    for row in record.rows.iter().filter(|row| row.verdict == Verdict::Fail) {
+        let sentence = format!("{} misses the rate: {}.", row.case, row.note);
+        findings.push(Finding::new(row.cause, sentence, String::new()));
+    }
+    let caveats = text::join(FILTERS.iter().filter_map(|filter| filter.caveat), " ");
+    let limits = format!("Each filter rounds its size in its own way. {caveats}");
+    findings.push(Finding::new(None, limits, String::new()));
     findings
 }

@@ -1,16 +1,16 @@
-//! The fewest points that keep a ring's busiest server within a limit.
+//! Finds the fewest points that keep a ring's busiest server within a limit.
 
 use crate::error::{Error, Result};
 use crate::record::{Finding, Sheet, Unit};
-use crate::scheme::{NGINX_POINTS, Ring};
+use crate::scheme::{NGINX_POINTS_PER_WEIGHT, Ring};
 use crate::text;
-use crate::theory::ring::Goal;
+use crate::theory::ring::BalanceGoal;
 
-pub(crate) fn ring(weights: &[f64], goal: Goal) -> Result<Sheet> {
+pub(crate) fn ring(weights: &[f64], goal: BalanceGoal) -> Result<Sheet> {
     if weights.len() < 2 {
         return Err(Error::input("one server has no balance to plan").help("give at least two"));
     }
-    let vnodes = goal.fewest_vnodes(weights.iter().copied()).ok_or_else(|| {
+    let vnodes = goal.min_vnodes(weights.iter().copied()).ok_or_else(|| {
         Error::input(format!("no ring of a usable size holds a peak of {}", goal.peak))
             .help("raise --peak, or choose a scheme with no points, such as rendezvous or jump")
     })?;
@@ -19,7 +19,7 @@ pub(crate) fn ring(weights: &[f64], goal: Goal) -> Result<Sheet> {
     let points: f64 = points_at(vnodes);
     let memory = Ring::memory(points as u64);
     let is_whole = weights.iter().all(|weight| weight.fract() == 0.0);
-    let factor = is_whole.then_some(vnodes.div_ceil(NGINX_POINTS));
+    let factor = is_whole.then_some(vnodes.div_ceil(NGINX_POINTS_PER_WEIGHT));
 
     let answer = format!(
         "With {} for each unit of weight, there is a {}% chance that none of the {} servers holds \
@@ -33,17 +33,22 @@ pub(crate) fn ring(weights: &[f64], goal: Goal) -> Result<Sheet> {
     );
     let formula =
         "the first v at which Σ P(Beta(v·w, V − v·w) > peak × fair share) ≤ 1 − confidence";
-    let nginx = factor.map(|factor| match factor {
-        1 => format!("nginx has {NGINX_POINTS} for each unit, so its weights can stay as they are."),
-        _ => format!(
-            "nginx has {NGINX_POINTS} for each unit and no such setting: multiply every weight by {}, \
-             for {} points.",
-            text::count(factor),
-            text::number(points_at(factor * NGINX_POINTS))
-        ),
-    });
     let mut findings = vec![Finding::new(None, answer, formula.into())];
-    findings.extend(nginx.map(|sentence| Finding::new(None, sentence, String::new())));
+    if let Some(factor) = factor {
+        let sentence = if factor == 1 {
+            format!(
+                "nginx has {NGINX_POINTS_PER_WEIGHT} for each unit, so its weights can stay as they are."
+            )
+        } else {
+            format!(
+                "nginx has {NGINX_POINTS_PER_WEIGHT} for each unit and no such setting: multiply every weight by {}, \
+                 for {} points.",
+                text::count(factor),
+                text::number(points_at(factor * NGINX_POINTS_PER_WEIGHT))
+            )
+        };
+        findings.push(Finding::new(None, sentence, String::new()));
+    }
     let cells = [
         ("servers", Unit::Count, Some(weights.len() as f64)),
         ("peak", Unit::Ratio, Some(goal.peak)),
@@ -57,7 +62,7 @@ pub(crate) fn ring(weights: &[f64], goal: Goal) -> Result<Sheet> {
         title: "Virtual nodes for a ring, in theory".into(),
         subject: "scheme",
         columns: cells.iter().map(|&(name, unit, _)| (name, unit)).collect(),
-        lines: vec![("ring".into(), cells.iter().map(|cell| cell.2).collect())],
+        lines: vec![("ring".into(), cells.iter().map(|&(_, _, value)| value).collect())],
         findings,
     })
 }

@@ -7,9 +7,9 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::healthy::SETTINGS;
-use super::{LAB, asked, for_seeds, scenario};
-use crate::engine::{Monitor, Plan, plan};
-use crate::experiment::{Experiment, Runner, prepare_leaky_table};
+use super::{LAB, for_seeds, from_environment, scenario};
+use crate::engine::{Monitor, Plan};
+use crate::experiment::{Runner, prepare_leaky_table};
 use crate::record::Cause::{
     self, BrokenInvariant, CollidingLabels, MissingBits, NarrowHash, NoPoints, Overfull, PoorHash,
 };
@@ -17,7 +17,7 @@ use crate::record::{Row, Verdict};
 
 const QUICK_SEEDS: u64 = 100;
 
-enum Flaw {
+enum Planted {
     /// The settings themselves have it, such as a hash with a stuck bit.
     InSettings,
     /// The structure is built with these further settings, and judged as if it were not.
@@ -27,10 +27,10 @@ enum Flaw {
     Miscounts(&'static str),
 }
 
-use Flaw::{BuiltAs, InSettings, LeakyTable, Miscounts};
+use Planted::{BuiltAs, InSettings, LeakyTable, Miscounts};
 
 /// The experiment, its settings, the flaw, the cause, and metrics that must each fail with that cause.
-type Defect = (&'static str, &'static str, Flaw, Cause, &'static str);
+type Defect = (&'static str, &'static str, Planted, Cause, &'static str);
 
 #[rustfmt::skip]
 const DEFECTS: &[Defect] = &[
@@ -82,22 +82,27 @@ fn register_hashes() {
     });
 }
 
-fn failures(&(experiment, settings, ref flaw, ..): &Defect, seed: u64) -> Vec<Row> {
+fn failures(&(experiment, settings, ref planted, ..): &Defect, seed: u64) -> Vec<Row> {
     let monitor = Monitor::default();
     let plan = Plan::new(&LAB, &scenario(experiment, settings, seed), &monitor).unwrap();
-    let (judge, alpha) = (&plan.studies[0], plan::alpha(&plan.outline.cases[0], plan.gated_rows));
+    let judge = &plan.cases[0].study;
+    let alpha = plan.alpha(0);
     let built = scenario(
         experiment,
-        &format!("{settings} {}", if let BuiltAs(more) = flaw { more } else { "" }),
+        &format!("{settings} {}", if let BuiltAs(more) = planted { more } else { "" }),
         seed,
     );
-    let prepare =
-        if let LeakyTable = flaw { prepare_leaky_table } else { Experiment::of(&built).prepare };
+    let prepare = if let LeakyTable = planted {
+        prepare_leaky_table
+    } else {
+        crate::experiment::for_scenario(&built).prepare
+    };
     let flawed = prepare(&mut built.cases().unwrap()[0], &LAB.context(&monitor.control)).unwrap();
     let runner = Runner { control: &monitor.control, alpha, trials_at_once: 1, watcher: None };
-    let mut samples = flawed.sample(&Vec::from_iter(0..judge.common().trials), &runner).unwrap();
-    if let Miscounts(place) = flaw {
-        let count = samples[0].pointer_mut(place).unwrap();
+    let mut samples =
+        flawed.sample(&(0..judge.common().trials).collect::<Vec<_>>(), &runner).unwrap();
+    if let Miscounts(path) = planted {
+        let count = samples[0].pointer_mut(path).unwrap();
         *count = Value::from(count.as_u64().unwrap() + 1);
     }
     judge
@@ -112,18 +117,21 @@ fn failures(&(experiment, settings, ref flaw, ..): &Defect, seed: u64) -> Vec<Ro
 #[test]
 fn each_defect_fails_and_is_named() {
     register_hashes();
-    let (seeds, mut missed) = (asked("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS), Vec::new());
+    let seeds = from_environment("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS);
+    let mut missed = Vec::new();
     for defect @ (experiment, settings, _, cause, metrics) in DEFECTS {
         let runs: Vec<Vec<Row>> = for_seeds(seeds, |seed| failures(defect, seed));
         for metric in metrics.split(' ') {
-            let names_it = |rows: &&Vec<Row>| {
+            let has_cause = |rows: &&Vec<Row>| {
                 rows.iter().any(|row| row.metric == metric && row.cause == Some(*cause))
             };
-            let caught = runs.iter().filter(names_it).count() as u64;
+            let caught = runs.iter().filter(has_cause).count() as u64;
             let line =
                 format!("{experiment} {settings}: {metric} says {cause} in {caught} of {seeds}");
             println!("{line}");
-            missed.extend((100 * caught < 99 * seeds).then_some(line));
+            if 100 * caught < 99 * seeds {
+                missed.push(line);
+            }
         }
     }
     assert!(missed.is_empty(), "{missed:#?}");
@@ -133,14 +141,14 @@ fn each_defect_fails_and_is_named() {
 fn every_judged_metric_has_a_defect() {
     for (experiment, settings) in SETTINGS {
         let rows = |setting: &&str| {
-            LAB.run(&scenario(experiment, setting, 1), &Monitor::default()).unwrap().rows
+            LAB.run(&scenario(experiment, setting, 1), &Monitor::default()).unwrap().rows().to_vec()
         };
         let judged = settings.iter().flat_map(rows).filter(|row| row.verdict != Verdict::Info);
         let judged: BTreeSet<String> = judged.map(|row| row.metric).collect();
-        let own = DEFECTS.iter().filter(|defect| defect.0 == *experiment);
+        let entry = DEFECTS.iter().filter(|defect| defect.0 == *experiment);
         assert_eq!(
             judged,
-            own.flat_map(|defect| defect.4.split(' ')).map(String::from).collect(),
+            entry.flat_map(|defect| defect.4.split(' ')).map(String::from).collect(),
             "{experiment}"
         );
     }

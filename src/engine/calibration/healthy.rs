@@ -1,6 +1,6 @@
 //! Under a good hash, the share of runs that fail is at most `alpha`.
 
-use super::{LAB, asked, for_seeds, scenario};
+use super::{LAB, for_seeds, from_environment, scenario};
 use crate::engine::Monitor;
 use crate::record::Verdict;
 use crate::theory::Alpha;
@@ -86,31 +86,37 @@ pub(super) const SETTINGS: &[(&str, &[&str])] = &[
     ),
 ];
 
-fn seldom_cries_wolf(experiment: &str) {
-    let (seeds, alpha) = (
-        asked("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS),
-        asked("CALIBRATION_ALPHA").unwrap_or(QUICK_ALPHA),
-    );
-    let settings = SETTINGS.iter().find(|own| own.0 == experiment).unwrap().1;
-    let (mut all, mut too_many) = (0, Vec::<&str>::new());
+fn assert_few_false_alarms(experiment: &str) {
+    let seeds = from_environment("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS);
+    let alpha = from_environment("CALIBRATION_ALPHA").unwrap_or(QUICK_ALPHA);
+    let settings = SETTINGS.iter().find(|entry| entry.0 == experiment).unwrap().1;
+    let mut all = 0;
+    let mut too_many = Vec::<&str>::new();
     for setting in settings {
         let failure = |seed| {
             let scenario = scenario(experiment, &format!("{setting} alpha={alpha}"), seed);
             let record = LAB
                 .run(&scenario, &Monitor::default())
                 .unwrap_or_else(|error| panic!("{setting}: {error}"));
-            record.rows.into_iter().find(|row| row.verdict == Verdict::Fail).map(|row| row.metric)
+            record
+                .rows()
+                .iter()
+                .find(|row| row.verdict == Verdict::Fail)
+                .map(|row| row.metric.clone())
         };
         let mut failures: Vec<String> = for_seeds(seeds, failure).into_iter().flatten().collect();
         failures.sort();
-        let by_metric = Vec::from_iter(
-            failures.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0])),
-        );
+        let by_metric: Vec<_> = failures
+            .chunk_by(|a, b| a == b)
+            .map(|same| format!("{} {}", same.len(), same[0]))
+            .collect();
         println!("{experiment} {setting}: {} of {seeds} {by_metric:?}", failures.len());
         all += failures.len();
         // A setting whose rate is exactly alpha would exceed it half of the time.
-        let most = Binomial { draws: seeds, chance: alpha }.band(Alpha(0.001)).high;
-        too_many.extend((failures.len() as f64 > most).then_some(*setting));
+        let allowed = Binomial { draws: seeds, chance: alpha }.band(Alpha(0.001)).high;
+        if failures.len() as f64 > allowed {
+            too_many.push(*setting);
+        }
     }
     let runs = seeds * settings.len() as u64;
     println!("{experiment}: {all} of {runs} runs fail, with alpha = {alpha}");
@@ -120,30 +126,30 @@ fn seldom_cries_wolf(experiment: &str) {
 
 #[test]
 fn uniformity() {
-    seldom_cries_wolf("uniformity");
+    assert_few_false_alarms("uniformity");
 }
 
 #[test]
 fn bloom() {
-    seldom_cries_wolf("bloom");
+    assert_few_false_alarms("bloom");
 }
 
 #[test]
 fn resize() {
-    seldom_cries_wolf("resize");
+    assert_few_false_alarms("resize");
 }
 
 #[test]
 fn ring() {
-    seldom_cries_wolf("ring");
+    assert_few_false_alarms("ring");
 }
 
 #[test]
 fn frequency() {
-    seldom_cries_wolf("frequency");
+    assert_few_false_alarms("frequency");
 }
 
 #[test]
 fn cache() {
-    seldom_cries_wolf("cache");
+    assert_few_false_alarms("cache");
 }

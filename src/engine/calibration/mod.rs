@@ -1,4 +1,4 @@
-//! Runs every judged metric both ways: it must seldom cry wolf, and must catch a planted defect.
+//! Runs every judged metric both ways: it must seldom raise a false alarm, and must catch a planted defect.
 //!
 //! `CALIBRATION_SEEDS` and `CALIBRATION_ALPHA` make it larger; `--nocapture` shows the rates.
 
@@ -13,19 +13,21 @@ use crate::scenario::Scenario;
 
 static LAB: LazyLock<Lab> = LazyLock::new(|| Lab::default().threads(NonZeroUsize::MIN));
 
-fn asked<T: std::str::FromStr>(variable: &str) -> Option<T> {
+fn from_environment<T: std::str::FromStr>(variable: &str) -> Option<T> {
     std::env::var(variable)
         .ok()
         .map(|value| value.parse().unwrap_or_else(|_| panic!("bad {variable}")))
 }
 
-/// On plain threads: one of rayon's would start further runs while it waits, until its stack overflows.
+/// This uses plain threads, because one of rayon's would start further runs while it waits, until its stack overflows.
 fn for_seeds<T: Send>(seeds: u64, run: impl Fn(u64) -> T + Sync) -> Vec<T> {
-    let (threads, run) = (super::machine::cores().get(), &run);
+    let threads = super::machine::cores().get();
+    let run = &run;
     std::thread::scope(|scope| {
-        let share =
-            |first| scope.spawn(move || Vec::from_iter((first..=seeds).step_by(threads).map(run)));
-        let shares = Vec::from_iter((1..=threads as u64).map(share));
+        let share = |first| {
+            scope.spawn(move || (first..=seeds).step_by(threads).map(run).collect::<Vec<_>>())
+        };
+        let shares: Vec<_> = (1..=threads as u64).map(share).collect();
         shares.into_iter().flat_map(|share| share.join().unwrap()).collect()
     })
 }
@@ -36,15 +38,15 @@ fn scenario(experiment: &str, settings: &str, seed: u64) -> Scenario {
         Scenario::parse(experiment, &format!("experiment = '{experiment}'\nseed = {seed}"))
             .unwrap();
     for (name, value) in settings.split_whitespace().map(|word| word.split_once('=').unwrap()) {
-        let server = |(place, weight)| {
-            format!("{{ name = 'node{place}.zone{seed}.example', weight = {weight} }}")
+        let server = |(path, weight)| {
+            format!("{{ name = 'node{path}.zone{seed}.example', weight = {weight} }}")
         };
         match name {
             "weights" => scenario.set(
                 "server",
                 &format!(
                     "[{}]",
-                    Vec::from_iter(value.split(',').enumerate().map(server)).join(", ")
+                    value.split(',').enumerate().map(server).collect::<Vec<_>>().join(", ")
                 ),
             ),
             _ => scenario.set(name, value),

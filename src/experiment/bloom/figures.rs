@@ -1,12 +1,11 @@
 //! The filter's plots.
 
-use super::Bloom;
-use super::design::Request;
 use super::metrics::{RATE, RATE_BY_FILL};
-use super::params::FilterKind;
-use super::report::Results;
-use crate::experiment::Report;
-use crate::experiment::common::report::mean_of;
+use super::results::Results;
+use super::sample::Reading;
+use super::setup::Setup;
+use crate::experiment::common::{Report, mean_of};
+use crate::filter::SizeRequest;
 use crate::record::{Axis, Figure, Mark, Point, Scale, Unit};
 
 fn fill_axis() -> Axis {
@@ -17,67 +16,78 @@ fn rate_axis() -> Axis {
     Axis::new("false-positive rate", Unit::Rate, Scale::Log)
 }
 
-pub(super) fn of(results: &Results<'_>, report: &Report) -> Vec<Figure> {
-    let Bloom { design, common, target, .. } = results.study;
-    let rates = Figure::new(
-        "False positives as the filter fills",
-        Mark::Curve,
-        fill_axis(),
-        rate_axis(),
-        report.points(&RATE_BY_FILL),
-    );
+/// Returns true while a filter that is built in windows has more of them to come.
+fn is_partial(readings: &[Reading]) -> bool {
+    readings.iter().any(|reading| reading.false_positives.is_none())
+}
+
+pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
+    let Setup { filter, common, target, .. } = results.setup;
+    let title = "False positives as the filter fills";
+    let rates =
+        Figure::new(title, Mark::Curve, fill_axis(), rate_axis(), report.points(&RATE_BY_FILL));
     let mut figures = vec![rates.guide("target", *target)];
     if common.n < common.full_n {
-        figures.push(to_full_scale(results.study, report));
+        figures.push(to_full_scale(results.setup, report));
     }
-    // Before the last window there are no rates to show, and a bitmap never has any.
-    let has_no_rates = design.request.kind == FilterKind::Bitmap
-        || results.counts(0).iter().any(|count| count.positives.is_none());
     if let Some(figure) = bits_set(results) {
+        // The bits come first when there are no rates to look at.
+        let has_no_rates = filter.spec.is_exact || is_partial(&results.readings(0));
         figures.insert(if has_no_rates { 0 } else { figures.len() }, figure);
     }
     figures
 }
 
-fn to_full_scale(Bloom { design, full, target, .. }: &Bloom, report: &Report) -> Figure {
+fn to_full_scale(Setup { filter, full_scale, target, .. }: &Setup, report: &Report) -> Figure {
     const STEPS: u32 = 30;
-    let request = Request { k: Some(full.k), ..full.request };
-    let grown = |step: u32| {
-        let factor = (full.capacity / design.capacity).powf(f64::from(step) / f64::from(STEPS));
-        let grown = request.design(design.capacity * factor, design.keys * factor);
-        Point { x: grown.capacity, theory: Some(grown.outlook().rate()), ..Point::default() }
-    };
-    let measured = report.rows_of(&RATE).map(|row| Point::from_row(row, design.capacity));
+    let SizeRequest { capacity, keys, .. } = filter.request;
+    let predicted = (1..=STEPS).map(|step| {
+        let factor =
+            (full_scale.request.capacity / capacity).powf(f64::from(step) / f64::from(STEPS));
+        let grown = full_scale.resized(SizeRequest {
+            capacity: capacity * factor,
+            keys: keys * factor,
+            k: Some(full_scale.dimensions.k),
+            ..full_scale.request
+        });
+        Point {
+            x: grown.request.capacity,
+            theory: Some(grown.final_model().rate()),
+            ..Point::default()
+        }
+    });
+    let measured = report.rows_of(&RATE).map(|row| Point::from_row(row, capacity));
     let x = Axis::new("n, with the filter grown to match", Unit::Keys, Scale::Log);
-    let points = measured.chain((1..=STEPS).map(grown)).collect();
+    let points = measured.chain(predicted).collect();
     Figure::new("From this run to full scale", Mark::Curve, x, rate_axis(), points)
         .guide("target", *target)
 }
 
 fn bits_set(results: &Results<'_>) -> Option<Figure> {
-    let Bloom { design, stops, .. } = results.study;
-    let point = |stop: usize| {
-        let (outlook, counts) = (results.outlook_at(stop), results.counts(stop));
-        // The windows so far stand for the whole array, whose band is not theirs.
-        let is_partial = counts.iter().any(|count| count.positives.is_none());
-        let bits = |census_bits: u64| if is_partial { census_bits as f64 } else { design.bits };
-        let band = outlook
-            .bits_set_band(results.trials, results.alpha.bonferroni(stops.len() as u64))?
-            .per(design.bits);
+    let bits = results.setup.filter.dimensions.bits;
+    let checkpoints = results.setup.checkpoints.len();
+    let point = |checkpoint: usize| {
+        let model = results.model_at(checkpoint);
+        let readings = results.readings(checkpoint);
+        let band = model
+            .bits_set_band(results.trials, results.alpha.bonferroni(checkpoints as u64))?
+            .per(bits);
+        // The windows so far stand for the whole array, but its band would be too narrow for them.
+        let is_partial = is_partial(&readings);
+        let fill = |reading: &Reading| {
+            reading.stats.bits_set as f64
+                / if is_partial { reading.stats.bits as f64 } else { bits }
+        };
         Some(Point {
-            x: results.fill_at(stop),
-            measured: mean_of(&counts, |count| {
-                count.census.bits_set as f64 / bits(count.census.bits)
-            }),
-            theory: Some(outlook.bits_set_mean()? / design.bits),
-            low: Some(band.low).filter(|_| !is_partial),
-            high: Some(band.high).filter(|_| !is_partial),
+            x: results.fill_at(checkpoint),
+            measured: mean_of(&readings, fill),
+            theory: Some(model.bits_set_mean()? / bits),
+            low: (!is_partial).then_some(band.low),
+            high: (!is_partial).then_some(band.high),
             upper_bound: false,
         })
     };
-    let (y, points) = (
-        Axis::new("bits set", Unit::Share, Scale::Linear),
-        (0..stops.len()).map(point).collect::<Option<_>>()?,
-    );
+    let points = (0..checkpoints).map(point).collect::<Option<_>>()?;
+    let y = Axis::new("bits set", Unit::Share, Scale::Linear);
     Some(Figure::new("Bits set as the filter fills", Mark::Curve, fill_axis(), y, points))
 }

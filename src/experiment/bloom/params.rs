@@ -1,43 +1,18 @@
-//! What a scenario can say about a filter.
+//! The bloom experiment's parameters. Those of particular filters are in the filters' own files.
 
-use crate::hash::Hash;
-use crate::keys::Input;
+use std::sync::LazyLock;
 
 use crate::experiment::common::hash_params::hash_param;
 use crate::experiment::common::key_params::FILE;
 use crate::experiment::common::params::MAX_KEYS;
-use crate::filter::MAX_POSITIONS;
-use crate::scenario::{Bounds, Case, Domain, Param, ParamSpec, impl_choice};
+use crate::filter::{FILTERS, FilterSpec};
+use crate::hash::Hash;
+use crate::keys::Input;
+use crate::scenario::{Bounds, Domain, Param, ParamSpec, gather_member_params, impl_choice};
+use crate::text;
 
 const SIZE: &str = "size of the filter";
 const ABSENT: &str = "source of probes";
-const STANDARD_ONLY: &str = "`filter = \"standard\"`";
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::Display,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub(super) enum FilterKind {
-    Standard,
-    Blocked,
-    OneHash,
-    Bitmap,
-    Cuckoo,
-    Fuse,
-    Guava,
-    Parquet,
-    Leveldb,
-    Redisbloom,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "kebab-case")]
-pub(super) enum IndexKind {
-    Mixed,
-    Double,
-    Enhanced,
-    Independent,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
@@ -46,26 +21,12 @@ pub(super) enum Workload {
     Dedup,
 }
 
-fn is(case: &Case, kinds: &[FilterKind]) -> bool {
-    case.get(&FILTER).is_some_and(|kind| kinds.contains(&kind))
-}
-
-fn is_standard(case: &Case) -> bool {
-    is(case, &[FilterKind::Standard])
-}
-
-impl_choice!(FilterKind);
-impl_choice!(IndexKind);
 impl_choice!(Workload);
 
-static HASH: Param<Hash> = hash_param().only(
-    "a standard, blocked, one-hash, cuckoo or fuse filter; the others fix their own",
-    |case| {
-        use FilterKind::{Blocked, Cuckoo, Fuse, OneHash, Standard};
-        is(case, &[Standard, Blocked, OneHash, Cuckoo, Fuse])
-    },
-);
-pub(super) static FILTER: Param<FilterKind> =
+static HASH: Param<Hash> = hash_param().only_where(describe_hash_condition, |case| {
+    case.get(&FILTER).is_some_and(|filter| filter.fixed_hash.is_none())
+});
+pub(super) static FILTER: Param<&FilterSpec> =
     Param::new("filter", Domain::choice(), "standard", "The filter under test");
 pub(super) static P: Param<f64> = Param::new(
     "p",
@@ -84,29 +45,6 @@ pub(super) static BITS_PER_KEY: Param<f64> = Param::optional(
 pub(super) static BITS: Param<u64> =
     Param::optional("bits", Domain::count(1, 10u64.pow(16)), "1e7", "Sizes the filter outright")
         .one_of(SIZE);
-pub(super) static K: Param<u64> =
-    Param::optional("k", Domain::count(1, MAX_POSITIONS as u64), "7", "Bits set for each key")
-        .by_default("the best for the size")
-        .only("a standard or blocked filter", |case| {
-            is(case, &[FilterKind::Standard, FilterKind::Blocked])
-        });
-pub(super) static INDEX: Param<IndexKind> =
-    Param::new("index", Domain::choice(), "mixed", "How a key's k positions are derived")
-        .only(STANDARD_ONLY, is_standard);
-pub(super) static ADDRESS_BITS: Param<u64> = Param::optional(
-    "address_bits",
-    Domain::count(1, 64),
-    "31",
-    "Cuts each index to this many bits before it is taken mod the size; `scale` shrinks that range too",
-)
-.only(STANDARD_ONLY, is_standard);
-pub(super) static SCALING: Param<bool> = Param::new(
-    "scaling",
-    Domain::FLAG,
-    "true",
-    "Whether a full filter grows a new layer; false is `NONSCALING`",
-)
-.only("`filter = \"redisbloom\"`", |case| is(case, &[FilterKind::Redisbloom]));
 pub(super) static TARGET: Param<f64> = Param::optional(
     "target",
     Domain::number(Bounds::Rate),
@@ -142,20 +80,29 @@ pub(super) static PROBE_COLUMN: Param<String> = Param::optional(
 )
 .only("a `probe_file`", |case| case.has(&PROBE_FILE));
 
-pub(super) static ALL: &[&ParamSpec] = &[
-    &HASH.spec,
-    &FILTER.spec,
-    &P.spec,
-    &BITS_PER_KEY.spec,
-    &BITS.spec,
-    &K.spec,
-    &INDEX.spec,
-    &ADDRESS_BITS.spec,
-    &SCALING.spec,
-    &TARGET.spec,
-    &FILL.spec,
-    &WORKLOAD.spec,
-    &PROBES.spec,
-    &PROBE_FILE.spec,
-    &PROBE_COLUMN.spec,
-];
+static FILTER_PARAMS: LazyLock<Vec<&ParamSpec>> = LazyLock::new(|| {
+    gather_member_params(FILTER.name, FILTERS.iter().map(|filter| (filter.name, filter.params)))
+});
+
+/// This is the order of the CSV's `param_` columns, so it must stay.
+pub(super) fn all() -> Vec<&'static ParamSpec> {
+    [
+        &[&HASH.spec, &FILTER.spec, &P.spec, &BITS_PER_KEY.spec, &BITS.spec][..],
+        &FILTER_PARAMS,
+        &[
+            &TARGET.spec,
+            &FILL.spec,
+            &WORKLOAD.spec,
+            &PROBES.spec,
+            &PROBE_FILE.spec,
+            &PROBE_COLUMN.spec,
+        ],
+    ]
+    .concat()
+}
+
+fn describe_hash_condition() -> String {
+    let with_any_hash = FILTERS.iter().filter(|filter| filter.fixed_hash.is_none());
+    let names: Vec<&str> = with_any_hash.map(|filter| filter.name).collect();
+    format!("a {} filter; the others fix their own", text::alternatives(&names))
+}

@@ -2,54 +2,76 @@
 
 use std::sync::Arc;
 
-use super::design::{Design, Shape};
 use super::params::{PROBE_COLUMN, PROBE_FILE, PROBES};
 use crate::error::Result;
-use crate::experiment::common::params::{CommonParams, TRIALS};
-use crate::experiment::{Context, common::key_params};
-use crate::keys::{FileSpec, Keys, TrialSeed};
+use crate::experiment::common::params::TRIALS;
+use crate::experiment::common::{CommonParams, Context, key_source};
+use crate::filter::SizedFilter;
+use crate::keys::{FileSpec, Input, Keys, TrialSeed};
 use crate::scenario::Case;
-use crate::text;
 use crate::theory::{Alpha, filter};
 
-/// The points at which the rate is measured as the filter fills.
-const STOPS: u64 = 20;
+/// The rate is measured at this many points as the filter fills.
+const CHECKPOINTS: u64 = 20;
 /// A probe file is checked against every generated member before the run starts.
 const MAX_MEMBERS_TO_CHECK: u64 = 100_000_000;
 
 pub(super) struct Probes {
     pub count: u64,
-    /// `None` if they are made from the members.
-    pub file: Option<Keys>,
-    /// Where they come from, if that needs saying.
-    pub remark: String,
+    pub source: ProbeSource,
 }
 
+pub(super) enum ProbeSource {
+    /// The generator goes on past the members.
+    Generated,
+    /// The members come from a file, and each probe is one of them with a suffix.
+    SuffixedMembers,
+    File {
+        keys: Keys,
+        members_left_out: u64,
+    },
+}
+
+/// A point at which the filling stops for a measurement.
 #[derive(Clone, Copy)]
-pub(super) struct Stop {
+pub(super) struct Checkpoint {
+    /// The number of keys inserted so far.
     pub keys: u64,
     pub probes: u64,
 }
 
 impl Probes {
-    /// Unless the case says otherwise, as many as it takes to measure `rate`.
-    pub fn of(
+    /// Unless the case says otherwise, there are enough probes to measure `rate` to within 10%.
+    pub fn new(
         case: &mut Case,
         context: &Context<'_>,
         common: &mut CommonParams,
         members: u64,
         rate: f64,
     ) -> Result<Self> {
-        let Some(input) = case.get(&PROBE_FILE) else {
-            let enough = if rate > 0.0 { filter::probes_for(rate, 0.1, Alpha(0.001)) } else { 0.0 };
-            let count = case.get(&PROBES).unwrap_or(enough.clamp(1e5, 1e8) as u64);
-            key_params::require(case, &common.keys, members + count)?;
-            case.resolve(&PROBES, count);
-            let remark =
-                common.keys.file().map_or("", |_| ", which are members with a suffix added");
-            return Ok(Self { count, file: None, remark: remark.into() });
+        if let Some(input) = case.get(&PROBE_FILE) {
+            return Self::from_file(input, case, context, common, members);
+        }
+        let enough = if rate > 0.0 { filter::probes_for(rate, 0.1, Alpha(0.001)) } else { 0.0 };
+        let count = case.get(&PROBES).unwrap_or(enough.clamp(1e5, 1e8) as u64);
+        key_source::require_capacity(case, &common.keys, members + count)?;
+        case.resolve(&PROBES, count);
+        let source = if common.keys.file().is_some() {
+            ProbeSource::SuffixedMembers
+        } else {
+            ProbeSource::Generated
         };
-        key_params::require(case, &common.keys, members)?;
+        Ok(Self { count, source })
+    }
+
+    fn from_file(
+        input: Input,
+        case: &mut Case,
+        context: &Context<'_>,
+        common: &mut CommonParams,
+        members: u64,
+    ) -> Result<Self> {
+        key_source::require_capacity(case, &common.keys, members)?;
         if common.trials > 1 || (common.keys.file().is_none() && members > MAX_MEMBERS_TO_CHECK) {
             let message = "a probe file is checked against one set of members: one trial, of a file or at most 1e8 generated keys";
             return Err(case
@@ -59,49 +81,53 @@ impl Probes {
         let column = case.get(&PROBE_COLUMN);
         let spec =
             FileSpec { input, column, load_column: None, encoding: common.encoding, digests: None };
-        common.warnings.extend(
-            spec.doubt()
-                .map_err(|error| case.blame(&[&PROBE_FILE], error))?
-                .map(|doubt| doubt.replace("--column", "`probe_column`")),
-        );
-        let all = context.load(spec.clone()).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
-        case.note_input(&PROBE_FILE, Some(all.digest));
-        let for_trial = common.keys.for_trial(TrialSeed::new(common.seed, 0));
-        let absent = all.without(
-            &spec,
-            (&for_trial, members),
-            context.memory_for_keys(common.memory() + all.memory()),
-            &|| context.control.check(),
-        )?;
-        let remark = match all.len() - absent.len() {
-            _ if absent.len() == 0 => {
-                return Err(case.reject(
-                    &[&PROBE_FILE],
-                    "every probe is a member, so none can be a false positive",
-                ));
-            }
-            0 => String::new(),
-            left_out => format!("; {} left out as members", text::count(left_out)),
-        };
-        Ok(Self { count: absent.len(), file: Some(Keys::File(Arc::new(absent))), remark })
+        let warning = spec
+            .format_warning("`probe_column`")
+            .map_err(|error| case.blame(&[&PROBE_FILE], error))?;
+        common.warnings.extend(warning);
+        let all =
+            context.load_keys(spec.clone()).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
+        case.record_file_digest(&PROBE_FILE, Some(all.digest));
+
+        let member_keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
+        let memory = context.memory_for_keys(common.memory() + all.memory());
+        let absent =
+            member_keys.removed_from(members, &all, &spec, memory, &|| context.control.check())?;
+        if absent.len() == 0 {
+            let message = "every probe is a member, so none can be a false positive";
+            return Err(case.reject(&[&PROBE_FILE], message));
+        }
+        let count = absent.len();
+        let keys = Keys::File(Arc::new(absent));
+        Ok(Self { count, source: ProbeSource::File { keys, members_left_out: all.len() - count } })
     }
 
-    /// The stops on the way share at most `count` queries, and spend none where they would see nothing.
-    pub fn stops(&self, design: &Design) -> Vec<Stop> {
-        const MIN_EXPECTED: f64 = 0.5;
-        const AMPLE_EXPECTED: f64 = 1000.0;
-        let (inserted, share) = (design.keys as u64, self.count / (STOPS - 1));
-        let stop = |step: u64| {
-            let keys = (inserted * step).div_ceil(STOPS);
-            let rate = design.holding(keys as f64).rate();
-            let is_worthwhile = share as f64 * rate >= MIN_EXPECTED;
-            let worth = if is_worthwhile { share.min((AMPLE_EXPECTED / rate) as u64) } else { 0 };
-            Stop { keys, probes: if keys == inserted { self.count } else { worth } }
+    pub fn file(&self) -> Option<&Keys> {
+        if let ProbeSource::File { keys, .. } = &self.source { Some(keys) } else { None }
+    }
+
+    /// The checkpoints on the way share at most `count` probes between them. One that would see no
+    /// false positive gets none.
+    pub fn checkpoints(&self, filter: &SizedFilter) -> Vec<Checkpoint> {
+        const MIN_EXPECTED_POSITIVES: f64 = 0.5;
+        const AMPLE_POSITIVES: f64 = 1000.0;
+        let inserted = filter.request.keys as u64;
+        let share = self.count / (CHECKPOINTS - 1);
+        let checkpoint = |step: u64| {
+            let keys = (inserted * step).div_ceil(CHECKPOINTS);
+            let rate = filter.design.fpr_model(keys as f64).rate();
+            let probes = if keys == inserted {
+                self.count
+            } else if share as f64 * rate >= MIN_EXPECTED_POSITIVES {
+                share.min((AMPLE_POSITIVES / rate) as u64)
+            } else {
+                0
+            };
+            Checkpoint { keys, probes }
         };
-        // A fuse filter does not exist until it has all its keys.
-        let first = if matches!(design.shape, Shape::Fuse { .. }) { STOPS } else { 1 };
-        let mut stops: Vec<Stop> = (first..=STOPS).map(stop).collect();
-        stops.dedup_by_key(|stop| stop.keys);
-        stops
+        let first = if filter.spec.is_incremental { 1 } else { CHECKPOINTS };
+        let mut checkpoints: Vec<Checkpoint> = (first..=CHECKPOINTS).map(checkpoint).collect();
+        checkpoints.dedup_by_key(|checkpoint| checkpoint.keys);
+        checkpoints
     }
 }

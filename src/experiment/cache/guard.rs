@@ -1,90 +1,79 @@
 //! What stands between an absent id and the database.
 
-use super::{BITS, GUARD, P};
+use super::params::{BITS, GUARD, GuardKind, P};
 use crate::error::Result;
-use crate::experiment::common::bitmap;
-use crate::experiment::common::params::CommonParams;
+use crate::experiment::common::CommonParams;
+use crate::experiment::common::bitmap::Universe;
 use crate::experiment::common::stream::Stream;
-use crate::filter::{BloomFilter, Filter, Index, MAX_POSITIONS, Scheme};
-use crate::scenario::Case;
-use crate::theory::filter::{self as theory, BloomModel, FprModel, Hashes};
-
-#[derive(Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "kebab-case")]
-pub(super) enum GuardKind {
-    None,
-    Negative,
-    Bitmap,
-    OneHash,
-    Bloom,
-}
+use crate::filter::{BloomFilter, Filter, FilterSpec, SizeGoal, SizeRequest, SizedFilter};
+use crate::scenario::{Case, Choice};
+use crate::theory::filter::FprModel;
 
 pub(super) struct Guard {
     pub kind: GuardKind,
-    /// Its filter, if it is one, and what chance does with that.
-    pub filter: Option<(Index, FprModel)>,
+    pub filter: Option<SizedFilter>,
 }
 
 impl Guard {
-    pub fn of(case: &Case, common: &mut CommonParams) -> Result<Self> {
-        let (kind, hash, keys) = (case.required(&GUARD), common.hash, common.n as f64);
-        let bits = |for_rate: &dyn Fn(f64) -> f64| match case.get(&BITS) {
-            Some(bits) => common.scaled(bits) as f64,
-            None => for_rate(case.required(&P)).min(1e18),
-        };
-        let (scheme, bits, k, outlook) = match kind {
+    pub fn new(case: &Case, common: &mut CommonParams) -> Result<Self> {
+        let kind = case.required(&GUARD);
+        let filter_name = match kind {
             GuardKind::None | GuardKind::Negative => return Ok(Self { kind, filter: None }),
-            GuardKind::Bitmap => {
-                let [bits, _] =
-                    bitmap::universes(case, &GUARD, common, common.n, common.full_n as f64)?;
-                (Scheme::Integer(common.encoding), bits, 1, FprModel::of_bitmap(bits, keys))
-            }
-            GuardKind::OneHash => {
-                let bits = bits(&|rate| theory::bits_for_k(keys, rate, 1));
-                let scatter = BloomModel {
-                    range: Some(f64::from(hash.width).exp2()),
-                    ..BloomModel::ideal(bits, 1)
-                };
-                (Scheme::Digest, bits, 1, scatter.outlook(Hashes { keys, width: None }))
-            }
-            GuardKind::Bloom => {
-                let bits = bits(&|rate| theory::bits_for(keys, rate));
-                let k = theory::best_k(bits, keys, MAX_POSITIONS);
-                (
-                    Scheme::Mixed,
-                    bits,
-                    k,
-                    BloomModel::ideal(bits, k).outlook(Hashes { keys, width: Some(hash.width) }),
-                )
-            }
+            GuardKind::Bloom => "standard",
+            GuardKind::Bitmap | GuardKind::OneHash => kind.name(),
         };
-        Ok(Self {
-            kind,
-            filter: Some((Index { scheme, hash, k, bits: bits as u64, range: None }, outlook)),
-        })
+        let spec: &FilterSpec =
+            Choice::from_name(filter_name).expect("a guard names a filter of the list");
+        let rows = common.n as f64;
+        let full_rows = common.full_n as f64;
+        let (bits_or_rate, universe) = if spec.is_exact {
+            (SizeGoal::Rate(0.0), Universe::new(case, &GUARD, common, common.n, full_rows)?)
+        } else if let Some(bits) = case.get(&BITS) {
+            (SizeGoal::BitsPerKey(common.scaled(bits) as f64 / rows), Universe::default())
+        } else {
+            (SizeGoal::Rate(case.required(&P)), Universe::default())
+        };
+        let request = SizeRequest {
+            goal: bits_or_rate,
+            capacity: rows,
+            full_capacity: full_rows,
+            keys: rows,
+            k: None,
+            hash: common.hash,
+            digest_bits: common.hash.width,
+            encoding: common.encoding,
+            universe: universe.scaled,
+        };
+        Ok(Self { kind, filter: Some(SizedFilter::new(spec, case, request)) })
+    }
+
+    pub fn caches_absence(&self) -> bool {
+        self.kind == GuardKind::Negative
+    }
+
+    pub fn model(&self) -> Option<FprModel> {
+        self.filter.as_ref().map(SizedFilter::final_model)
+    }
+
+    /// The share of absent ids that the guard lets through to the cache.
+    pub fn pass_rate(&self) -> f64 {
+        self.model().map_or(1.0, |model| model.rate())
     }
 
     pub fn bytes(&self) -> u64 {
-        self.filter.map_or(0, |(index, _)| index.bits.div_ceil(8))
+        self.filter.as_ref().map_or(0, |filter| filter.dimensions.bytes())
     }
 
-    /// The share of absent ids that it lets through to the cache.
-    pub fn rate(&self) -> f64 {
-        self.filter.map_or(1.0, |(_, outlook)| outlook.rate())
-    }
-
-    /// The bytes that it takes to build, beside its own.
+    /// The bytes that building the filter takes, beside the filter's own.
     pub fn scratch(&self, threads: u64) -> u64 {
-        self.filter.map_or(0, |_| BloomFilter::ample_scratch(self.bytes(), threads))
+        self.filter.as_ref().map_or(0, |_| BloomFilter::ample_scratch(self.bytes(), threads))
     }
 
-    pub fn build(&self, rows: Stream<'_>, count: u64) -> Result<Option<BloomFilter>> {
-        let Some((index, _)) = self.filter else { return Ok(None) };
-        let mut filter = BloomFilter::new(
-            index,
-            0..index.bits,
-            self.scratch(rayon::current_num_threads() as u64),
-        )?;
-        filter.insert_all(&rows, 0..count).map(|_| Some(filter))
+    pub fn build(&self, rows: Stream<'_>, count: u64) -> Result<Option<Box<dyn Filter>>> {
+        let Some(sized) = &self.filter else { return Ok(None) };
+        let scratch = self.scratch(rayon::current_num_threads() as u64);
+        let mut filter = sized.design.build(0..sized.dimensions.bits as u64, scratch)?;
+        filter.insert_all(&rows, 0..count)?;
+        Ok(Some(filter))
     }
 }

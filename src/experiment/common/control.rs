@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::error::{Error, Result};
 
@@ -12,11 +12,11 @@ pub(crate) struct Control {
     cancelled: AtomicBool,
     is_paused: AtomicBool,
     done: AtomicU64,
-    /// Held while operations are timed, and while a front end draws.
-    floor: Mutex<()>,
-    is_floor_wanted: AtomicBool,
-    /// Held while there is something on a server that must be removed.
-    untidy: Mutex<()>,
+    /// This is held while operations are timed, and while a front end draws.
+    timing_lock: Mutex<()>,
+    is_timing_lock_wanted: AtomicBool,
+    /// This is held while a real server has something of ours that must be removed.
+    cleanup_lock: Mutex<()>,
 }
 
 impl Control {
@@ -42,29 +42,29 @@ impl Control {
         self.check()
     }
 
-    /// Keeps front ends from drawing for as long as it is held. Hold it briefly.
+    /// Keeps front ends from drawing while the guard is held, which should be brief.
     pub fn exclusive(&self) -> MutexGuard<'_, ()> {
-        while self.is_floor_wanted.load(Relaxed) {
+        while self.is_timing_lock_wanted.load(Relaxed) {
             std::thread::yield_now();
         }
-        self.floor.lock().unwrap_or_else(PoisonError::into_inner)
+        self.timing_lock.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Does `work` while nothing is timed, unless a long operation is under way.
+    /// Does `work` while nothing is being timed. Returns `None` if a long operation is under way.
     pub fn between_timings<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        const PATIENCE: Duration = Duration::from_millis(2);
-        self.is_floor_wanted.store(true, Relaxed);
-        let floor = self.floor.try_lock().or_else(|_| {
-            std::thread::sleep(PATIENCE);
-            self.floor.try_lock()
+        const TIMEOUT: Duration = Duration::from_millis(2);
+        self.is_timing_lock_wanted.store(true, Relaxed);
+        let guard = self.timing_lock.try_lock().or_else(|_| {
+            std::thread::sleep(TIMEOUT);
+            self.timing_lock.try_lock()
         });
-        self.is_floor_wanted.store(false, Relaxed);
-        floor.ok().map(|_held| work())
+        self.is_timing_lock_wanted.store(false, Relaxed);
+        guard.ok().map(|_held| work())
     }
 
-    /// Keeps the process from ending for as long as it is held.
+    /// Keeps the process from ending while the guard is held.
     pub fn cleanup_guard(&self) -> MutexGuard<'_, ()> {
-        self.untidy.lock().unwrap_or_else(PoisonError::into_inner)
+        self.cleanup_lock.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn done(&self) -> u64 {
@@ -73,26 +73,5 @@ impl Control {
 
     pub fn set_done(&self, work: u64) {
         self.done.store(work, Relaxed);
-    }
-}
-
-/// Keeps live updates to twenty a second, and to a fiftieth of the run's time.
-pub(crate) struct Throttle {
-    next: Instant,
-}
-
-impl Throttle {
-    const SHORTEST_GAP: Duration = Duration::from_millis(50);
-
-    pub fn new() -> Self {
-        Self { next: Instant::now() + Self::SHORTEST_GAP }
-    }
-
-    pub fn run_if_due(&mut self, update: impl FnOnce()) {
-        let start = Instant::now();
-        if start >= self.next {
-            update();
-            self.next = Instant::now() + Self::SHORTEST_GAP.max(start.elapsed() * 50);
-        }
     }
 }

@@ -1,12 +1,12 @@
-//! From a case's parameters to its hash.
+//! The parameters that choose a case's hash.
 
 use crate::error::Result;
 use crate::hash::Hash;
 use crate::keys::{Keys, Radix};
 use crate::scenario::{Case, Domain, Param, impl_choice};
 
-/// With fewer digests, that none has a letter or a high bit may be chance.
-const ENOUGH_TO_DOUBT: u64 = 30;
+/// Among fewer digests than this, it may be chance that none has a letter or a high bit.
+const MIN_DIGESTS_TO_WARN: u64 = 30;
 
 /// An experiment in which some cases bring their own hash declares this again, with a condition.
 pub(crate) const fn hash_param() -> Param<Hash> {
@@ -42,8 +42,9 @@ pub(crate) fn chosen(case: &Case) -> Result<Hash> {
     }
 }
 
-/// `fixed` is that of a program which leaves no choice. A given hash takes its width from `keys`.
-pub(crate) fn settle(
+/// Decides the case's hash. `fixed` is the hash of an imitated program, which leaves no choice.
+/// A `given` hash takes its width from the digests in `keys`.
+pub(crate) fn resolve(
     case: &mut Case,
     fixed: Option<Hash>,
     keys: &Keys,
@@ -63,15 +64,19 @@ pub(crate) fn settle(
         case.reject(&[&HASH], "`hash = given` needs a file of digests")
             .help("hashlab keys | my-hash | hashlab run uniformity --keys - --set hash=given")
     })?;
-    let (shape, is_hex) = (file.digest_shape, case.get(&RADIX) == Some(Radix::Hex));
-    let width = case
-        .get(&WIDTH)
-        .map_or(if is_hex { 4 * shape.most_hex_digits } else { 64 }, |width| width as u32);
-    if file.len() >= ENOUGH_TO_DOUBT && is_hex && !shape.has_letters && !case.is_given(&RADIX) {
-        warnings.push("no digest has a letter; if they are decimal, set radix=10".into());
-    } else if file.len() >= ENOUGH_TO_DOUBT && shape.most_bits < width && !case.has(&WIDTH) {
-        let bits = shape.most_bits;
-        warnings.push(format!("every digest fits {bits} of its {width} bits; if the hash has no more, set width={bits}"));
+    let shape = file.digest_shape;
+    let is_hex = case.get(&RADIX) == Some(Radix::Hex);
+    let apparent_width = if is_hex { 4 * shape.max_hex_digits } else { 64 };
+    let width = case.get(&WIDTH).map_or(apparent_width, |width| width as u32);
+    if file.len() >= MIN_DIGESTS_TO_WARN {
+        if is_hex && !shape.has_letters && !case.is_given(&RADIX) {
+            warnings.push("no digest has a letter; if they are decimal, set radix=10".into());
+        } else if shape.max_bits < width && !case.has(&WIDTH) {
+            let bits = shape.max_bits;
+            warnings.push(format!(
+                "every digest fits {bits} of its {width} bits; if the hash has no more, set width={bits}"
+            ));
+        }
     }
     case.resolve(&WIDTH, width.into());
     Ok(hash.cut_to(width))

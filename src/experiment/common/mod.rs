@@ -1,18 +1,31 @@
 //! What the experiments share: their common parameters, the loop over trials, and the report.
 
 pub(crate) mod bitmap;
-pub(crate) mod control;
+mod context;
+mod control;
+mod definition;
 pub(crate) mod hash_params;
 pub(crate) mod key_params;
+pub(crate) mod key_source;
 pub(crate) mod latency;
-pub(crate) mod listing;
+mod listing;
+pub(crate) mod loads;
 pub(crate) mod params;
-pub(crate) mod report;
-pub(crate) mod spread;
+mod report;
+mod setup;
 pub(crate) mod stream;
-pub(crate) mod study;
+mod study;
+mod throttle;
 pub(crate) mod traffic;
+pub(crate) mod traffic_rows;
+mod trials;
 
-pub(crate) use control::{Control, Throttle};
-pub(crate) use key_params::Context;
-pub(crate) use report::Report;
+pub(crate) use context::{Context, KeyFiles, PROGRAM_MEMORY, ServerFiles};
+pub(crate) use control::Control;
+pub(crate) use definition::Experiment;
+pub(crate) use listing::Listing;
+pub(crate) use report::{Report, max_of, mean_of};
+pub(crate) use setup::CommonParams;
+pub(crate) use study::{Cost, Study, Trial};
+pub(crate) use throttle::Throttle;
+pub(crate) use trials::{Prepared, Runner};

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use crate::record::{Figure, Finding, Metric, Point, Row, RowBuilder};
 
-use crate::record::{Figure, Finding, Metric, Point, Row, RowBuilder, Verdict};
-
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Report {
     pub rows: Vec<Row>,
     pub figures: Vec<Figure>,
@@ -16,29 +14,30 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn add(&mut self, reading: RowBuilder) -> &Row {
-        let spends_alpha = reading.spends_alpha();
-        let row = reading.into_row();
+    pub(crate) fn add(&mut self, builder: RowBuilder) -> &Row {
+        let spends_alpha = builder.spends_alpha();
+        let row = builder.into_row();
         if spends_alpha && !self.gated.contains(&row.metric) {
             self.gated.insert(row.metric.clone());
         }
         self.rows.push_mut(row)
     }
 
+    /// The first row of a metric.
+    pub(crate) fn row(&self, metric: &Metric) -> Option<&Row> {
+        self.rows_of(metric).next()
+    }
+
     pub(crate) fn rows_of(&self, metric: &Metric) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(move |row| row.metric == metric.name)
     }
 
-    /// A series as points: at its numbers, or at 0, 1, 2 if it goes by name.
+    /// Turns a series into points. A series of names is placed at 0, 1, 2 and so on.
     pub(crate) fn points(&self, metric: &Metric) -> Vec<Point> {
         (0..)
             .zip(self.rows_of(metric))
             .map(|(index, row)| Point::from_row(row, row.x.unwrap_or(index.into())))
             .collect()
-    }
-
-    pub(crate) fn has(&self, verdict: Verdict) -> bool {
-        self.rows.iter().any(|row| row.verdict == verdict)
     }
 }
 

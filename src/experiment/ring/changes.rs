@@ -1,49 +1,52 @@
 //! The changes of servers to try.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::cluster::{Cluster, generated};
+use indexmap::IndexSet;
+
+use super::cluster::{Cluster, generated_server};
 use super::params::{ADD, ADD_SERVER, REMOVE, REMOVE_SERVER};
 use crate::error::{Error, Result};
 use crate::scenario::{Case, Value};
-use crate::scheme::{Roster, Server};
+use crate::scheme::parse_server;
+use crate::servers::Server;
 use crate::text;
 
-/// `each` builds a placement for every server.
+/// `remove_server = each` builds a placement for every server, which takes quadratic time.
 const MAX_SERVERS_FOR_EACH: usize = 2_000;
 
+/// A server is known by its index in the list before the change. Newcomers follow that list.
 pub(super) enum Change {
-    /// These join at the list's end.
     Join(Vec<Server>),
-    /// Those at these places leave. The places are in order.
+    /// The servers at these indices leave. The indices are sorted.
     Leave(Vec<usize>),
 }
 
 impl Change {
-    pub fn applied(&self, servers: &[Server]) -> Vec<Server> {
+    pub fn applied_to(&self, servers: &[Server]) -> Vec<Server> {
         match self {
             Self::Join(newcomers) => [servers, newcomers].concat(),
             Self::Leave(_) => {
-                let places = self.places(servers.len()).into_iter();
-                places.map(|place| servers[place as usize].clone()).collect()
+                let remaining = self.indices_after(servers.len()).into_iter();
+                remaining.map(|index| servers[index as usize].clone()).collect()
             }
         }
     }
 
-    /// For each server after it, its place among the `before` servers and then the newcomers.
-    pub fn places(&self, before: usize) -> Vec<u32> {
+    /// The indices of the servers that are there after the change.
+    pub fn indices_after(&self, size_before: usize) -> Vec<u32> {
         match self {
-            Self::Join(newcomers) => (0..(before + newcomers.len()) as u32).collect(),
-            Self::Leave(leavers) => (0..before as u32)
-                .filter(|&place| leavers.binary_search(&(place as usize)).is_err())
+            Self::Join(newcomers) => (0..(size_before + newcomers.len()) as u32).collect(),
+            Self::Leave(leavers) => (0..size_before as u32)
+                .filter(|&index| leavers.binary_search(&(index as usize)).is_err())
                 .collect(),
         }
     }
 
-    /// The places of the servers that come or go.
-    pub fn changed(&self, before: usize) -> Vec<usize> {
+    /// The indices of the servers that come or go.
+    pub fn changed(&self, size_before: usize) -> Vec<usize> {
         match self {
-            Self::Join(newcomers) => (before..before + newcomers.len()).collect(),
+            Self::Join(newcomers) => (size_before..size_before + newcomers.len()).collect(),
             Self::Leave(leavers) => leavers.clone(),
         }
     }
@@ -51,21 +54,23 @@ impl Change {
 
 pub(super) struct Changes {
     pub join: Option<Change>,
-    /// None, one, or with `each` one for every server.
-    pub leaves: Vec<Change>,
+    /// There is at most one removal, unless each server is removed in turn.
+    pub removals: Vec<Change>,
 }
 
 impl Changes {
-    pub fn of(cluster: &mut Cluster, case: &mut Case) -> Result<Self> {
+    pub fn new(cluster: &mut Cluster, case: &mut Case) -> Result<Self> {
         let newcomers = newcomers(cluster, case)?;
         let join = (!newcomers.is_empty()).then_some(Change::Join(newcomers));
         if let Some(join) = &join {
-            cluster.check(&join.applied(&cluster.servers), case, &[&ADD_SERVER, &ADD])?;
+            cluster.check(&join.applied_to(&cluster.servers), case, &[&ADD_SERVER, &ADD])?;
         }
-        let mut leaves = leaves(cluster, case)?;
-        let left =
-            leaves.iter().map(|leave| cluster.takers(&leave.applied(&cluster.servers))).min();
-        if let Some(left) = left.filter(|&left| left < cluster.copies) {
+
+        let mut removals = removals(cluster, case)?;
+        let usable_after =
+            |removal: &Change| cluster.usable_servers(&removal.applied_to(&cluster.servers));
+        let fewest_left = removals.iter().map(usable_after).min();
+        if let Some(left) = fewest_left.filter(|&left| left < cluster.copies) {
             let all = text::counted(cluster.size() as u64, "server");
             let outcome = match left {
                 0 => format!("leave none of the {all} to take a key"),
@@ -79,67 +84,67 @@ impl Changes {
             }
             cluster.warnings.push(format!("no server is removed, since that would {outcome}"));
             case.resolve(&REMOVE, 0);
-            leaves.clear();
+            removals.clear();
         }
-        Ok(Self { join, leaves })
+        Ok(Self { join, removals })
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Change> {
-        self.join.iter().chain(&self.leaves)
+        self.join.iter().chain(&self.removals)
     }
 
-    /// Whether every server is removed in turn, to find the worst one to lose.
-    pub fn tries_each(&self) -> bool {
-        self.leaves.len() > 1
+    /// Returns true if every server is removed in turn, to find the worst one to lose.
+    pub fn removes_each(&self) -> bool {
+        self.removals.len() > 1
     }
 }
 
 fn newcomers(cluster: &Cluster, case: &Case) -> Result<Vec<Server>> {
     let taken: HashSet<&str> = cluster.servers.iter().map(|server| server.name.as_str()).collect();
-    let Some(ref line) = case.get(&ADD_SERVER) else {
-        let all = (cluster.size() as u64..).map(|place| generated(cluster.kind, place));
-        let fresh = all.filter(|server| !taken.contains(server.name.as_str()));
-        return Ok(fresh.take(case.required(&ADD) as usize).collect());
+    let Some(line) = case.get(&ADD_SERVER) else {
+        let candidates =
+            (cluster.size() as u64..).map(|index| generated_server(cluster.spec, index));
+        let unused = candidates.filter(|server| !taken.contains(server.name.as_str()));
+        return Ok(unused.take(case.required(&ADD) as usize).collect());
     };
-    let mut roster = Roster::default();
-    let problem = match (roster.add_line(line), &roster.servers[..]) {
-        (Err(problem), _) => problem,
-        (_, []) => format!("`{}` names no server", text::excerpt(line)),
-        (_, [server, ..]) if taken.contains(server.name.as_str()) => {
-            format!("the server `{}` is there already", text::excerpt(&server.name))
-        }
-        _ => return Ok(roster.servers),
-    };
-    Err(case.reject(&[&ADD_SERVER], problem))
+    let server = parse_server(&line).map_err(|problem| case.reject(&[&ADD_SERVER], problem))?;
+    if taken.contains(server.name.as_str()) {
+        let message = format!("the server `{}` is there already", text::excerpt(&server.name));
+        return Err(case.reject(&[&ADD_SERVER], message));
+    }
+    Ok(vec![server])
 }
 
-fn leaves(cluster: &Cluster, case: &Case) -> Result<Vec<Change>> {
+fn removals(cluster: &Cluster, case: &Case) -> Result<Vec<Change>> {
     let size = cluster.size();
-    let typed = case.get(&REMOVE_SERVER);
-    let Some(typed) = typed.as_deref() else {
+    let Some(wanted) = case.get(&REMOVE_SERVER) else {
         let first = size.saturating_sub(case.required(&REMOVE) as usize);
-        return Ok(Vec::from_iter((first < size).then(|| Change::Leave((first..size).collect()))));
+        return Ok(if first < size {
+            vec![Change::Leave((first..size).collect())]
+        } else {
+            Vec::new()
+        });
     };
-    let names: indexmap::IndexSet<&str> =
-        cluster.servers.iter().map(|server| server.name.as_str()).collect();
-    if let Some(place) = names.get_index_of(typed) {
-        return Ok(vec![Change::Leave(vec![place])]);
+    let names: IndexSet<&str> = cluster.servers.iter().map(|server| server.name.as_str()).collect();
+    // A server's own name comes first, even if it is `each` or holds a comma.
+    if let Some(index) = names.get_index_of(wanted.as_str()) {
+        return Ok(vec![Change::Leave(vec![index])]);
     }
-    if text::fold(typed) == "each" {
+    if text::fold(&wanted) == "each" {
         if size > MAX_SERVERS_FOR_EACH {
-            let most = text::counted(MAX_SERVERS_FOR_EACH as u64, "server");
-            let error = case.reject(&[&REMOVE_SERVER], format!("`each` takes at most {most}"));
+            let limit = text::counted(MAX_SERVERS_FOR_EACH as u64, "server");
+            let error = case.reject(&[&REMOVE_SERVER], format!("`each` takes at most {limit}"));
             return Err(error.help("name the servers to remove"));
         }
-        return Ok((0..size).map(|place| Change::Leave(vec![place])).collect());
+        return Ok((0..size).map(|index| Change::Leave(vec![index])).collect());
     }
-    let place = |name: &str| {
+    let index_of = |name: &str| {
         names.get_index_of(name.trim()).ok_or_else(|| {
-            let unknown = Error::unknown("server", name.trim(), &Vec::from_iter(&names));
-            case.blame(&[&REMOVE_SERVER], unknown)
+            let known: Vec<_> = names.iter().collect();
+            case.blame(&[&REMOVE_SERVER], Error::unknown("server", name.trim(), &known))
         })
     };
-    let places = typed.trim_end_matches([',', ' ']).split(',').map(place);
-    let places = places.collect::<Result<std::collections::BTreeSet<_>>>()?;
-    Ok(vec![Change::Leave(places.into_iter().collect())])
+    let indices: BTreeSet<usize> =
+        wanted.trim_end_matches([',', ' ']).split(',').map(index_of).collect::<Result<_>>()?;
+    Ok(vec![Change::Leave(indices.into_iter().collect())])
 }

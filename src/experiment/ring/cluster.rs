@@ -1,61 +1,57 @@
 //! The servers and their scheme, as a case describes them.
 
 use super::params::{
-    EPSILON, HASH, HASH_TAG, LABEL, POINTS, POSITIONS, PointsKind, REPLICAS, RING_PROBES, SCHEME,
-    SERVER, SERVERS, SERVERS_FILE, SchemeKind, TABLE_SIZE, UPSTREAM, VNODES,
+    self, HASH, REPLICAS, SCHEME, SERVER, SERVER_SOURCES, SERVERS, SERVERS_FILE, UPSTREAM,
 };
 use crate::error::Result;
-use crate::experiment::{Context, common::hash_params};
+use crate::experiment::common::{Context, hash_params};
 use crate::hash::Hash;
-use crate::keys::{Template, TrialSeed};
-use crate::scenario::{Case, ParamSpec, Value};
-use crate::scheme::{Points, RingConfig, Scheme, Server, ServerFile, profiles};
+use crate::keys::TrialSeed;
+use crate::scenario::{Case, Choice, ParamSpec};
+use crate::scheme::{
+    self, CheckParams, ImpliedScheme, KeyHash, Naming, SCHEMES, Scheme, SchemeSpec, ServerFile,
+    Weights,
+};
+use crate::servers::Server;
 use crate::text;
 
-pub(super) static LISTS: &[&ParamSpec] = &[&SERVER.spec, &SERVERS_FILE.spec, &SERVERS.spec];
-
 pub(super) struct Cluster {
-    pub kind: SchemeKind,
-    pub scheme: Scheme,
+    pub spec: &'static SchemeSpec,
+    pub scheme: Box<dyn Scheme>,
     pub hash: Hash,
     pub servers: Vec<Server>,
+    /// The number of servers that hold each key.
     pub copies: usize,
     pub warnings: Vec<String>,
     has_generated_names: bool,
 }
 
 impl Cluster {
-    pub fn of(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let (listed, warnings) = match (case.value(&SERVER), case.get(&SERVERS_FILE)) {
-            (Some(Value::Servers(servers)), _) => (Some(servers.clone()), Vec::new()),
-            (_, Some(input)) => {
-                let lines = context.server_lines(&input);
-                let file = lines
-                    .and_then(|lines| {
-                        ServerFile::parse(&lines, case.get(&UPSTREAM).as_deref(), &input)
-                    })
-                    .map_err(|error| case.blame(LISTS, error))?;
-                follow_upstream(case, &file)?;
-                case.note_input(&SERVERS_FILE, Some(file.digest()));
-                (Some(file.servers), file.warnings)
-            }
-            _ => (None, Vec::new()),
+    pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
+        let (listed, warnings) = match read_servers_file(case, context)? {
+            Some(file) => (Some(file.servers), file.warnings),
+            None => (case.get(&SERVER), Vec::new()),
         };
-        let kind = case.required(&SCHEME);
-        let (scheme, hash) = (scheme(kind, case), hash(kind, case)?);
-        let generated = || (0..case.required(&SERVERS)).map(|at| generated(kind, at));
+        let spec = case.required(&SCHEME);
+        let hash = match spec.key_hash {
+            KeyHash::Any => hash_params::chosen(case)?,
+            KeyHash::Fixed { choose, .. } => choose(case, case.get(&HASH).map(|hash| hash.name))?,
+        };
+        let generate = || (0..case.required(&SERVERS)).map(|index| generated_server(spec, index));
         let mut cluster = Self {
-            has_generated_names: listed.is_none(),
-            servers: listed.unwrap_or_else(|| generated().collect()),
-            copies: case.required(&REPLICAS) as usize,
-            kind,
-            scheme,
+            spec,
+            scheme: (spec.configure)(case),
             hash,
+            has_generated_names: listed.is_none(),
+            servers: listed.unwrap_or_else(|| generate().collect()),
+            copies: case.required(&REPLICAS) as usize,
             warnings,
         };
-        cluster.check(&cluster.servers, case, LISTS)?;
-        if !cluster.scheme.has_weights() {
-            cluster.servers.iter_mut().for_each(|server| server.weight = 1.0);
+        cluster.check(&cluster.servers, case, SERVER_SOURCES)?;
+        if spec.weights == Weights::Equal {
+            for server in &mut cluster.servers {
+                server.weight = 1.0;
+            }
         }
         Ok(cluster)
     }
@@ -64,118 +60,121 @@ impl Cluster {
         self.servers.len()
     }
 
-    pub fn varies_with_seed(&self) -> bool {
-        self.has_generated_names && self.scheme.uses_names()
+    pub fn takes_any_hash(&self) -> bool {
+        matches!(self.spec.key_hash, KeyHash::Any)
     }
 
-    /// Its servers, or those after a change, under the names that they have in this draw.
-    pub fn for_trial(&self, servers: &[Server], trial_seed: TrialSeed) -> Vec<Server> {
+    /// Returns true if each seed gives the servers other names, and so another placement.
+    pub fn varies_with_seed(&self) -> bool {
+        self.has_generated_names && self.spec.naming == Naming::Hashed
+    }
+
+    /// Gives `servers` the names that they have in one trial.
+    pub fn named_for_trial(&self, servers: &[Server], seed: TrialSeed) -> Vec<Server> {
         let mut servers = servers.to_vec();
-        if self.varies_with_seed() && trial_seed != TrialSeed::default() {
-            servers
-                .iter_mut()
-                .for_each(|server| server.name += &format!(".{:08x}", trial_seed.0 >> 32));
+        if self.varies_with_seed() && seed != TrialSeed::default() {
+            for server in &mut servers {
+                server.name = format!("{}.{:08x}", server.name, seed.0 >> 32);
+            }
         }
         servers
     }
 
-    /// How many of `servers` can be given a key.
-    pub fn takers(&self, servers: &[Server]) -> usize {
-        match self.scheme.circle() {
-            Some(circle) => {
-                circle.points.counts(servers).iter().filter(|&&count| count > 0).count()
-            }
+    /// Counts the servers that can be given a key. On a ring, a server may have no points.
+    pub fn usable_servers(&self, servers: &[Server]) -> usize {
+        match self.scheme.ring_layout() {
+            Some(layout) => layout.point_counts(servers).iter().filter(|&&count| count > 0).count(),
             None => servers.len(),
         }
     }
+
+    /// Fails if the scheme cannot have these servers. `sources` are the parameters that list them.
+    pub fn check(&self, servers: &[Server], case: &Case, sources: &[&ParamSpec]) -> Result<()> {
+        let name = self.spec.name;
+        if self.hash.is_given() && self.spec.naming == Naming::Hashed {
+            let suitable = schemes_where(|spec| {
+                spec.naming != Naming::Hashed && matches!(spec.key_hash, KeyHash::Any)
+            });
+            let message = format!("{name} hashes the servers' names, which `hash = given` cannot");
+            return Err(case.reject(&[&HASH], message).help(format!("use {suitable}")));
+        }
+        self.check_weights(servers, case, sources)?;
+        self.scheme.check(&CheckParams { servers, hash: self.hash, case, sources })?;
+
+        let copies = self.copies;
+        if copies > 1 && !self.spec.has_replicas {
+            let suitable = schemes_where(|spec| spec.has_replicas);
+            let message = format!("`replicas` is {copies}, but {name} gives a key one server");
+            return Err(case.reject(&[&REPLICAS], message).help(format!("use {suitable}")));
+        }
+        let usable = self.usable_servers(servers);
+        if copies > usable {
+            let usable = text::counted(usable as u64, "server");
+            let message = format!("`replicas` is {copies}, but only {usable} can take a key");
+            return Err(case.reject(&[&REPLICAS], message).help("each copy needs its own server"));
+        }
+        Ok(())
+    }
+
+    fn check_weights(&self, servers: &[Server], case: &Case, sources: &[&ParamSpec]) -> Result<()> {
+        let (offender, rule, help) = match self.spec.weights {
+            Weights::Any => return Ok(()),
+            Weights::Equal => (
+                servers.iter().find(|server| server.weight != servers[0].weight),
+                "has no weights",
+                format!(
+                    "use equal weights, or a `scheme` that has them, such as {}",
+                    schemes_where(|spec| spec.weights == Weights::Any)
+                ),
+            ),
+            Weights::WholeNumbers => (
+                servers.iter().find(|server| server.weight.fract() != 0.0),
+                "takes only whole weights",
+                "multiply all weights until they are whole".into(),
+            ),
+        };
+        let Some(server) = offender else { return Ok(()) };
+        let message = format!("{} {rule}, but {}", self.spec.name, server.describe_weight());
+        Err(case.reject(sources, message).help(help))
+    }
 }
 
-/// The server at this place of a generated list. Kafka numbers its partitions from 0.
-pub(super) fn generated(kind: SchemeKind, place: u64) -> Server {
-    let name = match kind {
-        SchemeKind::Kafka => place.to_string(),
-        _ => format!("server-{}", place + 1),
+/// Names the first two schemes that have some property, as a suggestion.
+fn schemes_where(is_suitable: fn(&SchemeSpec) -> bool) -> String {
+    let suitable = SCHEMES.iter().filter(|spec| is_suitable(spec));
+    text::alternatives(&suitable.take(2).map(|spec| spec.name).collect::<Vec<_>>())
+}
+
+pub(super) fn generated_server(spec: &SchemeSpec, index: u64) -> Server {
+    let name = match spec.naming {
+        Naming::Numbered => index.to_string(),
+        Naming::Hashed | Naming::Ignored => format!("server-{}", index + 1),
     };
     Server { name, weight: 1.0 }
 }
 
-pub(super) fn fair_shares(servers: &[Server]) -> Vec<f64> {
-    let total: f64 = servers.iter().map(|server| server.weight).sum();
-    servers.iter().map(|server| server.weight / total).collect()
+fn read_servers_file(case: &mut Case, context: &Context<'_>) -> Result<Option<ServerFile>> {
+    let Some(input) = case.get(&SERVERS_FILE) else { return Ok(None) };
+    let file = context
+        .server_lines(&input)
+        .and_then(|lines| scheme::read_server_file(&lines, case.get(&UPSTREAM).as_deref(), &input))
+        .map_err(|error| case.blame(SERVER_SOURCES, error))?;
+    if !case.is_given(&SCHEME) {
+        adopt_scheme(case, &file.scheme)?;
+    }
+    case.record_file_digest(&SERVERS_FILE, Some(file.digest()));
+    Ok(Some(file))
 }
 
-/// Takes the scheme from an nginx block, so that the wrong ring is never modelled in silence.
-fn follow_upstream(case: &mut Case, file: &ServerFile) -> Result<()> {
-    let Some(upstream) = file.upstream.as_ref().filter(|_| !case.is_given(&SCHEME)) else {
-        return Ok(());
-    };
-    if !upstream.is_consistent {
-        let name = text::excerpt(&upstream.name);
-        let block = if name.is_empty() { "the file".into() } else { format!("the block `{name}`") };
-        return Err(case
-            .reject(LISTS, format!("{block} has no `hash … consistent`, so it names no ring"))
-            .help(
-                "say which `scheme` to model: --set scheme=nginx shows what that line would do",
-            ));
-    }
-    case.resolve(&SCHEME, SchemeKind::Nginx);
-    match case.drop_unused() {
-        None => Ok(()),
-        Some(error) => Err(error.help(
-            "the block's `hash … consistent` selects nginx, whose ring is fixed; \
-             --set scheme=ring models a generic ring of these servers",
-        )),
-    }
-}
-
-fn scheme(kind: SchemeKind, case: &Case) -> Scheme {
-    let fixed = |points| Scheme::Ring(RingConfig { points, positions: None });
-    let own = || {
-        let vnodes = case.required(&VNODES);
-        let points = match case.required(&POINTS) {
-            PointsKind::Hashes => Points::Hashes { vnodes },
-            PointsKind::Suffix => {
-                let template = Template::parse(&case.required(&LABEL), &["server", "i"]);
-                Points::Labels { template, vnodes }
-            }
-        };
-        RingConfig { points, positions: case.get(&POSITIONS) }
-    };
-    match kind {
-        SchemeKind::Ring => Scheme::Ring(own()),
-        SchemeKind::Modulo | SchemeKind::Kafka => Scheme::Modulo,
-        SchemeKind::Jump => Scheme::Jump,
-        SchemeKind::Rendezvous => Scheme::Rendezvous,
-        SchemeKind::Maglev => Scheme::Maglev { table_size: case.required(&TABLE_SIZE) },
-        SchemeKind::MultiProbe => Scheme::multi_probe(case.required(&RING_PROBES) as u32),
-        SchemeKind::Bounded => Scheme::Bounded { circle: own(), epsilon: case.required(&EPSILON) },
-        SchemeKind::Nginx => fixed(Points::Nginx),
-        SchemeKind::Ketama => fixed(Points::Ketama),
-        SchemeKind::Twemproxy => fixed(Points::Twemproxy),
-        SchemeKind::RedisCluster => Scheme::RedisCluster,
-    }
-}
-
-fn hash(kind: SchemeKind, case: &Case) -> Result<Hash> {
-    let named = |name| Hash::named(name).expect("one of the list");
-    let tag = match case.get(&HASH_TAG).map(|tag| tag.as_bytes().try_into()) {
-        None => None,
-        Some(Ok(tag)) => Some(tag),
-        Some(Err(_)) => {
-            return Err(
-                case.reject(&[&HASH_TAG], "`hash_tag` must be two characters, as in \"{}\"")
-            );
+/// Takes the scheme from a configuration file, so that the wrong one is never modelled in silence.
+fn adopt_scheme(case: &mut Case, implied: &ImpliedScheme) -> Result<()> {
+    match implied {
+        ImpliedScheme::Any => Ok(()),
+        ImpliedScheme::Unsupported(error) => Err(case.blame(SERVER_SOURCES, error.clone())),
+        ImpliedScheme::Named { name, unused_param_help } => {
+            let spec = Choice::from_name(name).expect("a reader names a scheme of the list");
+            case.resolve(&SCHEME, spec);
+            case.remove_unused(&params::all()).map_err(|error| error.help(unused_param_help))
         }
-    };
-    Ok(match kind {
-        SchemeKind::Nginx => named("crc32"),
-        SchemeKind::Ketama => profiles::KETAMA_HASH,
-        SchemeKind::Twemproxy if case.get(&HASH).map(|hash| hash.name) == Some("md5") => {
-            profiles::KETAMA_HASH.tagged(tag)
-        }
-        SchemeKind::Twemproxy => profiles::TWEMPROXY_HASH.tagged(tag),
-        SchemeKind::RedisCluster => profiles::REDIS_HASH,
-        SchemeKind::Kafka => profiles::KAFKA_HASH,
-        _ => hash_params::chosen(case)?,
-    })
+    }
 }

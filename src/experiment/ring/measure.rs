@@ -1,244 +1,273 @@
 //! Routes every key and every request, before and after each change of servers.
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::RingStudy;
 use super::changes::Change;
-use super::cluster::fair_shares;
-use super::laws::Evenness;
-use super::picture::View;
 use super::routes::{After, Routes};
+use super::sample::{Balance, Moved, Removal, RingView, Sample};
+use super::setup::Setup;
 use crate::error::Result;
-use crate::experiment::Cost;
-use crate::experiment::common::stream::{Counter, Stream};
-use crate::experiment::common::study::Trial;
+use crate::experiment::common::stream::Stream;
 use crate::experiment::common::traffic::TrafficSample;
-use crate::filter::Source;
-use crate::keys::{BATCH, Indices};
-use crate::scheme::{Arrivals, Audit, BuildParams, Placement, Server};
+use crate::experiment::common::{Control, Cost, Trial};
+use crate::filter::KeySource;
+use crate::keys::{BATCH, Indices, Keys, TrialSeed};
+use crate::scheme::{AllKeys, BuildParams, Placement, PointAudit};
+use crate::servers::{Server, fair_shares};
 use crate::theory::occupancy::Collisions;
 
-/// A server's name, counts and rows.
+/// The memory of a server's name, counts and rows.
 const BYTES_PER_SERVER: u64 = 2048;
 /// Changes share a pass over the keys, and so their hashing, while their placements are small.
-const MAX_CHANGES_A_PASS: u64 = 32;
-const BYTES_A_PASS: u64 = 8 << 20;
-/// Rough nanoseconds to make and hash a key.
+const MAX_CHANGES_PER_PASS: u64 = 32;
+const MAX_BYTES_PER_PASS: u64 = 8 << 20;
+/// The rough nanoseconds to make and hash a key.
 const HASH_WORK: u64 = 4;
+const VIEW_STEPS: u64 = 360;
+/// More servers than this could not be told apart in a picture.
+const MAX_SERVERS_IN_VIEW: usize = 52;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Sample {
-    /// By server; kept for the first trial only.
-    pub shares: Vec<f64>,
-    pub loads: Vec<u64>,
-    pub of_shares: Evenness,
-    pub of_loads: Evenness,
-    pub imbalance: Option<f64>,
-    pub audit: Audit,
-    pub lookup_ns: Option<f64>,
-    pub traffic: Option<TrafficSample>,
-    pub join: Option<Moved>,
-    pub view: Option<View>,
-    pub view_after_join: Option<View>,
-    /// The one removal, or the worst of them.
-    pub loss: Option<Loss>,
-    /// For each removal, the busiest survivor over its fair share.
-    pub peaks_without: Vec<f64>,
+/// The longest list of servers that a trial builds a placement for.
+fn largest_cluster(setup: &Setup) -> Vec<Server> {
+    let servers = &setup.cluster.servers;
+    setup.changes.join.as_ref().map_or_else(|| servers.clone(), |join| join.applied_to(servers))
 }
 
-/// Copies of keys that come to a server which did not hold them.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Moved {
-    pub all: u64,
-    /// Those that a newcomer takes, or that a leaver held.
-    pub forced: u64,
+fn changes_per_pass(setup: &Setup) -> u64 {
+    let servers = largest_cluster(setup);
+    let placement = setup.cluster.scheme.cost(&servers, setup.cluster.copies).memory;
+    (MAX_BYTES_PER_PASS / (placement + 64 * servers.len() as u64)).clamp(1, MAX_CHANGES_PER_PASS)
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Loss {
-    /// Its place among the removals.
-    pub number: usize,
-    pub moved: Moved,
-    pub peak: f64,
-    /// By server, leavers included: requests, or without skew its keys.
-    pub requests: Vec<f64>,
-    pub view: Option<View>,
-}
+pub(super) fn cost(setup: &Setup, threads: u64) -> Cost {
+    let Setup { cluster, common, .. } = setup;
+    let largest = largest_cluster(setup);
+    let changes = setup.changes.all().count() as u64;
+    let per_pass = changes_per_pass(setup);
+    let layout = cluster.scheme.ring_layout();
 
-struct AllKeys<'a>(Stream<'a>, u64);
-
-impl Arrivals for AllKeys<'_> {
-    fn count(&self) -> u64 {
-        self.1
-    }
-
-    fn in_order(&self, visit: &mut dyn FnMut(&[u64])) -> Result<()> {
-        let mut digests = [0; BATCH];
-        self.0.each_batch(0..self.1, &mut |keys| visit(self.0.hash.batch(keys, &mut digests)))
-    }
-}
-
-impl RingStudy {
-    /// The servers of the largest placement.
-    fn most_servers(&self) -> Vec<Server> {
-        let servers = &self.cluster.servers;
-        self.changes.join.as_ref().map_or_else(|| servers.clone(), |join| join.applied(servers))
-    }
-
-    fn changes_a_pass(&self) -> u64 {
-        let servers = self.most_servers();
-        let each =
-            self.cluster.scheme.memory(&servers, self.cluster.copies) + 64 * servers.len() as u64;
-        (BYTES_A_PASS / each).clamp(1, MAX_CHANGES_A_PASS)
-    }
-
-    /// Rough nanoseconds to route a digest through one placement.
-    fn lookup_work(&self) -> u64 {
-        self.cluster.scheme.lookup_work(self.cluster.size()) * self.cluster.copies as u64
-    }
-}
-
-pub(super) fn cost(study: &RingStudy, threads: u64) -> Cost {
-    let RingStudy { cluster, common, .. } = study;
-    let (scheme, servers) = (&cluster.scheme, study.most_servers());
-    let changes = study.changes.all().count() as u64;
-    let passes = changes.div_ceil(study.changes_a_pass()).max(1);
-    let alive = 1 + changes.min(study.changes_a_pass());
-    let lost = scheme.circle().map_or(0.0, |circle| {
-        Collisions { draws: scheme.total_points(&servers), values: circle.size(cluster.hash) }
+    let placements_alive = 1 + changes.min(per_pass);
+    let lost_points = layout.map_or(0.0, |layout| {
+        Collisions { draws: layout.total_points(&largest), values: layout.positions(cluster.hash) }
             .mean()
     });
-    let arrivals = u64::from(scheme.sees_all_keys()) * (HASH_WORK + study.lookup_work());
-    let per_key =
-        passes * HASH_WORK + (passes + changes) * study.lookup_work() + (1 + changes) * arrivals;
-    Cost {
-        memory: alive * scheme.memory(&servers, cluster.copies)
-            + lost as u64 * Audit::BYTES_A_LOSS
-            + servers.len() as u64 * (BYTES_PER_SERVER + 16 * alive * (1 + threads)),
-        work: ((1 + changes) * scheme.build_work(&cluster.servers))
-            .saturating_add(common.n.saturating_mul(per_key))
-            .saturating_add(passes * study.traffic.as_ref().map_or(0, |skew| skew.work(common))),
-        is_timed: false,
-    }
+    let memory = placements_alive * cluster.scheme.cost(&largest, cluster.copies).memory
+        + lost_points as u64 * PointAudit::BYTES_PER_LOST_POINT
+        + largest.len() as u64 * (BYTES_PER_SERVER + 16 * placements_alive * (1 + threads));
+
+    let scheme = cluster.scheme.cost(&cluster.servers, cluster.copies);
+    let passes = changes.div_ceil(per_pass).max(1);
+    let lookup_work = scheme.lookup_work * cluster.copies as u64;
+    let build_work_per_key = if scheme.needs_all_keys { HASH_WORK + lookup_work } else { 0 };
+    let work_per_key =
+        passes * HASH_WORK + (passes + changes) * lookup_work + (1 + changes) * build_work_per_key;
+    let traffic_work = setup.traffic.as_ref().map_or(0, |traffic| traffic.work(common));
+    let work = ((1 + changes) * scheme.build_work)
+        .saturating_add(common.n.saturating_mul(work_per_key))
+        .saturating_add(passes * traffic_work);
+
+    let why_so_large = layout.map(|layout| layout.why_so_large(&cluster.servers));
+    Cost { memory, work, is_timed: false, is_serial: false, why_so_large }
 }
 
-pub(super) fn run(study: &RingStudy, trial: &Trial<'_, Sample>) -> Result<Sample> {
-    let RingStudy { common, cluster, changes, .. } = study;
-    let (keys, servers) = (
-        common.keys.for_trial(trial.trial_seed),
-        cluster.for_trial(&cluster.servers, trial.trial_seed),
-    );
-    let (hash, control, copies, trial_seed) =
-        (common.hash, trial.control, cluster.copies, trial.trial_seed);
-    let stream = |placements: usize| {
-        let work_per_key = HASH_WORK + placements as u64 * study.lookup_work();
-        Stream { keys: &keys, hash, control, work_per_key }
+pub(super) fn run(setup: &Setup, trial: &Trial<'_, Sample>) -> Result<Sample> {
+    let Setup { common, cluster, .. } = setup;
+    let scheme_cost = cluster.scheme.cost(&cluster.servers, cluster.copies);
+    let bench = Bench {
+        setup,
+        control: trial.control,
+        seed: trial.seed,
+        is_first: trial.is_first,
+        keys: common.keys.for_trial(trial.seed),
+        servers: cluster.named_for_trial(&cluster.servers, trial.seed),
+        fair_shares: fair_shares(&cluster.servers),
+        build_work: scheme_cost.build_work,
+        lookup_work: scheme_cost.lookup_work * cluster.copies as u64,
     };
-    let build = |servers: &[Server], earlier| {
-        let keys = &AllKeys(stream(1), common.n);
-        let placement =
-            cluster.scheme.build(&BuildParams { servers, earlier, hash, copies, keys })?;
-        control.advance(cluster.scheme.build_work(&cluster.servers)).map(|()| placement)
-    };
-    let (before, fair) = (build(&servers, None)?, fair_shares(&servers));
-    let router = |afters| Routes { before: &*before, afters, servers: servers.len(), copies };
+    let before = bench.build(&bench.servers, None)?;
 
-    let all: Vec<&Change> = changes.all().collect();
-    let mut groups: Vec<&[&Change]> = all.chunks(study.changes_a_pass() as usize).collect();
-    groups.resize(groups.len().max(1), &[]);
-    let (mut loads, mut traffic, mut join) = (Vec::new(), None, None);
-    let (mut loss, mut peaks_without) = (None::<Loss>, Vec::new());
-    let mut view_after_join = None;
-    let view = |placement: &dyn Placement, places: &[u32]| {
-        trial.is_first.then(|| View::of(cluster, placement, places))?
-    };
-    for group in groups {
-        let after = |&change: &&'_ Change| {
-            let changed = cluster.for_trial(&change.applied(&cluster.servers), trial_seed);
-            let placement = build(&changed, Some(&servers[..]))?;
-            Ok((placement, change.places(servers.len())))
-        };
-        let built = group.par_iter().map(after).collect::<Result<Vec<_>>>()?;
-        let afters = group.iter().zip(built);
-        let afters =
-            afters.map(|(change, (placement, places))| After { change, placement, places });
-        let routes = router(afters.collect());
-        let mut tallies = routes.of_keys(stream(1 + group.len()), common.n)?;
-        loads = tallies.remove(0).loads;
-        traffic = study
-            .traffic
-            .as_ref()
-            .map(|skew| {
-                let bins = servers.len() * (1 + routes.leaves().count());
-                let place = |digests: &mut [u64], keys: Indices<'_>, count: Counter<'_>| {
-                    routes.of_requests(digests, keys, count);
-                };
-                skew.measure(
-                    common,
-                    stream(0),
-                    trial.trial_seed,
-                    (bins, fair.iter().copied()),
-                    place,
-                )
-            })
-            .transpose()?;
-        let requests = traffic.as_mut().map(|traffic| traffic.by_bin.split_off(servers.len()));
-        let mut requests = requests.iter().flat_map(|all| all.chunks(servers.len()));
-
-        for (after, tally) in routes.afters.iter().zip(tallies) {
-            let Change::Leave(leavers) = after.change else {
-                let forced = tally.loads[servers.len()..].iter().sum();
-                join = Some(Moved { all: tally.moved, forced });
-                view_after_join = view(&*after.placement, &after.places);
-                continue;
-            };
-            let forced = leavers.iter().map(|&place| loads[place]).sum();
-            let keys = || tally.loads.iter().map(|&load| load as f64).collect();
-            let requests: Vec<f64> = requests.next().map_or_else(keys, <[f64]>::to_vec);
-            let peak = peak_among(&after.places, &requests, &fair);
-            if loss.as_ref().is_none_or(|worst| peak > worst.peak) {
-                let moved = Moved { all: tally.moved, forced };
-                let view = view(&*after.placement, &after.places);
-                loss = Some(Loss { number: peaks_without.len(), moved, peak, requests, view });
-            }
-            peaks_without.push(peak);
-        }
+    let changes: Vec<&Change> = setup.changes.all().collect();
+    let mut outcomes = Outcomes::default();
+    if changes.is_empty() {
+        bench.pass(&*before, &[], &mut outcomes)?;
     }
+    for group in changes.chunks(changes_per_pass(setup) as usize) {
+        bench.pass(&*before, group, &mut outcomes)?;
+    }
+    let Outcomes { loads, traffic, join, view_after_join, removal, peaks_without } = outcomes;
 
-    let held = (common.n * copies as u64) as f64;
-    let routed: Vec<f64> = loads.iter().map(|&load| load as f64 / held).collect();
+    let routed: Vec<f64> = loads.iter().map(|&load| load as f64 / setup.total_copies()).collect();
     let shares = before.exact_shares().unwrap_or_else(|| routed.clone());
-    let ring = before.ring().zip(cluster.scheme.circle());
+    let ring = before.ring().zip(cluster.scheme.ring_layout());
+    let audit =
+        ring.map(|(ring, layout)| PointAudit::new(ring, layout, &bench.servers, common.hash));
+    let time_lookups = || bench.routes(&*before, Vec::new()).lookup_ns(bench.stream(0), common.n);
+    let all_indices: Vec<u32> = (0..cluster.size() as u32).collect();
     let mut sample = Sample {
-        of_shares: Evenness::of(&shares, &fair),
-        of_loads: Evenness::of(&routed, &fair),
-        imbalance: study.laws.imbalance(ring.map(|(ring, _)| ring.arcs()), &loads),
-        audit: ring
-            .map(|(ring, circle)| Audit::of(ring, circle, &servers, hash))
-            .unwrap_or_default(),
-        lookup_ns: trial.is_first.then(|| router(Vec::new()).lookup_ns(stream(0), common.n)),
+        share_balance: Balance::new(&shares, &bench.fair_shares),
+        load_balance: Balance::new(&routed, &bench.fair_shares),
+        imbalance: setup.model.imbalance(ring.map(|(ring, _)| ring.arcs()), &loads),
+        audit: audit.unwrap_or_default(),
+        lookup_ns: trial.is_first.then(time_lookups),
+        view: bench.view(&*before, &all_indices),
         shares,
         loads,
         traffic,
-        view: view(&*before, &Vec::from_iter(0..servers.len() as u32)),
-        view_after_join,
         join,
-        loss,
+        view_after_join,
+        removal,
         peaks_without,
     };
     if !trial.is_first {
-        (sample.shares, sample.loads, sample.peaks_without) = Default::default();
-        sample.traffic.iter_mut().for_each(|traffic| traffic.by_bin = Vec::new());
-        sample.loss.iter_mut().for_each(|loss| loss.requests = Vec::new());
+        sample.drop_lists_by_server();
     }
     Ok(sample)
 }
 
-/// The busiest of the servers at `places`, over its fair share among them.
-fn peak_among(places: &[u32], requests: &[f64], fair_shares: &[f64]) -> f64 {
-    let each =
-        || places.iter().map(|&place| (requests[place as usize], fair_shares[place as usize]));
-    let (total, weight) = each().fold((0.0, 0.0), |sums, one| (sums.0 + one.0, sums.1 + one.1));
-    each().map(|(requests, fair)| requests / fair).fold(0.0, f64::max) * weight / total
+/// One trial's keys and servers.
+struct Bench<'a> {
+    setup: &'a Setup,
+    control: &'a Control,
+    seed: TrialSeed,
+    is_first: bool,
+    keys: Keys,
+    servers: Vec<Server>,
+    fair_shares: Vec<f64>,
+    build_work: u64,
+    lookup_work: u64,
+}
+
+/// The parts of a [`Sample`] that the passes over the keys fill in.
+#[derive(Default)]
+struct Outcomes {
+    loads: Vec<u64>,
+    traffic: Option<TrafficSample>,
+    join: Option<Moved>,
+    view_after_join: Option<RingView>,
+    removal: Option<Removal>,
+    peaks_without: Vec<f64>,
+}
+
+impl Bench<'_> {
+    /// A stream whose keys are each routed through this many placements.
+    fn stream(&self, placements: usize) -> Stream<'_> {
+        Stream {
+            keys: &self.keys,
+            hash: self.setup.common.hash,
+            control: self.control,
+            work_per_key: HASH_WORK + placements as u64 * self.lookup_work,
+        }
+    }
+
+    fn build(&self, servers: &[Server], earlier: Option<&[Server]>) -> Result<Box<dyn Placement>> {
+        let Setup { common, cluster, .. } = self.setup;
+        let params =
+            BuildParams { servers, earlier, hash: common.hash, copies: cluster.copies, keys: self };
+        let placement = cluster.scheme.build(&params)?;
+        self.control.advance(self.build_work)?;
+        Ok(placement)
+    }
+
+    fn routes<'r>(&self, before: &'r dyn Placement, afters: Vec<After<'r>>) -> Routes<'r> {
+        Routes { before, afters, servers: self.servers.len(), copies: self.setup.cluster.copies }
+    }
+
+    /// Routes all keys and requests through the placement before, and through those after `changes`.
+    fn pass(
+        &self,
+        before: &dyn Placement,
+        changes: &[&Change],
+        outcomes: &mut Outcomes,
+    ) -> Result<()> {
+        let cluster = &self.setup.cluster;
+        let size = cluster.size();
+        let afters = changes.par_iter().map(|&change| {
+            let servers = cluster.named_for_trial(&change.applied_to(&cluster.servers), self.seed);
+            let placement = self.build(&servers, Some(&self.servers))?;
+            Ok(After { change, placement, indices: change.indices_after(size) })
+        });
+        let routes = self.routes(before, afters.collect::<Result<_>>()?);
+        let mut counts = routes.count_keys(self.stream(1 + changes.len()), self.setup.common.n)?;
+        outcomes.loads = counts.remove(0).loads;
+        outcomes.traffic = self.route_requests(&routes)?;
+        let requests = outcomes.traffic.as_mut().map(|traffic| traffic.by_bin.split_off(size));
+        let mut requests_by_removal = requests.iter().flat_map(|all| all.chunks(size));
+
+        for (after, counts) in routes.afters.iter().zip(counts) {
+            let view = || self.view(&*after.placement, &after.indices);
+            let Change::Leave(leavers) = after.change else {
+                let necessary = counts.loads[size..].iter().sum();
+                outcomes.join = Some(Moved { all: counts.moved, necessary });
+                outcomes.view_after_join = view();
+                continue;
+            };
+            let loads: Vec<f64> = match requests_by_removal.next() {
+                Some(requests) => requests.to_vec(),
+                None => counts.loads.iter().map(|&load| load as f64).collect(),
+            };
+            let peak = peak_among(&after.indices, &loads, &self.fair_shares);
+            if outcomes.removal.as_ref().is_none_or(|worst| peak > worst.peak) {
+                let necessary = leavers.iter().map(|&server| outcomes.loads[server]).sum();
+                let moved = Moved { all: counts.moved, necessary };
+                let index = outcomes.peaks_without.len();
+                outcomes.removal = Some(Removal { index, moved, peak, loads, view: view() });
+            }
+            outcomes.peaks_without.push(peak);
+        }
+        Ok(())
+    }
+
+    fn route_requests(&self, routes: &Routes<'_>) -> Result<Option<TrafficSample>> {
+        let Some(traffic) = &self.setup.traffic else { return Ok(None) };
+        let sample = traffic.measure(
+            &self.setup.common,
+            self.stream(0),
+            self.seed,
+            self.servers.len() * (1 + routes.removals().count()),
+            self.fair_shares.iter().copied(),
+            |digests, keys, count| routes.count_requests(digests, &keys, count),
+        )?;
+        Ok(Some(sample))
+    }
+
+    /// Draws the first trial's ring, if a key's digest is its position on one.
+    fn view(&self, placement: &dyn Placement, indices: &[u32]) -> Option<RingView> {
+        let Setup { cluster, model, .. } = self.setup;
+        if !self.is_first || !model.keys_follow_arcs || indices.len() > MAX_SERVERS_IN_VIEW {
+            return None;
+        }
+        let positions = cluster.scheme.ring_layout()?.positions(cluster.hash);
+        let middle_of_step = |step| ((step as f64 + 0.5) / VIEW_STEPS as f64 * positions) as u64;
+        let digests: Vec<u64> = (0..VIEW_STEPS).map(middle_of_step).collect();
+        let mut owners = vec![0; digests.len() * cluster.copies];
+        placement.route(&digests, Indices::Range(0..VIEW_STEPS), &mut owners);
+        let first_copies = owners.into_iter().step_by(cluster.copies);
+        Some(RingView {
+            owners: first_copies.map(|owner| indices[owner as usize]).collect(),
+            shares: indices.iter().copied().zip(placement.ring()?.arcs()).collect(),
+        })
+    }
+}
+
+impl AllKeys for Bench<'_> {
+    fn count(&self) -> u64 {
+        self.setup.common.n
+    }
+
+    fn for_each_batch(&self, visit: &mut dyn FnMut(&[u64])) -> Result<()> {
+        let stream = self.stream(1);
+        let mut digests = [0; BATCH];
+        stream.for_each_batch(0..self.count(), &mut |keys| {
+            visit(stream.hash.batch(keys, &mut digests));
+        })
+    }
+}
+
+/// The highest load among the servers at `indices`, over that server's fair share among them.
+fn peak_among(indices: &[u32], loads: &[f64], fair_shares: &[f64]) -> f64 {
+    let servers = || indices.iter().map(|&index| index as usize);
+    let total_load: f64 = servers().map(|server| loads[server]).sum();
+    let total_share: f64 = servers().map(|server| fair_shares[server]).sum();
+    let highest = servers().map(|server| loads[server] / fair_shares[server]).fold(0.0, f64::max);
+    highest * total_share / total_load
 }

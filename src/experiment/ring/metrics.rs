@@ -1,6 +1,6 @@
 //! What the ring experiment reports.
 
-use crate::experiment::common::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
+use crate::experiment::common::traffic_rows::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
 use crate::record::{BaselineRule, Harm, Metric, Unit};
 
 pub(super) static PEAK_TO_MEAN: Metric = Metric::new(
@@ -72,7 +72,7 @@ pub(super) static MOVED_NEEDLESSLY: Metric = Metric::new(
     "moved_needlessly",
     Unit::Share,
     Harm::High,
-    "The keys that move between servers that both stay, in the worse of the two changes. Must be 0 for ring, nginx, rendezvous, multi-probe, and jump at its list's end",
+    "The keys that move between servers that both stay, in the worse of the two changes. Must be 0 under a scheme that promises it",
 ).baseline_rule(BaselineRule::LevelOf { param: "scheme", negligible: 0.01 });
 pub(super) static REQUESTS: Metric = Metric::new(
     "requests",

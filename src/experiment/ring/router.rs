@@ -1,43 +1,45 @@
-//! Each key's servers by name, for `hashlab route`.
+//! Gives each key's servers by name, for `hashlab route`.
 
 use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::cluster::{Cluster, LISTS};
+use super::cluster::Cluster;
+use super::params::SERVER_SOURCES;
 use crate::error::Result;
 use crate::experiment::common::params::SEED;
-use crate::experiment::{Context, Listing};
+use crate::experiment::common::{Context, Listing};
 use crate::keys::{BATCH, BatchBuffer, Indices, TrialSeed};
 use crate::scenario::{Case, Schema};
-use crate::scheme::{Arrivals, BuildParams, Placement, Server};
+use crate::scheme::{AllKeys, BuildParams, Placement};
+use crate::servers::Server;
 use crate::text;
 
 pub(crate) struct Router {
     pub listing: Listing,
     cluster: Cluster,
     servers: Vec<Server>,
+    needs_all_keys: bool,
 }
 
 /// Keys that wait to be routed together.
 #[derive(Default)]
-struct Waiting {
+struct PendingKeys {
     bytes: Vec<u8>,
     spans: Vec<Range<usize>>,
 }
 
-type Visit<'a> = &'a mut dyn FnMut(&[u8], &[&str]) -> Result<()>;
-
-impl Arrivals for Vec<u64> {
-    fn count(&self) -> u64 {
-        self.len() as u64
-    }
-
-    fn in_order(&self, visit: &mut dyn FnMut(&[u64])) -> Result<()> {
-        visit(self);
-        Ok(())
+impl PendingKeys {
+    fn push(&mut self, key: &[u8]) {
+        if !key.is_empty() {
+            self.spans.push(self.bytes.len()..self.bytes.len() + key.len());
+            self.bytes.extend_from_slice(key);
+        }
     }
 }
+
+/// Receives a key and the names of its servers.
+type Visit<'a> = &'a mut dyn FnMut(&[u8], &[&str]) -> Result<()>;
 
 impl Router {
     pub fn schema() -> Schema {
@@ -45,75 +47,83 @@ impl Router {
     }
 
     pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let cluster = Cluster::of(case, context)?;
-        let bytes = cluster.scheme.memory(&cluster.servers, cluster.copies);
-        if bytes > context.budget {
-            let (bytes, budget) = (text::bytes(bytes), text::bytes(context.budget));
-            let message = format!("the scheme needs {bytes}, and the memory budget is {budget}");
-            return Err(case.reject(LISTS, message).help("raise --memory, or lower the weights"));
+        let cluster = Cluster::new(case, context)?;
+        let cost = cluster.scheme.cost(&cluster.servers, cluster.copies);
+        if cost.memory > context.budget {
+            let [needed, budget] = [cost.memory, context.budget].map(text::bytes);
+            let message = format!("the scheme needs {needed}, and the memory budget is {budget}");
+            return Err(case
+                .reject(SERVER_SOURCES, message)
+                .help("raise --memory, or lower the weights"));
         }
-        let servers = cluster.for_trial(&cluster.servers, TrialSeed::new(case.required(&SEED), 0));
-        Ok(Self { listing: Listing::as_written(case, context)?, cluster, servers })
+        let servers =
+            cluster.named_for_trial(&cluster.servers, TrialSeed::new(case.required(&SEED), 0));
+        let listing = Listing::as_written(case, context)?;
+        Ok(Self { listing, cluster, servers, needs_all_keys: cost.needs_all_keys })
     }
 
     pub fn warnings(&self) -> &[String] {
         &self.cluster.warnings
     }
 
-    /// Calls `visit` with each key that is not empty and its servers, the first copy first.
+    /// Calls `visit` with each key that is not empty, and with its servers in order of their copies.
     pub fn for_each_key(&self, visit: Visit<'_>) -> Result<()> {
-        let streams = !self.cluster.scheme.sees_all_keys();
-        let placement = streams.then(|| self.build(&Vec::new())).transpose()?;
-        let mut waiting = Waiting::default();
-        let read = self.listing.for_each_key(|key| {
-            if !key.is_empty() {
-                waiting.spans.push(waiting.bytes.len()..waiting.bytes.len() + key.len());
-                waiting.bytes.extend_from_slice(key);
-            }
-            match &placement {
-                Some(placement) if waiting.spans.len() == BATCH => {
-                    self.answer(&**placement, &std::mem::take(&mut waiting), &[], visit)
-                }
-                _ => Ok(()),
-            }
-        });
-        if let Some(placement) = placement {
-            return self.answer(&*placement, &waiting, &[], visit).and(read);
+        if self.needs_all_keys {
+            self.route_after_reading_all(visit)
+        } else {
+            self.route_in_batches(visit)
         }
-        read?;
-        // A key that comes again takes no more room, and goes where it went before.
-        let (mut distinct, keys) = (IndexSet::new(), waiting.spans.iter());
-        let numbers = keys.map(|span| distinct.insert_full(&waiting.bytes[span.clone()]).0 as u64);
-        let numbers: Vec<u64> = numbers.collect();
-        let digests = distinct.iter().map(|key| self.cluster.hash.one(key)).collect();
-        self.answer(&*self.build(&digests)?, &waiting, &numbers, visit)
     }
 
-    fn build(&self, keys: &Vec<u64>) -> Result<Box<dyn Placement>> {
-        let Cluster { scheme, hash, copies, .. } = &self.cluster;
-        scheme.build(&BuildParams {
-            servers: &self.servers,
-            earlier: None,
-            hash: *hash,
-            copies: *copies,
-            keys,
-        })
+    fn route_in_batches(&self, visit: Visit<'_>) -> Result<()> {
+        let placement = self.build(&Vec::new())?;
+        let mut pending = PendingKeys::default();
+        let read = self.listing.for_each_key(|key| {
+            pending.push(key);
+            if pending.spans.len() == BATCH {
+                self.route(&*placement, &std::mem::take(&mut pending), &[], visit)?;
+            }
+            Ok(())
+        });
+        // The keys before a bad line are still answered.
+        self.route(&*placement, &pending, &[], visit).and(read)
     }
 
-    fn answer(
+    fn route_after_reading_all(&self, visit: Visit<'_>) -> Result<()> {
+        let mut pending = PendingKeys::default();
+        self.listing.for_each_key(|key| {
+            pending.push(key);
+            Ok(())
+        })?;
+        // A key that comes again takes no more capacity, and goes where it went before.
+        let mut distinct = IndexSet::new();
+        let keys = pending.spans.iter().map(|span| &pending.bytes[span.clone()]);
+        let arrivals: Vec<u64> = keys.map(|key| distinct.insert_full(key).0 as u64).collect();
+        let digests: Vec<u64> = distinct.iter().map(|key| self.cluster.hash.one(key)).collect();
+        self.route(&*self.build(&digests)?, &pending, &arrivals, visit)
+    }
+
+    fn build(&self, keys: &dyn AllKeys) -> Result<Box<dyn Placement>> {
+        let Cluster { ref scheme, hash, copies, .. } = self.cluster;
+        scheme.build(&BuildParams { servers: &self.servers, earlier: None, hash, copies, keys })
+    }
+
+    fn route(
         &self,
         placement: &dyn Placement,
-        Waiting { bytes, spans }: &Waiting,
-        numbers: &[u64],
+        PendingKeys { bytes, spans }: &PendingKeys,
+        arrivals: &[u64],
         visit: Visit<'_>,
     ) -> Result<()> {
-        let (mut buffer, copies) = (BatchBuffer::default(), self.cluster.copies);
-        let all = Indices::Run(0..spans.len() as u64);
+        let copies = self.cluster.copies;
+        let mut buffer = BatchBuffer::default();
+        let all = Indices::Range(0..spans.len() as u64);
         let keys = buffer.borrow(bytes, all, |index| spans[index as usize].clone());
-        let (mut digests, mut owners) = (vec![0; keys.len()], vec![0; keys.len() * copies]);
+        let mut digests = vec![0; keys.len()];
+        let mut owners = vec![0; keys.len() * copies];
         placement.route(
             self.cluster.hash.batch(keys, &mut digests),
-            Indices::Listed(numbers),
+            Indices::Listed(arrivals),
             &mut owners,
         );
         let names: Vec<&str> =

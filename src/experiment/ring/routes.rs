@@ -1,15 +1,15 @@
-//! One pass of keys or requests through a placement and several of its successors.
+//! One pass of keys or requests through a placement, and through those after several changes.
 
 use super::changes::Change;
 use crate::error::Result;
-use crate::experiment::common::stream::{Counter, Digester, Stream};
+use crate::experiment::common::stream::{BinCounter, Digester, Stream};
 use crate::keys::{BATCH, Indices};
 use crate::scheme::Placement;
 
 pub(super) struct Routes<'a> {
     pub before: &'a dyn Placement,
     pub afters: Vec<After<'a>>,
-    /// How many there are before any change.
+    /// The number of servers before any change.
     pub servers: usize,
     pub copies: usize,
 }
@@ -18,94 +18,109 @@ pub(super) struct Routes<'a> {
 pub(super) struct After<'a> {
     pub change: &'a Change,
     pub placement: Box<dyn Placement>,
-    /// What [`Change::places`] gives.
-    pub places: Vec<u32>,
+    /// Maps the placement's servers to their indices before the change.
+    pub indices: Vec<u32>,
 }
 
 /// What one placement did with the keys.
-pub(super) struct Tally {
-    /// By place in the list before the change, newcomers last.
+pub(super) struct KeyCounts {
+    /// The copies on each server, by its index before the change.
     pub loads: Vec<u64>,
-    /// Copies on a server that did not hold them before.
+    /// The copies that are on a server which did not hold them before.
     pub moved: u64,
 }
 
+impl KeyCounts {
+    fn count(&mut self, owners: &[u32]) {
+        let loads = self.loads.as_mut_slice();
+        for &owner in owners {
+            loads[owner as usize] += 1;
+        }
+    }
+
+    fn add(&mut self, other: &Self) {
+        for (total, load) in self.loads.iter_mut().zip(&other.loads) {
+            *total += load;
+        }
+        self.moved += other.moved;
+    }
+}
+
 impl Routes<'_> {
-    pub fn leaves(&self) -> impl Iterator<Item = &After<'_>> {
+    pub fn removals(&self) -> impl Iterator<Item = &After<'_>> {
         self.afters.iter().filter(|after| matches!(after.change, Change::Leave(_)))
     }
 
-    /// A tally for the placement before, and then for each after.
-    pub fn of_keys(&self, stream: Stream<'_>, keys: u64) -> Result<Vec<Tally>> {
-        let empty = || -> Vec<Tally> {
-            let sizes = self.afters.iter().map(|after| after.places.len().max(self.servers));
-            let sizes = [self.servers].into_iter().chain(sizes);
-            sizes.map(|servers| Tally { loads: vec![0; servers], moved: 0 }).collect()
+    /// Returns the counts for the placement before, followed by those for each change.
+    pub fn count_keys(&self, stream: Stream<'_>, keys: u64) -> Result<Vec<KeyCounts>> {
+        let zero_counts = || -> Vec<KeyCounts> {
+            let sizes_after = self.afters.iter().map(|after| after.indices.len().max(self.servers));
+            let sizes = [self.servers].into_iter().chain(sizes_after);
+            sizes.map(|servers| KeyCounts { loads: vec![0; servers], moved: 0 }).collect()
         };
-        let start = || (empty(), vec![0; 2 * BATCH * self.copies]);
-        let route =
-            |(tallies, owners): &mut (Vec<Tally>, Vec<u32>), digester: &mut Digester<'_>, run| {
-                let numbers = Indices::Run(run);
-                let digests = &*digester.digests(numbers.clone());
-                let held = digests.len() * self.copies;
-                let (before, now) = owners[..2 * held].split_at_mut(held);
-                self.before.route(digests, numbers.clone(), before);
-                tallies[0].count(before);
-                for (after, tally) in self.afters.iter().zip(&mut tallies[1..]) {
-                    after.placement.route(digests, numbers.clone(), now);
-                    now.iter_mut().for_each(|owner| *owner = after.places[*owner as usize]);
-                    tally.count(now);
-                    tally.moved += self.moved(before, now) as u64;
+        let start = || (zero_counts(), vec![0; 2 * BATCH * self.copies]);
+        let route = |(counts, owners): &mut (Vec<KeyCounts>, Vec<u32>),
+                     digester: &mut Digester<'_>,
+                     batch| {
+            let arrivals = Indices::Range(batch);
+            let digests = &*digester.digests(arrivals.clone());
+            let copies = digests.len() * self.copies;
+            let (old_owners, new_owners) = owners[..2 * copies].split_at_mut(copies);
+            self.before.route(digests, arrivals.clone(), old_owners);
+            counts[0].count(old_owners);
+            for (after, counts) in self.afters.iter().zip(&mut counts[1..]) {
+                after.placement.route(digests, arrivals.clone(), new_owners);
+                for owner in &mut *new_owners {
+                    *owner = after.indices[*owner as usize];
                 }
-            };
-        let mut totals = empty();
-        for (tallies, _) in stream.fold(0..keys, start, route)? {
-            for (total, tally) in totals.iter_mut().zip(tallies) {
-                total.loads.iter_mut().zip(tally.loads).for_each(|(sum, load)| *sum += load);
-                total.moved += tally.moved;
+                counts.count(new_owners);
+                counts.moved += self.count_moved(old_owners, new_owners) as u64;
+            }
+        };
+        let mut totals = zero_counts();
+        for (threads_counts, _) in stream.fold(0..keys, start, route)? {
+            for (total, counts) in totals.iter_mut().zip(&threads_counts) {
+                total.add(counts);
             }
         }
         Ok(totals)
     }
 
-    fn moved(&self, before: &[u32], after: &[u32]) -> usize {
+    fn count_moved(&self, before: &[u32], after: &[u32]) -> usize {
         if self.copies == 1 {
             return before.iter().zip(after).filter(|(from, to)| from != to).count();
         }
         let keys = before.chunks(self.copies).zip(after.chunks(self.copies));
-        keys.map(|(held, holds)| holds.iter().filter(|server| !held.contains(server)).count()).sum()
+        keys.map(|(old, new)| new.iter().filter(|server| !old.contains(server)).count()).sum()
     }
 
-    /// Gives `count` the bins of these requests: their servers, and then a block of bins for each
-    /// removal. A request goes to its key's first copy.
-    pub fn of_requests(&self, digests: &[u64], keys: Indices<'_>, count: Counter<'_>) {
-        let (mut owners, mut bins) = (vec![0; digests.len() * self.copies], [0; BATCH]);
-        let mut send = |placement: &dyn Placement, bin: &dyn Fn(u32) -> u64| {
+    /// Counts a batch of requests, each of which goes to its key's first copy.
+    ///
+    /// The first block of bins is the servers before any change. Each removal has another block.
+    pub fn count_requests(&self, digests: &[u64], keys: &Indices<'_>, count: BinCounter<'_>) {
+        let mut owners = vec![0; digests.len() * self.copies];
+        let mut bins = [0; BATCH];
+        let mut send = |placement: &dyn Placement, bin_of: &dyn Fn(u32) -> u64| {
             placement.route(digests, keys.clone(), &mut owners);
-            let firsts = owners.iter().step_by(self.copies);
-            bins.iter_mut().zip(firsts).for_each(|(to, &owner)| *to = bin(owner));
+            for (bin, &owner) in bins.iter_mut().zip(owners.iter().step_by(self.copies)) {
+                *bin = bin_of(owner);
+            }
             count(&bins[..digests.len()]);
         };
         send(self.before, &u64::from);
-        for (block, after) in (1..).zip(self.leaves()) {
-            let first = block * self.servers as u64;
-            send(&*after.placement, &|owner| first + u64::from(after.places[owner as usize]));
+        for (block, after) in (1..).zip(self.removals()) {
+            let first_bin = block * self.servers as u64;
+            send(&*after.placement, &|owner| first_bin + u64::from(after.indices[owner as usize]));
         }
     }
 
     /// The time to hash and route a key, in the median batch.
     pub fn lookup_ns(&self, stream: Stream<'_>, keys: u64) -> f64 {
-        let (mut digests, mut owners) = ([0; BATCH], vec![0; BATCH * self.copies]);
-        stream.median_ns(keys, |batch, numbers| {
+        let mut digests = [0; BATCH];
+        let mut owners = vec![0; BATCH * self.copies];
+        stream.median_ns(keys, |batch, arrivals| {
             let digests = stream.hash.batch(batch, &mut digests);
-            self.before.route(digests, numbers, &mut owners[..batch.len() * self.copies]);
+            self.before.route(digests, arrivals, &mut owners[..batch.len() * self.copies]);
         })
-    }
-}
-
-impl Tally {
-    fn count(&mut self, owners: &[u32]) {
-        let loads = self.loads.as_mut_slice();
-        owners.iter().for_each(|&owner| loads[owner as usize] += 1);
     }
 }

@@ -9,43 +9,53 @@ use crate::error::Result;
 use crate::experiment::common::stream::Stream;
 use crate::keys::{BATCH, Batch, BatchBuffer, Indices, Keys};
 
-/// Pairs for each input bit, which show a bias of about 5%.
+/// This many pairs for each input bit show a bias of about 5%.
 const MAX_PAIRS: usize = 10_000;
 const MAX_BYTES_FLIPPED: usize = 64;
 const MAX_KEY_BYTES: usize = 1024;
 
-/// Keys of which no two differ in just one bit, so that no pair is counted twice.
-pub(super) struct Subjects {
+/// The keys to flip bits in. No two differ in just one bit, so that no pair is counted twice.
+pub(super) struct AvalancheKeys {
     bytes: Vec<u8>,
     spans: Vec<Range<usize>>,
-    pub plan: Plan,
+    pub plan: AvalanchePlan,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Plan {
+pub(super) struct AvalanchePlan {
     pub pairs: u64,
-    /// Half from a key's start, and half from its end.
-    pub bytes_flipped: usize,
+    /// Half of these bytes are at a key's start, and half at its end.
+    bytes_flipped: usize,
 }
 
-impl Subjects {
-    /// `None` if every key is too long.
-    pub fn of(keys: &Keys, count: u64) -> Option<Self> {
-        let tried = count.min(4 * MAX_PAIRS as u64);
-        let picks: Vec<u64> = (0..tried).map(|pick| pick * (count / tried)).collect();
-        let (mut buffer, mut bytes, mut spans) = (BatchBuffer::default(), Vec::new(), Vec::new());
-        for picks in picks.chunks(BATCH) {
-            for key in keys.read(Indices::Listed(picks), &mut buffer).iter() {
+impl AvalanchePlan {
+    pub fn input_bits(self) -> usize {
+        8 * self.bytes_flipped
+    }
+}
+
+impl AvalancheKeys {
+    /// Picks from all over the first `count` keys. Returns `None` if every key is too long.
+    pub fn pick(keys: &Keys, count: u64) -> Option<Self> {
+        let candidates = count.min(4 * MAX_PAIRS as u64);
+        let numbers: Vec<u64> = (0..candidates).map(|index| index * (count / candidates)).collect();
+        let mut buffer = BatchBuffer::default();
+        let mut bytes = Vec::new();
+        let mut spans = Vec::new();
+        for numbers in numbers.chunks(BATCH) {
+            for key in keys.read(Indices::Listed(numbers), &mut buffer).iter() {
                 if key.len() <= MAX_KEY_BYTES {
                     spans.push(bytes.len()..bytes.len() + key.len());
                     bytes.extend_from_slice(key);
                 }
             }
         }
+
         let mut lengths: Vec<usize> = spans.iter().map(Range::len).collect();
         let middle = lengths.len().checked_sub(1)? / 2;
         let bytes_flipped = MAX_BYTES_FLIPPED.min(*lengths.select_nth_unstable(middle).1);
         spans.retain(|span| span.len() >= bytes_flipped);
+
         // One flip changes a key's parity, so keys of one parity are never a flip apart.
         let is_odd = |span: &Range<usize>| {
             bytes[span.clone()].iter().fold(0, |all, byte| all ^ byte).count_ones() % 2 == 1
@@ -54,47 +64,51 @@ impl Subjects {
         let larger = if odd.len() > even.len() { odd } else { even };
         let pairs = larger.len().min(MAX_PAIRS);
         let spans = (0..pairs).map(|pair| larger[pair * larger.len() / pairs].clone()).collect();
-        Some(Self { bytes, spans, plan: Plan { pairs: pairs as u64, bytes_flipped } })
+        Some(Self { bytes, spans, plan: AvalanchePlan { pairs: pairs as u64, bytes_flipped } })
     }
 
-    /// For each input bit, how often each output bit flipped.
-    pub fn flips(&self, stream: Stream<'_>) -> Result<Vec<Vec<u64>>> {
-        let none = || vec![BitCounts::default(); 8 * self.plan.bytes_flipped];
+    /// Counts, for each input bit, how often each output bit flips with it.
+    pub fn count_flips(&self, stream: Stream<'_>) -> Result<Vec<Vec<u64>>> {
+        let zeroed = || vec![BitCounts::default(); self.plan.input_bits()];
         let add = |mut counts: Vec<BitCounts>, spans: &[Range<usize>]| {
             self.flip_batch(spans, stream, &mut counts);
-            stream
-                .control
-                .advance((spans.len() * counts.len()) as u64 * stream.work_per_key)
-                .map(|()| counts)
+            stream.control.advance((spans.len() * counts.len()) as u64 * stream.work_per_key)?;
+            Ok(counts)
         };
-        let each = self.spans.par_chunks(BATCH).try_fold(none, add).collect::<Result<Vec<_>>>()?;
-        let total = |input: usize| BitCounts::total(each.iter().map(|counts| &counts[input]));
-        Ok((0..8 * self.plan.bytes_flipped).map(total).collect())
+        let by_thread =
+            self.spans.par_chunks(BATCH).try_fold(zeroed, add).collect::<Result<Vec<_>>>()?;
+        let total = |input: usize| BitCounts::total(by_thread.iter().map(|counts| &counts[input]));
+        Ok((0..self.plan.input_bits()).map(total).collect())
     }
 
     fn flip_batch(&self, spans: &[Range<usize>], stream: Stream<'_>, counts: &mut [BitCounts]) {
-        let (mut bytes, mut own) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut copies = Vec::new();
         for span in spans {
-            own.push(bytes.len()..bytes.len() + span.len());
+            copies.push(bytes.len()..bytes.len() + span.len());
             bytes.extend_from_slice(&self.bytes[span.clone()]);
         }
-        let (mut before, mut after) = ([0; BATCH], [0; BATCH]);
-        let before = stream.hash.batch(Batch::of_spans(&bytes, &own), &mut before);
+        let mut before = [0; BATCH];
+        let mut after = [0; BATCH];
+        let before = stream.hash.batch(Batch::adjacent(&bytes, &copies), &mut before);
         let flipped = self.plan.bytes_flipped;
         for (input, counts) in counts.iter_mut().enumerate() {
-            let (byte, mask) = (input / 8, 1 << (input % 8));
+            let byte = input / 8;
             let flip = |bytes: &mut [u8]| {
-                for span in &own {
-                    bytes[if byte < flipped / 2 {
+                for span in &copies {
+                    let index = if byte < flipped / 2 {
                         span.start + byte
                     } else {
                         span.end - flipped + byte
-                    }] ^= mask;
+                    };
+                    bytes[index] ^= 1 << (input % 8);
                 }
             };
             flip(&mut bytes);
-            let after = stream.hash.batch(Batch::of_spans(&bytes, &own), &mut after);
-            after.iter_mut().zip(&*before).for_each(|(after, before)| *after ^= before);
+            let after = stream.hash.batch(Batch::adjacent(&bytes, &copies), &mut after);
+            for (after, before) in after.iter_mut().zip(&*before) {
+                *after ^= before;
+            }
             counts.add(after);
             flip(&mut bytes);
         }

@@ -1,6 +1,6 @@
 //! What the uniformity experiment reports.
 
-use crate::experiment::common::traffic::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
+use crate::experiment::common::traffic_rows::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
 use crate::record::{BaselineRule, Harm, Metric, Unit};
 
 pub(super) static KEYS: Metric =

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use maud::{Markup, html};
 
-use super::{COLOURS, Drawing, HEIGHT, WIDTH, colour, px, swatch};
+use super::style::{COLOURS, Drawing, HEIGHT, WIDTH, colour, px, swatch};
 use crate::record::{Arcs, Owner};
 use crate::text;
 
@@ -37,7 +37,9 @@ pub(super) fn draw(arcs: &Arcs) -> Drawing {
     };
     let mut legend: Vec<_> =
         arcs.owners.iter().enumerate().take(2 * COLOURS.len()).map(entry).collect();
-    legend.extend((arcs.owners.len() > COLOURS.len()).then(|| (html! {}, "colours repeat".into())));
+    if arcs.owners.len() > COLOURS.len() {
+        legend.push((html! {}, "colours repeat".into()));
+    }
     (drawing, legend)
 }
 
@@ -47,7 +49,8 @@ fn circle(steps: &[Option<u32>], radius: f64) -> Markup {
         let (sine, cosine) = (step as f64 / steps.len() as f64 * TAU).sin_cos();
         format!("{} {}", px(radius * sine), px(-radius * cosine))
     };
-    let (mut shapes, mut start) = (<[String; COLOURS.len()]>::default(), 0);
+    let mut shapes = <[String; COLOURS.len()]>::default();
+    let mut start = 0;
     // An arc of more than half the circle would be drawn the short way round.
     for run in steps.chunks(steps.len() / 4 + 1).flat_map(|quarter| quarter.chunk_by(|a, b| a == b))
     {

@@ -3,11 +3,11 @@
 use maud::{Markup, html};
 
 use super::axes::Axes;
-use super::{Drawing, colour, px, swatch};
-use crate::plot::{bar_width, reading};
+use super::style::{Drawing, colour, px, swatch};
+use crate::plot::{bar_width, describe_point};
 use crate::record::{Figure, Mark, Point};
 
-/// Each about its centre, so that series differ by shape as well as colour.
+/// Series differ by shape as well as by colour. Each path is drawn about its centre.
 const MARKERS: [&str; 5] = [
     "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
     "m0-4.5 4.5 4.5-4.5 4.5-4.5-4.5z",
@@ -22,7 +22,7 @@ const MAX_MARKERS: usize = 150;
 const BAND_OPACITY: f64 = 0.17;
 
 pub(super) fn draw(figure: &Figure) -> Drawing {
-    let axes = Axes::of(figure);
+    let axes = Axes::new(figure);
     let drawing = html! {
         (axes.draw(figure))
         @for number in 0..figure.series.len() { (expected(figure, number, &axes)) }
@@ -67,7 +67,7 @@ fn legend(figure: &Figure) -> Vec<(Markup, String)> {
         figure
             .guides
             .iter()
-            .map(|guide| (dashes(), format!("{} {}", guide.label, figure.y.unit.show(guide.y)))),
+            .map(|guide| (dashes(), format!("{} {}", guide.label, figure.y.unit.format(guide.y)))),
     );
     legend
 }
@@ -75,40 +75,42 @@ fn legend(figure: &Figure) -> Vec<(Markup, String)> {
 /// Where a point stands, and how far to each side it may spread. Series by name stand side by side.
 fn slot(figure: &Figure, number: usize, axes: &Axes, point: &Point) -> (f64, f64) {
     let step = if figure.mark == Mark::Histogram { bar_width(figure) } else { 1.0 };
-    let room = (axes.x(point.x + step / 2.0) - axes.x(point.x - step / 2.0)).abs();
-    if !axes.frame.x.has_names() {
-        return (axes.x(point.x), (room * 0.45).clamp(0.5, 40.0));
+    let space = (axes.x(point.x + step / 2.0) - axes.x(point.x - step / 2.0)).abs();
+    if !axes.scales.x.has_names() {
+        return (axes.x(point.x), (space * 0.45).clamp(0.5, 40.0));
     }
     let count = figure.series.len() as f64;
-    let width = (0.8 * room / count).min(36.0);
+    let width = (0.8 * space / count).min(36.0);
     (px(axes.x(point.x) + width * (number as f64 - (count - 1.0) / 2.0)), width * 0.45)
 }
 
 fn expected(figure: &Figure, number: usize, axes: &Axes) -> Markup {
     let points = &figure.series[number].points;
     let edges = |point: &Point| Some((axes.y(point.high?), axes.y(point.low.unwrap_or(f64::MIN))));
-    let (mut band, mut theory) = (String::new(), String::new());
+    let mut band = String::new();
+    let mut theory = String::new();
     if figure.mark == Mark::Curve || points.len() > MAX_MARKERS {
         for run in points.split(|point| point.high.is_none()).filter(|run| !run.is_empty()) {
             let corners = run.iter().filter_map(|point| Some((axes.x(point.x), edges(point)?)));
             let upper = corners.clone().map(|(x, (top, _))| format!("{x} {top} "));
             band += &format!(
                 "M{}z",
-                String::from_iter(
-                    upper.chain(corners.rev().map(|(x, (_, foot))| format!("{x} {foot} ")))
-                )
+                upper
+                    .chain(corners.rev().map(|(x, (_, foot))| format!("{x} {foot} ")))
+                    .collect::<String>()
             );
         }
-        let on_plot = points
-            .iter()
-            .filter_map(|point| Some((axes.x(point.x), point.theory.filter(|&y| axes.holds(y))?)));
+        let on_plot = points.iter().filter_map(|point| {
+            Some((axes.x(point.x), point.theory.filter(|&y| axes.contains_y(y))?))
+        });
         for (x, y) in on_plot {
             theory += &format!("{}{x} {}", if theory.is_empty() { 'M' } else { 'L' }, axes.y(y));
         }
     } else {
         for point in points {
             let (x, half) = slot(figure, number, axes, point);
-            let (left, width) = (px(x - half), px(2.0 * half));
+            let left = px(x - half);
+            let width = px(2.0 * half);
             band.extend(
                 edges(point).map(|(top, foot)| format!("M{left} {top}h{width}V{foot}h-{width}z")),
             );
@@ -129,7 +131,7 @@ fn measured(figure: &Figure, number: usize, axes: &Axes) -> Markup {
     html! {
         g fill=(colour(number)) {
             @if points.len() > MAX_MARKERS {
-                path d=(String::from_iter(seen.map(|(_, _, x, y)| format!("M{x} {y}{DOT}")))) {}
+                path d=(seen.map(|(_, _, x, y)| format!("M{x} {y}{DOT}")).collect::<String>()) {}
             } @else {
                 @for (index, point, x, y) in seen {
                     @if figure.mark == Mark::Histogram {
@@ -137,7 +139,7 @@ fn measured(figure: &Figure, number: usize, axes: &Axes) -> Markup {
                     }
                     @let shape = if point.upper_bound { UPPER_BOUND } else { MARKERS[number % MARKERS.len()] };
                     path d={ "M" (x) " " (y) (shape) } fill=[point.upper_bound.then_some("none")] stroke=[point.upper_bound.then_some(colour(number))] {
-                        title { (crate::text::printable(&reading(figure, (number, index)))) }
+                        title { (crate::text::printable(&describe_point(figure, (number, index)))) }
                     }
                 }
             }

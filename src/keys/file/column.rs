@@ -9,7 +9,7 @@ use positioned_io::{ReadAt, WriteAt};
 
 #[derive(Default)]
 pub(super) struct Column<T> {
-    /// It has no name, so it is gone when the process is, however that ends.
+    /// The file has no name, so it is gone when the process is, however that ends.
     file: Option<File>,
     written: u64,
     /// The values after those that are written.
@@ -45,14 +45,14 @@ impl<T: Pod> Column<T> {
         Ok(())
     }
 
-    /// The values must all be written, or none.
-    pub fn read<'a>(&'a self, range: Range<u64>, room: &'a mut Vec<T>) -> io::Result<&'a [T]> {
+    /// A column that has a file must have been spilled since its last value was added.
+    pub fn read<'a>(&'a self, range: Range<u64>, buffer: &'a mut Vec<T>) -> io::Result<&'a [T]> {
         let Some(file) = &self.file else {
             return Ok(&self.tail[range.start as usize..range.end as usize]);
         };
-        room.resize((range.end - range.start) as usize, T::zeroed());
-        file.read_exact_at(Self::offset(range.start), cast_slice_mut(room))?;
-        Ok(room)
+        buffer.resize((range.end - range.start) as usize, T::zeroed());
+        file.read_exact_at(Self::offset(range.start), cast_slice_mut(buffer))?;
+        Ok(buffer)
     }
 
     pub fn set(&mut self, index: u64, value: T) -> io::Result<()> {

@@ -13,22 +13,22 @@ const MIN_SLOTS: u64 = 1 << 10;
 /// A slot has 32 bits to say where it belongs.
 const MAX_SLOTS: u64 = 1 << 32;
 
-/// Its own table, because fetching a batch's slots ahead makes a large file several times faster.
+/// This is not a `HashMap`, because prefetching a batch's slots makes a large file several times faster.
 pub(super) struct Distinct<'a> {
     pub list: KeyList,
     spec: &'a FileSpec,
-    /// The high half of a key's fingerprint, then its number counted from 1. Probed linearly.
+    /// A slot holds the high half of a key's fingerprint, and its number counted from 1. Probing is linear.
     slots: Zeroed<u64>,
 }
 
 /// A given digest stands before its key, and is no part of it.
-fn own<'k>(spec: &FileSpec, key: &'k [u8]) -> &'k [u8] {
+fn key_part<'k>(spec: &FileSpec, key: &'k [u8]) -> &'k [u8] {
     &key[if spec.digests.is_some() { DIGEST_BYTES } else { 0 }..]
 }
 
 /// Keys are told apart by their bytes. This only finds them, and is never the hash under test.
 pub(super) fn fingerprint(spec: &FileSpec, key: &[u8]) -> u64 {
-    mix(xxh3_64(own(spec, key)) ^ GOLDEN)
+    mix(xxh3_64(key_part(spec, key)) ^ GOLDEN)
 }
 
 #[inline]
@@ -53,11 +53,11 @@ impl<'a> Distinct<'a> {
             let mut grown = Zeroed::<u64>::on_huge_pages(2 * old)?;
             let new = &mut *grown;
             for &slot in self.slots.iter().filter(|&&slot| slot != 0) {
-                let mut place = home(new, slot);
-                while new[place] != 0 {
-                    place = (place + 1) & (new.len() - 1);
+                let mut index = home(new, slot);
+                while new[index] != 0 {
+                    index = (index + 1) & (new.len() - 1);
                 }
-                new[place] = slot;
+                new[index] = slot;
             }
             self.slots = grown;
         }
@@ -69,21 +69,22 @@ impl<'a> Distinct<'a> {
         prefetch(&self.slots, home(&self.slots, fingerprint));
     }
 
-    /// The key's number, or else the free slot where it belongs.
+    /// Returns the key's number, or else the free slot where it belongs.
     #[inline]
     pub fn find(&self, key: &[u8], fingerprint: u64) -> Result<u64, usize> {
-        let (slots, (bytes, span)) = (&*self.slots, self.list.in_memory());
-        let mut place = home(slots, fingerprint);
-        while let slot @ 1.. = slots[place] {
+        let slots = &*self.slots;
+        let (bytes, span) = self.list.in_memory();
+        let mut index = home(slots, fingerprint);
+        while let slot @ 1.. = slots[index] {
             let number = u64::from(slot as u32) - 1;
             if slot >> 32 == fingerprint >> 32
-                && own(self.spec, &bytes[span(number)]) == own(self.spec, key)
+                && key_part(self.spec, &bytes[span(number)]) == key_part(self.spec, key)
             {
                 return Ok(number);
             }
-            place = (place + 1) & (slots.len() - 1);
+            index = (index + 1) & (slots.len() - 1);
         }
-        Err(place)
+        Err(index)
     }
 
     /// Returns whether the key is new. Room for it must have been reserved.
@@ -92,7 +93,7 @@ impl<'a> Distinct<'a> {
         match self.find(key, fingerprint) {
             Ok(number) if self.spec.digests.is_some() && self.differs(number, key) => {
                 let key = text::excerpt(&text::from_bytes(
-                    &self.spec.encoding.encode(own(self.spec, key)),
+                    &self.spec.encoding.encode(key_part(self.spec, key)),
                 ));
                 Err(Error::input(format!("{} gives the key `{key}` two digests", self.spec.input)))
             }
@@ -100,9 +101,9 @@ impl<'a> Distinct<'a> {
                 self.list.loads.tail[number as usize] += load;
                 Ok(false)
             }
-            Err(place) => {
+            Err(index) => {
                 self.list.push(key, load);
-                self.slots[place] = fingerprint >> 32 << 32 | self.list.len();
+                self.slots[index] = fingerprint >> 32 << 32 | self.list.len();
                 Ok(true)
             }
         }

@@ -1,13 +1,13 @@
 //! Numbered keys with their loads, in memory or on disk.
 
-use std::io;
+use std::fmt::Display;
 use std::ops::Range;
 
 use super::column::Column;
 use crate::error::{Error, Result};
 use crate::keys::{BATCH, Batch};
 
-/// What a list on disk gathers before it writes.
+/// A list on disk gathers this many bytes before it writes.
 const WRITE_BYTES: u64 = 1 << 18;
 
 pub(super) struct KeyList {
@@ -18,15 +18,15 @@ pub(super) struct KeyList {
     pub is_on_disk: bool,
 }
 
-/// Room to read a run of keys into.
+/// The buffers that a run of keys is read into.
 #[derive(Default)]
-pub(super) struct Room {
+pub(super) struct ReadBuffer {
     bytes: Vec<u8>,
     offsets: Vec<u64>,
     spans: Vec<Range<usize>>,
 }
 
-pub(super) fn disk_error(cause: io::Error) -> Error {
+pub(super) fn disk_error(cause: impl Display) -> Error {
     Error::system(format!("cannot keep keys in {}: {cause}", std::env::temp_dir().display()))
         .help("free some space, set TMPDIR, or raise --memory so that they fit there")
 }
@@ -82,18 +82,19 @@ impl KeyList {
         })
     }
 
-    pub fn read<'a>(&'a self, run: Range<u64>, room: &'a mut Room) -> Result<Batch<'a>> {
+    pub fn read<'a>(&'a self, run: Range<u64>, buffer: &'a mut ReadBuffer) -> Result<Batch<'a>> {
         let offsets =
-            self.offsets.read(run.start..run.end + 1, &mut room.offsets).map_err(disk_error)?;
-        let (first, end) = (offsets[0], offsets[offsets.len() - 1]);
-        room.spans.clear();
-        room.spans.extend(
+            self.offsets.read(run.start..run.end + 1, &mut buffer.offsets).map_err(disk_error)?;
+        let first = offsets[0];
+        let end = offsets[offsets.len() - 1];
+        buffer.spans.clear();
+        buffer.spans.extend(
             offsets
                 .array_windows()
                 .map(|[from, to]| (from - first) as usize..(to - first) as usize),
         );
-        let bytes = self.bytes.read(first..end, &mut room.bytes).map_err(disk_error)?;
-        Ok(Batch::of_scattered(bytes, &room.spans))
+        let bytes = self.bytes.read(first..end, &mut buffer.bytes).map_err(disk_error)?;
+        Ok(Batch::scattered(bytes, &buffer.spans))
     }
 
     /// Calls `visit` with each batch's first number, keys and loads, for as long as it returns true.
@@ -101,18 +102,19 @@ impl KeyList {
         &self,
         mut visit: impl FnMut(u64, Batch<'_>, &[f64]) -> Result<bool>,
     ) -> Result<bool> {
-        let (mut room, mut loads) = (Room::default(), Vec::new());
+        let mut buffer = ReadBuffer::default();
+        let mut loads = Vec::new();
         for first in (0..self.len()).step_by(BATCH) {
             let run = first..self.len().min(first + BATCH as u64);
             let loads = self.loads.read(run.clone(), &mut loads).map_err(disk_error)?;
-            if !visit(first, self.read(run, &mut room)?, loads)? {
+            if !visit(first, self.read(run, &mut buffer)?, loads)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// A copy with the keys of the numbers that are `kept`.
+    /// Copies the keys whose numbers are `kept`.
     pub fn filtered(
         &self,
         memory: u64,
@@ -122,8 +124,9 @@ impl KeyList {
         let mut copy = Self::default();
         self.scan(|first, keys, loads| {
             let each = (first..).zip(keys.iter().zip(loads));
-            each.filter(|&(number, _)| kept(number))
-                .for_each(|(_, (key, &load))| copy.push(key, load));
+            for (_, (key, &load)) in each.filter(|&(number, _)| kept(number)) {
+                copy.push(key, load);
+            }
             copy.keep_within(memory).and_then(|()| check()).map(|()| true)
         })?;
         copy.flush().map(|()| copy)

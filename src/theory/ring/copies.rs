@@ -12,7 +12,8 @@ pub(crate) fn shares_of_copies(claims: &[f64], copies: usize) -> Vec<f64> {
     // Each server arrives at an exponential time, and the first `copies` win. This integrates, over
     // the logarithm of time, the chance that one arrives while too few others have.
     let step = 0.3 / (copies as f64).sqrt();
-    let (mut shares, mut time) = (vec![0.0; rates.len()], 1e-8f64);
+    let mut shares = vec![0.0; rates.len()];
+    let mut time = 1e-8f64;
     let slowest = rates.iter().copied().filter(|&rate| rate > 0.0).fold(1.0, f64::min);
     let nobody: Vec<f64> = (0..copies).map(|count| f64::from(count == 0)).collect();
     let mut after = vec![0.0; rates.len() * copies];
@@ -49,18 +50,22 @@ pub(crate) fn shares_of_copies(claims: &[f64], copies: usize) -> Vec<f64> {
 }
 
 /// How many keys with one copy each would be spread as evenly as one key with `copies`.
+/// It is the ratio of the two squared CVs, (N − 1) and (N − r)/r.
 pub(crate) fn keys_gain(servers: u64, copies: u64) -> f64 {
     (copies * (servers - 1)) as f64 / (servers - copies) as f64
 }
 
-/// The same for the points of equal servers, from the variance of the arcs that each one holds.
+/// How many points with one copy each would be spread as evenly as one point with `copies`.
+/// This is for equal servers, and comes from the variance of the arcs that each server holds.
 pub(crate) fn points_gain(servers: u64, copies: u64) -> f64 {
     if copies == servers {
         return f64::INFINITY;
     }
-    let (n, r) = (servers as f64, copies as f64);
+    let n = servers as f64;
+    let r = copies as f64;
     // The points that it takes to meet 1, 2, … other servers.
-    let (mut walk, mut walks) = (0.0, 0.0);
+    let mut walk = 0.0;
+    let mut walks = 0.0;
     for met in 0..copies {
         walk += n / (n - met as f64);
         walks += walk;
@@ -78,10 +83,10 @@ mod tests {
     fn shares_of_two_copies_match_a_sum_over_both_draws() {
         let rates = [0.6, 0.25, 0.1, 0.05, 0.0];
         for (server, share) in shares_of_copies(&rates, 2).into_iter().enumerate() {
-            let own = rates[server];
+            let rate = rates[server];
             let others = rates.iter().enumerate().filter(|other| other.0 != server);
-            let second: f64 = others.map(|(_, first)| first * own / (1.0 - first)).sum();
-            assert!((share - (own + second) / 2.0).abs() < 1e-7, "{server}: {share}");
+            let second: f64 = others.map(|(_, first)| first * rate / (1.0 - first)).sum();
+            assert!((share - f64::midpoint(rate, second)).abs() < 1e-7, "{server}: {share}");
         }
     }
 

@@ -5,24 +5,19 @@
 use crate::theory::distribution::{Beta, Binomial, Distribution};
 use crate::theory::{Alpha, Band};
 
+/// The share of keys that move under `digest mod N`.
+///
 /// A digest's two remainders agree modulo the sizes' common divisor, and are otherwise independent.
 pub(crate) fn moved_by_modulo(many: u64, stayers: &[u32]) -> f64 {
     let few = stayers.len() as u64;
-    let (mut divisor, mut rest) = (many, few);
+    let mut divisor = many;
+    let mut rest = few;
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);
     }
     let can_stay = |&(now, &was): &(u64, &u32)| now % divisor == u64::from(was) % divisor;
     let pairs = (0..).zip(stayers).filter(can_stay).count();
     1.0 - pairs as f64 * divisor as f64 / (many * few) as f64
-}
-
-/// A key keeps its number if the smaller cluster has it, and otherwise takes any of them.
-pub(crate) fn moved_by_jump(many: u64, stayers: &[u32]) -> f64 {
-    let few = stayers.len() as u32;
-    let stays =
-        |(now, &was): (u32, &u32)| f64::from(now == was) + f64::from(was >= few) / f64::from(few);
-    1.0 - (0..).zip(stayers).map(stays).sum::<f64>() / many as f64
 }
 
 /// The band of the share of `keys` that fall on `points` among `total`, pooled over `rings`.

@@ -7,19 +7,19 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use crate::theory::band::Simulation;
 use crate::theory::{Alpha, Band};
 
-/// Enough for the means, where a band is too costly.
+/// Where a band is too costly, this many simulated servers in all are enough for the means.
 const SERVERS_FOR_MEANS: u64 = 200_000;
 
-pub(crate) struct MultiProbe {
+pub(crate) struct MultiProbeModel {
     servers: u64,
     probes: u32,
-    /// Every report of a run asks the same.
-    known: Mutex<Option<(Alpha, Ideal)>>,
+    /// Every report of a run asks for the same simulation, so the last one is kept.
+    cached: Mutex<Option<(Alpha, SimulatedShares)>>,
 }
 
-/// Of shares over the fair share, on rings of ideally placed points.
+/// Statistics of the shares over the fair share, on rings of ideally placed points.
 #[derive(Clone, Copy)]
-pub(crate) struct Ideal {
+pub(crate) struct SimulatedShares {
     pub peak: f64,
     pub peak_band: Option<Band>,
     pub min: f64,
@@ -27,30 +27,34 @@ pub(crate) struct Ideal {
     pub cv: f64,
 }
 
-impl MultiProbe {
+impl MultiProbeModel {
     pub fn new(servers: u64, probes: u32) -> Self {
-        Self { servers, probes, known: Mutex::default() }
+        Self { servers, probes, cached: Mutex::default() }
     }
 
-    pub fn simulated(&self, alpha: Alpha) -> Ideal {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        known.take_if(|known| known.0 != alpha);
-        known.get_or_insert_with(|| (alpha, self.simulate(alpha))).1
+    pub fn simulated(&self, alpha: Alpha) -> SimulatedShares {
+        let mut cached = self.cached.lock().unwrap_or_else(PoisonError::into_inner);
+        cached.take_if(|cached| cached.0 != alpha);
+        cached.get_or_insert_with(|| (alpha, self.simulate(alpha))).1
     }
 
-    fn simulate(&self, alpha: Alpha) -> Ideal {
+    fn simulate(&self, alpha: Alpha) -> SimulatedShares {
         let for_band = Simulation::runs(alpha, 2 * self.servers);
         let runs = for_band.unwrap_or(SERVERS_FOR_MEANS.div_ceil(self.servers).max(20));
-        let (mut rng, n) = (Xoshiro256PlusPlus::seed_from_u64(0), self.servers as f64);
-        let (mut peaks, mut mins, mut squares) =
-            (Simulation::default(), Simulation::default(), 0.0);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        let n = self.servers as f64;
+        let mut peaks = Simulation::default();
+        let mut mins = Simulation::default();
+        let mut squares = 0.0;
         let mut steps = vec![0.0f64; self.servers as usize];
         for _ in 0..runs {
             // From each arc to the next longer, the ring beyond that distance from its points
             // shrinks by an exponential step. So the arcs come sorted, at no cost.
             steps.fill_with(|| rng.sample(rand_distr::Exp1));
             let total: f64 = steps.iter().sum();
-            let (mut beyond, mut all_beyond, mut ratio) = (1.0f64, 1.0, 0.0);
+            let mut beyond = 1.0f64;
+            let mut all_beyond = 1.0;
+            let mut ratio = 0.0;
             for (rank, step) in steps.iter().enumerate() {
                 beyond -= step / total;
                 let further = beyond.max(0.0).powi(self.probes as i32);
@@ -63,7 +67,7 @@ impl MultiProbe {
             }
             peaks.add(ratio);
         }
-        Ideal {
+        SimulatedShares {
             peak: peaks.mean(),
             peak_band: for_band.map(|_| peaks.band()),
             min: mins.mean(),
@@ -79,7 +83,8 @@ mod tests {
 
     #[test]
     fn one_probe_is_a_plain_ring_and_many_near_their_limit() {
-        let peak = |servers, probes| MultiProbe::new(servers, probes).simulated(Alpha(1e-3)).peak;
+        let peak =
+            |servers, probes| MultiProbeModel::new(servers, probes).simulated(Alpha(1e-3)).peak;
         assert!((peak(3, 1) - 11.0 / 6.0).abs() < 0.01);
         assert!((peak(1000, 21) - 21.0 / 20.0).abs() < 0.002);
     }

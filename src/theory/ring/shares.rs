@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use statrs::function::gamma::digamma;
 
-use crate::theory::distribution::{Beta, Distribution, Gamma, Tails, first_real, first_whole};
+use crate::theory::distribution::{Beta, Distribution, Gamma, Tails, bisect_integer, bisect_real};
 use crate::theory::{Alpha, Band};
 
 /// With fewer points a server, the squared CV is not chi-square.
@@ -19,16 +19,16 @@ struct Group {
     fair_share: f64,
 }
 
-/// The law of a ring's shares, which is Dirichlet in the servers' numbers of points.
+/// The distribution of a ring's shares, which is Dirichlet in the servers' numbers of points.
 #[derive(Clone, Debug)]
-pub(crate) struct Shares {
+pub(crate) struct ShareDistribution {
     groups: Vec<Group>,
     servers: f64,
     points: f64,
 }
 
-impl Shares {
-    /// From each server's points and fair share. At least two servers must have points.
+impl ShareDistribution {
+    /// Takes each server's points and fair share. At least two servers must have points.
     pub fn new(servers: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let mut counts = BTreeMap::<(u64, u64), f64>::new();
         for (points, fair_share) in servers {
@@ -49,7 +49,8 @@ impl Shares {
         }
     }
 
-    /// The law of the shares of `keys` routed keys: that of a ring with fewer points.
+    /// The shares of `keys` routed keys vary as those of a ring with fewer points, V′, where
+    /// 1/(V′ + 1) = 1/K + (1 − 1/K)/(V + 1). That matches the Dirichlet-multinomial's variance.
     pub fn sampled(&self, keys: f64) -> Self {
         let per_key = 1.0 / keys.max(2.0);
         self.with_points(1.0 / (per_key + (1.0 - per_key) / (self.points + 1.0)) - 1.0)
@@ -77,7 +78,8 @@ impl Shares {
         })
     }
 
-    /// The root mean square of the CV of shares over weights.
+    /// The root mean square of the CV of shares over weights. For equal servers it is √((N − 1)/(V + 1)),
+    /// since a share p has the variance p·(1 − p)/(V + 1).
     pub fn cv(&self) -> f64 {
         let n = self.servers;
         let ratio = |group: &Group| group.points / self.points / group.fair_share;
@@ -85,8 +87,8 @@ impl Shares {
         let mean_square = self.sum(|group| ratio(group).powi(2)) / n;
         // Rounding a weight to whole points leaves a spread that is no matter of chance.
         let rounding = (mean_square - mean * mean).max(0.0);
-        let own = self.sum(|group| ratio(group) / group.fair_share) / n;
-        let chance = (own * (1.0 - 1.0 / n) - rounding) / (self.points + 1.0);
+        let inverse_shares = self.sum(|group| ratio(group) / group.fair_share) / n;
+        let chance = (inverse_shares * (1.0 - 1.0 / n) - rounding) / (self.points + 1.0);
         (chance + rounding).sqrt() / mean
     }
 
@@ -98,6 +100,7 @@ impl Shares {
     }
 
     /// How far shares stray from their points, scaled to average 1 on ideal rings.
+    /// This is Bartlett's statistic for equal variances, divided by its exact mean.
     pub fn imbalance(&self, points_and_shares: impl Iterator<Item = (u64, f64)>) -> f64 {
         let total = self.points;
         let log_ratio: f64 = points_and_shares
@@ -144,8 +147,8 @@ impl Shares {
                 })
             })
         };
-        let start = first_real(1e12, |ratio| chance(ratio) < 1.0 - 1e-10);
-        let end = first_real(1e12, |ratio| chance(ratio) < 1e-10);
+        let start = bisect_real(1e12, |ratio| chance(ratio) < 1.0 - 1e-10);
+        let end = bisect_real(1e12, |ratio| chance(ratio) < 1e-10);
         let step = (end - start) / f64::from(STEPS);
         let simpson = |i: u32| if i == 0 || i == STEPS { 1.0 } else { f64::from(2 + 2 * (i % 2)) };
         let sum: f64 = (0..=STEPS).map(|i| simpson(i) * chance(start + f64::from(i) * step)).sum();
@@ -154,7 +157,7 @@ impl Shares {
 
     /// The band of one ring's largest share over its fair share.
     pub fn peak_band(&self, alpha: Alpha) -> Band {
-        let first = |reached: &dyn Fn(f64) -> bool| first_real(1e12, reached);
+        let first = |reached: &dyn Fn(f64) -> bool| bisect_real(1e12, reached);
         Band {
             low: first(&|x| self.sum_at(x, Tails::ln_below) >= alpha.tail().ln()).max(1.0),
             high: first(&|x| self.sum_at(x, |tails| tails.above) <= alpha.tail()),
@@ -163,35 +166,36 @@ impl Shares {
 
     pub fn min_band(&self, alpha: Alpha) -> Band {
         Band {
-            low: first_real(1.0, |x| self.sum_at(x, |tails| tails.below) >= alpha.tail()),
-            high: first_real(1.0, |x| self.sum_at(x, Tails::ln_above) <= alpha.tail().ln()),
+            low: bisect_real(1.0, |x| self.sum_at(x, |tails| tails.below) >= alpha.tail()),
+            high: bisect_real(1.0, |x| self.sum_at(x, Tails::ln_above) <= alpha.tail().ln()),
         }
     }
 }
 
 /// A limit on the largest share over its fair share, and the chance with which it must hold.
 #[derive(Clone, Copy)]
-pub(crate) struct Goal {
+pub(crate) struct BalanceGoal {
     pub peak: f64,
     pub confidence: f64,
 }
 
-impl Goal {
-    /// The fewest points for each unit of weight, unless that makes an absurd ring.
-    pub fn fewest_vnodes(self, weights: impl Iterator<Item = f64> + Clone) -> Option<u64> {
+impl BalanceGoal {
+    /// The fewest points for each unit of weight that meet the goal, by a union bound over the servers.
+    /// Returns `None` if that would make an absurd ring.
+    pub fn min_vnodes(self, weights: impl Iterator<Item = f64> + Clone) -> Option<u64> {
         const MAX_POINTS: f64 = 1e15;
         let total: f64 = weights.clone().sum();
-        let fewest = (0.5 / weights.clone().fold(f64::INFINITY, f64::min)).ceil() as u64;
-        let distribution = Shares::new(weights.map(|weight| (weight, weight / total)));
+        let min_for_one_point = (0.5 / weights.clone().fold(f64::INFINITY, f64::min)).ceil() as u64;
+        let distribution = ShareDistribution::new(weights.map(|weight| (weight, weight / total)));
         let holds = |vnodes: u64| {
             let misses = || {
                 distribution
                     .with_points(vnodes as f64 * total)
                     .sum_at(self.peak, |tails| tails.above)
             };
-            vnodes >= fewest && misses() <= 1.0 - self.confidence
+            vnodes >= min_for_one_point && misses() <= 1.0 - self.confidence
         };
-        Some(first_whole((MAX_POINTS / total) as u64, holds)).filter(|&vnodes| holds(vnodes))
+        Some(bisect_integer((MAX_POINTS / total) as u64, holds)).filter(|&vnodes| holds(vnodes))
     }
 }
 

@@ -1,5 +1,7 @@
 //! A plot's inside, addressed from (0, 0) at the bottom left to (1, 1). What lies outside is clipped.
 
+use std::collections::HashMap;
+
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
@@ -13,6 +15,9 @@ const DOTS: [[u32; 4]; 2] = [[0x40, 0x04, 0x02, 0x01], [0x80, 0x20, 0x10, 0x08]]
 const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 pub(super) const SHADE: char = '░';
 
+/// Where each point is drawn, by the index of its series and its own index.
+pub(super) type PointPositions = HashMap<(usize, usize), Position>;
+
 pub(super) struct Canvas<'a> {
     buffer: &'a mut Buffer,
     pub area: Rect,
@@ -20,9 +25,9 @@ pub(super) struct Canvas<'a> {
 }
 
 /// Which of `steps` equal parts a place falls in. Both ends are inside.
-pub(super) fn step(place: f64, steps: u16) -> Option<u16> {
-    let is_inside = (-1e-9..=1.0 + 1e-9).contains(&place) && steps > 0;
-    is_inside.then(|| ((place * f64::from(steps)) as u16).min(steps - 1))
+pub(super) fn step(position: f64, steps: u16) -> Option<u16> {
+    let is_inside = (-1e-9..=1.0 + 1e-9).contains(&position) && steps > 0;
+    is_inside.then(|| ((position * f64::from(steps)) as u16).min(steps - 1))
 }
 
 impl<'a> Canvas<'a> {
@@ -41,10 +46,10 @@ impl<'a> Canvas<'a> {
         &mut self.buffer[(self.area.x + column, self.area.bottom() - 1 - row)]
     }
 
-    pub fn put(&mut self, column: u16, row: u16, glyph: char, style: Style) {
+    pub fn put(&mut self, column: u16, row: u16, symbol: char, style: Style) {
         let cell = self.cell(column, row);
         cell.reset();
-        cell.set_char(glyph).set_style(style);
+        cell.set_char(symbol).set_style(style);
     }
 
     /// The middle of each column, from the one that holds `from` to the one that holds `to`.
@@ -55,9 +60,9 @@ impl<'a> Canvas<'a> {
         columns.map(move |column| (f64::from(column) + 0.5) / f64::from(width))
     }
 
-    pub fn mark(&mut self, (x, y): (f64, f64), glyph: char, style: Style) {
+    pub fn mark(&mut self, (x, y): (f64, f64), symbol: char, style: Style) {
         if let Some((column, row)) = step(x, self.area.width).zip(step(y, self.area.height)) {
-            self.put(column, row, glyph, style);
+            self.put(column, row, symbol, style);
         }
     }
 
@@ -66,7 +71,8 @@ impl<'a> Canvas<'a> {
         let Some((near, row)) = step(x, self.area.width).zip(step(y, self.area.height)) else {
             return;
         };
-        let (length, y) = (words.width() as u16, self.area.bottom() - 1 - row);
+        let length = words.width() as u16;
+        let y = self.area.bottom() - 1 - row;
         let is_free = |column: u16| {
             self.buffer[(self.area.x + column, y)].symbol().starts_with([' ', filler])
         };
@@ -102,16 +108,19 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn line(&mut self, (x0, y0): (f64, f64), (x1, y1): (f64, f64), style: Style) {
-        let (across, up) = (self.area.width.saturating_mul(2), self.area.height.saturating_mul(4));
+        let across = self.area.width.saturating_mul(2);
+        let up = self.area.height.saturating_mul(4);
         // The part inside the canvas, so that a line that dives far below it costs no more.
         let at = |y: f64| if y0 == y1 { y } else { ((y - y0) / (y1 - y0)).clamp(0.0, 1.0) };
-        let (from, to) = (at(0.0), at(1.0));
+        let from = at(0.0);
+        let to = at(1.0);
         let length = ((x1 - x0).abs() * f64::from(across)).max((y1 - y0).abs() * f64::from(up));
         let dots = (length * (to - from).abs()).ceil().max(1.0) as u16;
         for dot in 0..=dots {
             let along = from + (to - from) * f64::from(dot) / f64::from(dots);
-            let place = step(x0 + (x1 - x0) * along, across).zip(step(y0 + (y1 - y0) * along, up));
-            if let Some((x, y)) = place {
+            let position =
+                step(x0 + (x1 - x0) * along, across).zip(step(y0 + (y1 - y0) * along, up));
+            if let Some((x, y)) = position {
                 self.dot(x, y, style);
             }
         }
@@ -123,7 +132,7 @@ impl<'a> Canvas<'a> {
         }
         let held = self.cell(x / 2, y / 4).symbol().chars().next().map_or(0, u32::from);
         let held = if held & !0xff == BRAILLE { held } else { BRAILLE };
-        let glyph = char::from_u32(held | DOTS[usize::from(x % 2)][usize::from(y % 4)]);
-        self.put(x / 2, y / 4, glyph.unwrap_or(' '), style);
+        let symbol = char::from_u32(held | DOTS[usize::from(x % 2)][usize::from(y % 4)]);
+        self.put(x / 2, y / 4, symbol.unwrap_or(' '), style);
     }
 }

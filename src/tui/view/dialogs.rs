@@ -9,7 +9,7 @@ use ratatui::widgets::{Block, Clear, Padding, Paragraph};
 use tui_input::Input;
 use unicode_width::UnicodeWidthStr;
 
-use super::wrapped;
+use super::widgets::wrapped;
 use crate::export::Format;
 use crate::text;
 use crate::tui::app::App;
@@ -18,7 +18,7 @@ use crate::tui::dialog::{Dialog, Question};
 use crate::tui::theme::Theme;
 
 const WIDTH: u16 = 76;
-const READING: [(&str, &str); 7] = [
+const LEGEND: [(&str, &str); 7] = [
     ("● ◆ ■", "Measured. ▽ is an upper bound: no event was seen"),
     ("line  ░░░", "Theory, and the band in which chance leaves a result"),
     ("pass  better", "Inside the band, or outside on its harmless side"),
@@ -28,9 +28,10 @@ const READING: [(&str, &str); 7] = [
     ("info", "Not judged"),
 ];
 
-/// Returns whether it has taken the footer.
+/// Returns true if the dialog uses the footer.
 pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, body: Rect, footer: Rect) -> bool {
-    let (theme, screen) = (app.theme, app.screen());
+    let theme = app.theme;
+    let screen = app.screen();
     let term = |(term, meaning): (&str, &str)| {
         Line::from(vec![
             Span::styled(format!("{term:<15}"), theme.accent()),
@@ -39,13 +40,13 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, body: Rect, footer: Rec
     };
     match &mut app.dialog {
         None => return false,
-        Some(Dialog::Text(question, typed)) => {
+        Some(Dialog::Text(question, entered)) => {
             let prompt = match question {
                 Question::Filter => " / ".into(),
                 Question::Value(param) => format!(" {} = ", param.name),
                 Question::Name => " Save as scenarios/".into(),
             };
-            draw_input(&prompt, typed, theme, frame, footer);
+            draw_input(&prompt, entered, theme, frame, footer);
             let problem: Vec<_> = app
                 .notice
                 .iter()
@@ -57,8 +58,8 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, body: Rect, footer: Rec
             return true;
         }
         Some(Dialog::Help(scroll)) => {
-            let keys = bindings::on(screen).map(|binding| (binding.spelled, binding.help));
-            let lines: Vec<_> = keys.chain([("", "")]).chain(READING).map(term).collect();
+            let keys = bindings::on(screen).map(|binding| (binding.label, binding.help));
+            let lines: Vec<_> = keys.chain([("", "")]).chain(LEGEND).map(term).collect();
             let hidden = lines.len().saturating_sub(usize::from(body.height) - 2);
             *scroll = hidden.min(*scroll);
             draw_box(
@@ -86,14 +87,18 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, body: Rect, footer: Rec
                 body,
             );
         }
-        Some(Dialog::Formats(chosen)) => {
-            let line = |(place, format): (usize, &Format)| {
+        Some(Dialog::Formats(selected)) => {
+            let line = |(position, format): (usize, &Format)| {
                 let value = format.to_possible_value().expect("none is hidden");
                 let line = term((
                     value.get_name(),
                     &value.get_help().map(ToString::to_string).unwrap_or_default(),
                 ));
-                if place == *chosen { Line::styled(line.to_string(), theme.chosen()) } else { line }
+                if position == *selected {
+                    Line::styled(line.to_string(), theme.selected())
+                } else {
+                    line
+                }
             };
             draw_box(
                 " Export to results/: ↑↓ choose, Enter ",
@@ -107,17 +112,18 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, body: Rect, footer: Rec
     false
 }
 
-fn draw_input(prompt: &str, typed: &Input, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
+fn draw_input(prompt: &str, entered: &Input, theme: Theme, frame: &mut Frame<'_>, area: Rect) {
     let [label, field] = area.layout(&ratatui::layout::Layout::horizontal([
         Constraint::Length(prompt.width() as u16),
         Constraint::Fill(1),
     ]));
     let cursor =
-        text::printable(&typed.value().chars().take(typed.cursor()).collect::<String>()).width();
+        text::printable(&entered.value().chars().take(entered.cursor()).collect::<String>())
+            .width();
     let scroll = cursor.saturating_sub(usize::from(field.width.saturating_sub(1)));
     frame.render_widget(Span::styled(prompt, theme.accent()), label);
     frame.render_widget(
-        Paragraph::new(text::printable(typed.value())).scroll((0, scroll as u16)),
+        Paragraph::new(text::printable(entered.value())).scroll((0, scroll as u16)),
         field,
     );
     frame.set_cursor_position((field.x + (cursor - scroll) as u16, field.y));

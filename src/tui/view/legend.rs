@@ -10,7 +10,7 @@ use crate::text;
 use crate::tui::theme::Theme;
 
 const MARKERS: [char; 6] = ['●', '◆', '■', '▲', '○', '×'];
-pub(super) const HEAT: [char; plot::GRADES] = ['·', '░', '▒', '▓', '█'];
+pub(super) const HEAT: [char; plot::HEAT_LEVELS] = ['·', '░', '▒', '▓', '█'];
 const UPPER_BOUND: char = '▽';
 const MAX_LINES: usize = 3;
 
@@ -21,7 +21,7 @@ pub(super) fn marker(series: usize, point: &Point) -> char {
 /// `axis` is an arrow and the name of the values' axis, and `theory` the sign that theory is drawn with.
 pub(super) fn lines(
     figure: &Figure,
-    axis: (&str, String),
+    axis: (&str, &str),
     theory: &str,
     theme: Theme,
     width: u16,
@@ -31,20 +31,22 @@ pub(super) fn lines(
     let entry = |sign: String, style, name: &str| {
         Line::from(vec![Span::styled(sign, style), format!(" {}  ", text::fit(name, 40)).into()])
     };
-    let mut entries = vec![entry(axis.0.into(), theme.quiet(), &axis.1)];
+    let mut entries = vec![entry(axis.0.into(), theme.muted(), axis.1)];
     // Some theory is fitted as the run goes on.
     let has_theory = has(|point| point.theory.is_some())
         || (has(|_| true) && !has(|point| point.measured.is_some()));
-    entries.extend(has_theory.then(|| entry(theory.into(), Style::new(), "theory")));
-    entries.extend(
-        has(|point| point.high.is_some()).then(|| entry(SHADE.into(), theme.quiet(), "band")),
-    );
+    if has_theory {
+        entries.push(entry(theory.into(), Style::new(), "theory"));
+    }
+    if has(|point| point.high.is_some()) {
+        entries.push(entry(SHADE.into(), theme.muted(), "band"));
+    }
     if let Mark::Matrix(matrix) = &figure.mark {
         entries.extend(
-            plot::grade_names(matrix)
+            plot::heat_level_names(matrix)
                 .iter()
                 .enumerate()
-                .map(|(grade, name)| entry(HEAT[grade].into(), theme.heat(grade), name)),
+                .map(|(level, name)| entry(HEAT[level].into(), theme.heat(level), name)),
         );
     }
     for (number, series) in
@@ -61,10 +63,9 @@ pub(super) fn lines(
             if series.name.is_empty() { "measured" } else { &series.name },
         ));
     }
-    entries.extend(
-        has(|point| point.upper_bound)
-            .then(|| entry(UPPER_BOUND.into(), Style::new(), "upper bound")),
-    );
+    if has(|point| point.upper_bound) {
+        entries.push(entry(UPPER_BOUND.into(), Style::new(), "upper bound"));
+    }
 
     let mut lines = vec![Line::default()];
     for entry in entries {

@@ -6,36 +6,38 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use super::{draw_error, first_shown, padded, panel, wrapped};
+use super::widgets::{draw_error, first_visible, padded, panel, wrapped};
 use crate::record::Verdict;
 use crate::scenario::Origin;
 use crate::text;
 use crate::tui::app::App;
+use crate::tui::catalog::Content;
 use crate::tui::mouse::{Target, Targets};
 use crate::tui::run::State;
-use crate::tui::shelf::Content;
 
 /// From this width the description stands beside the list.
 const WIDE: u16 = 140;
 
 pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
-    let (listed, theme) = (app.listed(), app.theme);
+    let listed = app.listed();
+    let theme = app.theme;
     let [list, about] = area.layout(&match area.width {
         WIDE.. => Layout::horizontal([Constraint::Length(92), Constraint::Fill(1)]).spacing(1),
         _ => Layout::vertical([Constraint::Fill(1), Constraint::Length(7.min(area.height / 2))]),
     });
-    let place = listed.iter().position(|&number| number == app.chosen);
+    let position = listed.iter().position(|&number| number == app.selected);
     let mut heading = vec![
         "Scenarios".bold(),
-        format!(" {} of {}", place.map_or(0, |place| place + 1), listed.len()).into(),
+        format!(" {} of {}", position.map_or(0, |position| position + 1), listed.len()).into(),
     ];
-    heading.extend(
-        (!app.filter.is_empty()).then(|| format!(" with “{}”", text::fit(&app.filter, 30)).into()),
-    );
+    if !app.filter.is_empty() {
+        heading.push(format!(" with “{}”", text::fit(&app.filter, 30)).into());
+    }
     let list = panel(heading, theme, frame, list);
-    let first = first_shown(place.unwrap_or(0), listed.len(), list.height);
+    let first = first_visible(position.unwrap_or(0), listed.len(), list.height);
     for (&number, row) in listed[first..].iter().zip(list.rows()) {
-        let (entry, is_chosen) = (&app.shelf.entries[number], number == app.chosen);
+        let entry = &app.catalog.entries[number];
+        let is_chosen = number == app.selected;
         let title =
             if matches!(entry.content, Content::Record(_)) { &entry.name } else { entry.title() };
         let line = Line::from(vec![
@@ -43,21 +45,22 @@ pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect, targets: &mut T
             padded(title, usize::from(row.width).saturating_sub(26)).into(),
             Span::styled(
                 format!(" {:<11}", text::fit(entry.experiment(), 10)),
-                if is_chosen { Style::new() } else { theme.quiet() },
+                if is_chosen { Style::new() } else { theme.muted() },
             ),
             outcome(app, number),
         ]);
-        frame.render_widget(if is_chosen { line.style(theme.chosen()) } else { line }, row);
+        frame.render_widget(if is_chosen { line.style(theme.selected()) } else { line }, row);
         targets.push((row, Target::Entry(number)));
     }
-    match place {
+    match position {
         Some(_) => draw_about(app, frame, about),
         None => frame.render_widget("Nothing has these words. Esc shows all again.", list),
     }
 }
 
 fn draw_about(app: &App, frame: &mut Frame<'_>, area: Rect) {
-    let (entry, theme) = (app.entry(), app.theme);
+    let entry = app.entry();
+    let theme = app.theme;
     let area = panel(
         vec![text::fit(&entry.name, area.width.saturating_sub(4).into()).bold()],
         theme,
@@ -76,13 +79,13 @@ fn draw_about(app: &App, frame: &mut Frame<'_>, area: Rect) {
         Content::Scenario(Ok(scenario)) => {
             lines.extend(wrapped(&scenario.description, area.width).chain([Line::default()]));
             let given = scenario
-                .written()
+                .param_summaries()
                 .into_iter()
-                .filter(|written| matches!(written.origin, Origin::File | Origin::Override));
-            let settings = given.flat_map(|written| {
-                wrapped(&format!("{} = {}", written.param.name, written.typed), area.width)
+                .filter(|summary| matches!(summary.origin, Origin::File | Origin::Override));
+            let settings = given.flat_map(|summary| {
+                wrapped(&format!("{} = {}", summary.param.name, summary.value), area.width)
             });
-            let settings: Vec<Line<'_>> = settings.map(|line| line.style(theme.quiet())).collect();
+            let settings: Vec<Line<'_>> = settings.map(|line| line.style(theme.muted())).collect();
             if lines.len() + settings.len() <= area.height.into() {
                 lines.extend(settings);
             }
@@ -91,9 +94,10 @@ fn draw_about(app: &App, frame: &mut Frame<'_>, area: Rect) {
     frame.render_widget(Paragraph::new(lines), area);
 }
 
-/// How its run is going or went; or else how its last saved one did.
+/// Says how the entry's run is going or went. If it has none, its last saved run stands in.
 fn outcome(app: &App, number: usize) -> Span<'static> {
-    let (entry, theme) = (&app.shelf.entries[number], app.theme);
+    let entry = &app.catalog.entries[number];
+    let theme = app.theme;
     let judged = |outcome, has_passed| {
         Span::styled(outcome, theme.verdict(if has_passed { Verdict::Pass } else { Verdict::Fail }))
     };
@@ -112,9 +116,9 @@ fn outcome(app: &App, number: usize) -> Span<'static> {
             ),
         },
         (_, _, Some(record)) => judged(record.outcome(), record.passed()),
-        (_, Some(_), _) => Span::styled("cancelled", theme.quiet()),
+        (_, Some(_), _) => Span::styled("cancelled", theme.muted()),
         _ => app
-            .shelf
+            .catalog
             .last_saved(&entry.name)
             .map(|saved| judged(saved.outcome, saved.has_passed).not_bold())
             .unwrap_or_default(),

@@ -8,6 +8,8 @@
 //! ←→ plot  Tab verdicts  …                                    footer, or what is being typed
 //! ```
 
+mod answer;
+mod axes;
 mod canvas;
 mod chart;
 mod dialogs;
@@ -19,30 +21,30 @@ mod params;
 mod ring;
 mod run;
 mod verdicts;
-mod words;
+mod widgets;
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
+use ratatui::widgets::{Paragraph, Wrap};
 
 use super::app::App;
 use super::bindings::{self, Binding};
 use super::mouse::Targets;
-use super::theme::Theme;
-use crate::error::Error;
+
 use crate::text;
 
-const NARROWEST: u16 = 40;
-const LOWEST: u16 = 12;
+const MIN_WIDTH: u16 = 40;
+const MIN_HEIGHT: u16 = 12;
 
-/// It takes the state only to keep what is scrolled within what there is.
+/// The state is mutable only so that scroll positions can be kept within their content.
 pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>) -> Targets {
-    let (area, mut targets) = (frame.area(), Targets::new());
-    if area.width < NARROWEST || area.height < LOWEST {
-        let plea = format!("hashlab needs {NARROWEST}×{LOWEST}; 80×24 shows all. q quits.");
-        frame.render_widget(Paragraph::new(plea).wrap(Wrap { trim: true }), area);
+    let area = frame.area();
+    let mut targets = Targets::new();
+    if area.width < MIN_WIDTH || area.height < MIN_HEIGHT {
+        let message = format!("hashlab needs {MIN_WIDTH}×{MIN_HEIGHT}; 80×24 shows all. q quits.");
+        frame.render_widget(Paragraph::new(message).wrap(Wrap { trim: true }), area);
         return targets;
     }
     let [header, body, footer] = area.layout(&Layout::vertical([
@@ -73,17 +75,17 @@ fn title(app: &App, width: usize) -> Line<'static> {
     Line::from(vec![
         Span::styled(" hashlab ", app.theme.accent()),
         title.bold(),
-        Span::styled(marks, app.theme.quiet()),
+        Span::styled(marks, app.theme.muted()),
     ])
 }
 
-/// As many as fit, and always the last two, which lead to the rest and out.
+/// Shows as many key hints as fit, and always the last two, which are help and quit.
 fn hints(app: &App, width: usize) -> Line<'static> {
     if let Some(notice) = &app.notice {
         return Line::styled(format!(" {}", text::fit(notice, width - 1)), app.theme.accent());
     }
     let hint = |binding: &Binding| {
-        let keys = binding.spelled.split(' ').next().unwrap_or_default();
+        let keys = binding.label.split(' ').next().unwrap_or_default();
         Line::from(vec![
             Span::styled(format!(" {keys}"), app.theme.accent()),
             format!(" {} ", binding.hint).into(),
@@ -95,43 +97,4 @@ fn hints(app: &App, width: usize) -> Line<'static> {
         hints.remove(hints.len() - 3);
     }
     hints.into_iter().flatten().collect()
-}
-
-/// A panel under a ruled heading. It has no sides, so that its text can be selected cleanly.
-fn panel<'a>(heading: Vec<Span<'a>>, theme: Theme, frame: &mut Frame<'_>, area: Rect) -> Rect {
-    let spans = [vec![Span::styled("─ ", theme.quiet())], heading, vec![" ".into()]].concat();
-    let block = Block::new().borders(Borders::TOP).border_style(theme.quiet());
-    let block = block.title(spans).title_style(ratatui::style::Style::reset());
-    let inner = block.inner(area).inner(ratatui::layout::Margin::new(1, 0));
-    frame.render_widget(block, area);
-    inner
-}
-
-/// Longer lines are hard to read.
-const WIDEST_PROSE: u16 = 120;
-
-fn wrapped(paragraph: &str, width: u16) -> impl Iterator<Item = Line<'static>> + use<> {
-    text::wrap(paragraph, width.min(WIDEST_PROSE).into())
-        .into_iter()
-        .filter(|line| !line.is_empty())
-        .map(Line::from)
-}
-
-fn draw_error(error: &Error, frame: &mut Frame<'_>, area: Rect) {
-    let text = error.to_string();
-    let lines: Vec<Line<'_>> =
-        text.lines().filter(|line| line.trim() != "|").map(Line::from).collect();
-    frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }), area);
-}
-
-/// The first of `len` lines to show in `height`, so that the chosen one is near the middle.
-fn first_shown(chosen: usize, len: usize, height: u16) -> usize {
-    chosen.saturating_sub(usize::from(height) / 2).min(len.saturating_sub(height.into()))
-}
-
-/// Exactly this many columns.
-fn padded(text: &str, columns: usize) -> String {
-    let text = text::fit(text, columns);
-    let gap = columns.saturating_sub(unicode_width::UnicodeWidthStr::width(&*text));
-    text + &" ".repeat(gap)
 }

@@ -3,10 +3,9 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::canvas::Canvas;
-use super::chart::Places;
+use super::canvas::{Canvas, PointPositions};
 use super::legend::{HEAT, marker};
-use crate::plot::{self, Frame};
+use crate::plot::{self, Scales};
 use crate::record::{Figure, Mark, Matrix, Point, Scale, Series};
 use crate::text;
 use crate::tui::theme::Theme;
@@ -16,12 +15,12 @@ const GUIDE: char = '╌';
 pub(super) struct Painter<'a> {
     pub canvas: Canvas<'a>,
     pub figure: &'a Figure,
-    pub frame: &'a Frame,
+    pub scales: &'a Scales,
     pub theme: Theme,
 }
 
 impl Painter<'_> {
-    pub fn paint(mut self) -> Places {
+    pub fn paint(mut self) -> PointPositions {
         if let Mark::Matrix(matrix) = &self.figure.mark {
             self.matrix(matrix);
         }
@@ -29,46 +28,49 @@ impl Painter<'_> {
         let figure = self.figure;
         let each = || figure.series.iter().enumerate();
         // The first series goes on top, unless its bars would hide the others.
-        let mut order = Vec::from_iter(each());
+        let mut order: Vec<_> = each().collect();
         if figure.mark != Mark::Histogram {
             order.reverse();
         }
         for layer in [Self::band, Self::theory, Self::measured] {
-            order.iter().for_each(|&(number, series)| layer(&mut self, number, series));
+            for &(number, series) in &order {
+                layer(&mut self, number, series);
+            }
         }
         for guide in &figure.guides {
             let label = format!(" {} ", text::printable(&guide.label));
             self.canvas.caption(
-                (0.02, self.frame.y.place(guide.y)),
+                (0.02, self.scales.y.position(guide.y)),
                 &label,
                 GUIDE,
-                self.theme.quiet(),
+                self.theme.muted(),
             );
         }
         let points = each().flat_map(|(number, series)| {
             series.points.iter().enumerate().map(move |point| (number, point))
         });
-        let place = |(number, (index, point)): (usize, (usize, &Point))| {
-            let y = self.frame.y.place(point.measured.or(point.theory)?).clamp(0.0, 1.0);
+        let position = |(number, (index, point)): (usize, (usize, &Point))| {
+            let y = self.scales.y.position(point.measured.or(point.theory)?).clamp(0.0, 1.0);
             Some(((number, index), self.canvas.position((self.slot(number, point).0, y))?))
         };
-        points.filter_map(place).collect()
+        points.filter_map(position).collect()
     }
 
     /// Where a point stands along x, and how far to each side its own marks reach.
     fn slot(&self, number: usize, point: &Point) -> (f64, f64) {
-        let (ruler, count) = (&self.frame.x, self.figure.series.len() as f64);
-        let place = ruler.place(point.x);
+        let scale = &self.scales.x;
+        let count = self.figure.series.len() as f64;
+        let position = scale.position(point.x);
         match (&self.figure.x.scale, &self.figure.mark) {
             (Scale::Names(_), _) => {
-                let width = (ruler.place(point.x + 0.8) - place) / count;
-                (place + (number as f64 - (count - 1.0) / 2.0) * width, width * 0.4)
+                let width = (scale.position(point.x + 0.8) - position) / count;
+                (position + (number as f64 - (count - 1.0) / 2.0) * width, width * 0.4)
             }
             (_, Mark::Histogram) => {
-                (place, ruler.place(point.x + plot::bar_width(self.figure) / 2.0) - place)
+                (position, scale.position(point.x + plot::bar_width(self.figure) / 2.0) - position)
             }
-            (_, Mark::Points) => (place, 0.4 / self.figure.series[number].points.len() as f64),
-            _ => (place, 0.0),
+            (_, Mark::Points) => (position, 0.4 / self.figure.series[number].points.len() as f64),
+            _ => (position, 0.0),
         }
     }
 
@@ -82,12 +84,13 @@ impl Painter<'_> {
         let points = &series.points;
         if self.figure.mark == Mark::Points || points.len() == 1 {
             let own = |point| {
-                let ((x, reach), value) = (self.slot(number, point), value(point)?);
+                let (x, reach) = self.slot(number, point);
+                let value = value(point)?;
                 Some([(x - reach, value), (x + reach, value)])
             };
             return points.iter().filter_map(own).collect();
         }
-        let end = |point: &Point| Some((self.frame.x.place(point.x), value(point)?));
+        let end = |point: &Point| Some((self.scales.x.position(point.x), value(point)?));
         points.windows(2).filter_map(|pair| Some([end(&pair[0])?, end(&pair[1])?])).collect()
     }
 
@@ -106,25 +109,26 @@ impl Painter<'_> {
         for (x, y) in (0..width).flat_map(|x| (0..height).map(move |y| (x, y))) {
             let columns = matrix.columns[within(x, width, matrix.columns.len())].iter();
             let values = columns.flat_map(|column| &column[within(y, height, column.len())]);
-            let grade = plot::grade(matrix, values.copied().fold(0.0, f64::max));
-            self.canvas.put(x, y, HEAT[grade], self.theme.heat(grade));
+            let level = plot::heat_level(matrix, values.copied().fold(0.0, f64::max));
+            self.canvas.put(x, y, HEAT[level], self.theme.heat(level));
         }
     }
 
     fn guides(&mut self) {
         for guide in &self.figure.guides {
             for x in self.canvas.columns(0.0, 1.0) {
-                self.canvas.mark((x, self.frame.y.place(guide.y)), GUIDE, self.theme.quiet());
+                self.canvas.mark((x, self.scales.y.position(guide.y)), GUIDE, self.theme.muted());
             }
         }
     }
 
     fn band(&mut self, number: usize, series: &Series) {
-        let (ruler, style) = (&self.frame.y, self.style(number, self.theme.quiet()));
+        let scale = &self.scales.y;
+        let style = self.style(number, self.theme.muted());
         let edges = |point: &Point| {
             Some([
-                point.low.map_or(0.0, |low| ruler.place(low)).max(-1.0),
-                ruler.place(point.high?),
+                point.low.map_or(0.0, |low| scale.position(low)).max(-1.0),
+                scale.position(point.high?),
             ])
         };
         for [(x0, from), (x1, to)] in self.spans(number, series, edges) {
@@ -139,7 +143,7 @@ impl Painter<'_> {
     fn theory(&mut self, number: usize, series: &Series) {
         let style = self.style(number, Style::new());
         for [from, to] in
-            self.spans(number, series, |point| Some(self.frame.y.place(point.theory?)))
+            self.spans(number, series, |point| Some(self.scales.y.position(point.theory?)))
         {
             self.canvas.line(from, to, style);
         }
@@ -148,14 +152,15 @@ impl Painter<'_> {
     fn measured(&mut self, number: usize, series: &Series) {
         for point in &series.points {
             let Some(value) = point.measured else { continue };
-            let ((x, reach), y) = (self.slot(number, point), self.frame.y.place(value));
+            let (x, reach) = self.slot(number, point);
+            let y = self.scales.y.position(value);
             let style = self.theme.series(number);
             if self.figure.mark == Mark::Histogram && number == 0 {
                 // A column is left between bars, in which the theory and its band show.
                 let reach = (reach - 1.0 / f64::from(self.canvas.area.width)).max(0.0);
-                self.canvas
-                    .columns(x - reach, x + reach)
-                    .for_each(|x| self.canvas.bar(x, y, style));
+                for x in self.canvas.columns(x - reach, x + reach) {
+                    self.canvas.bar(x, y, style);
+                }
             } else {
                 self.canvas.mark((x, y), marker(number, point), style);
             }

@@ -6,10 +6,9 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use super::{first_shown, padded, panel, wrapped};
-use crate::scenario::{Origin, Written};
-use crate::tui::app::App;
-use crate::tui::editor::Editor;
+use super::widgets::{first_visible, padded, panel, wrapped};
+use crate::scenario::{Origin, ParamSummary};
+use crate::tui::app::{App, Editor};
 use crate::tui::mouse::{Target, Targets};
 
 pub(super) fn draw(
@@ -20,45 +19,46 @@ pub(super) fn draw(
     targets: &mut Targets,
 ) {
     let theme = app.theme;
-    let place = format!(" {} of {}", editor.chosen + 1, editor.params.len());
+    let position = format!(" {} of {}", editor.selected + 1, editor.params.len());
     let list =
-        panel(vec!["Parameters".bold(), Span::styled(place, theme.quiet())], theme, frame, list);
-    let first = first_shown(editor.chosen, editor.params.len(), list.height);
+        panel(vec!["Parameters".bold(), Span::styled(position, theme.muted())], theme, frame, list);
+    let first = first_visible(editor.selected, editor.params.len(), list.height);
     let names = editor
         .params
         .iter()
-        .map(|written| written.param.name.len())
+        .map(|summary| summary.param.name.len())
         .max()
         .unwrap_or(0)
         .min(usize::from(list.width) / 2);
-    for ((place, written), row) in editor.params.iter().enumerate().skip(first).zip(list.rows()) {
-        let derived = app.derived(written.param);
-        let (value, style) = match (written.origin, written.typed.as_str()) {
-            (Origin::Cases, _) => ("by case", theme.quiet()),
-            (_, "") => (derived.as_deref().unwrap_or("–"), theme.quiet()),
-            (Origin::Default, typed) => (typed, theme.quiet()),
-            (Origin::File, typed) => (typed, Style::new()),
-            (Origin::Override, typed) => (typed, theme.accent()),
+    for ((position, summary), row) in editor.params.iter().enumerate().skip(first).zip(list.rows())
+    {
+        let derived = app.derived(summary.param);
+        let (value, style) = match (summary.origin, summary.value.as_str()) {
+            (Origin::Cases, _) => ("by case", theme.muted()),
+            (_, "") => (derived.as_deref().unwrap_or("–"), theme.muted()),
+            (Origin::Default, entered) => (entered, theme.muted()),
+            (Origin::File, entered) => (entered, Style::new()),
+            (Origin::Override, entered) => (entered, theme.accent()),
         };
-        let mark = if written.origin == Origin::Override { '*' } else { ' ' };
+        let mark = if summary.origin == Origin::Override { '*' } else { ' ' };
         let value =
             Span::styled(padded(value, usize::from(row.width).saturating_sub(names + 1)), style);
         let line =
-            Line::from(vec![format!("{}{mark}", padded(written.param.name, names)).into(), value]);
+            Line::from(vec![format!("{}{mark}", padded(summary.param.name, names)).into(), value]);
         frame.render_widget(
-            if place == editor.chosen {
-                Line::styled(line.to_string(), theme.chosen())
+            if position == editor.selected {
+                Line::styled(line.to_string(), theme.selected())
             } else {
                 line
             },
             row,
         );
-        targets.push((row, Target::Param(place)));
+        targets.push((row, Target::Param(position)));
     }
-    if let Some(Written { param, .. }) = editor.params.get(editor.chosen) {
+    if let Some(ParamSummary { param, .. }) = editor.params.get(editor.selected) {
         let help = panel(vec![param.name.bold()], theme, frame, help);
         frame.render_widget(
-            Paragraph::new(wrapped(&param.explained(), help.width).collect::<Vec<_>>()),
+            Paragraph::new(wrapped(&param.full_help(), help.width).collect::<Vec<_>>()),
             help,
         );
     }

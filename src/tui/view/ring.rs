@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::{first_shown, padded};
+use super::widgets::{first_visible, padded, wrapped};
 use crate::record::Arcs;
 use crate::text;
 use crate::tui::theme::Theme;
@@ -20,14 +20,15 @@ pub(super) fn draw(
     buffer: &mut Buffer,
     area: Rect,
 ) {
-    let chosen = cursor.map(|cursor| cursor.rem_euclid(arcs.owners.len().max(1) as isize) as usize);
+    let selected =
+        cursor.map(|cursor| cursor.rem_euclid(arcs.owners.len().max(1) as isize) as usize);
     let sign = |owner: usize| {
         let has_own_colour = theme.has_colour && arcs.owners.len() <= Theme::OWNERS;
-        let glyph = if has_own_colour { '█' } else { LETTERS[owner % LETTERS.len()].into() };
-        if chosen.is_none_or(|chosen| chosen == owner) {
-            (glyph, theme.owner(owner))
+        let symbol = if has_own_colour { '█' } else { LETTERS[owner % LETTERS.len()].into() };
+        if selected.is_none_or(|selected| selected == owner) {
+            (symbol, theme.owner(owner))
         } else {
-            ('·', theme.quiet())
+            ('·', theme.muted())
         }
     };
     // A cell is about twice as high as it is wide.
@@ -35,20 +36,20 @@ pub(super) fn draw(
     let left = area.x + area.width.saturating_sub(2 * height + 64) / 2;
     let circle = Rect::new(left, area.y + (area.height - height) / 2, 2 * height, height);
     for at in circle.positions() {
-        let from_centre = |place: u16, start: u16, size: u16| {
-            (f64::from(place - start) + 0.5) / f64::from(size) * 2.0 - 1.0
+        let from_centre = |position: u16, start: u16, size: u16| {
+            (f64::from(position - start) + 0.5) / f64::from(size) * 2.0 - 1.0
         };
-        let (x, y) =
-            (from_centre(at.x, circle.x, circle.width), from_centre(at.y, circle.y, circle.height));
+        let x = from_centre(at.x, circle.x, circle.width);
+        let y = from_centre(at.y, circle.y, circle.height);
         let turn = (x.atan2(-y) / std::f64::consts::TAU).rem_euclid(1.0);
-        let (before, after) = arcs.at(turn);
+        let (before, after) = arcs.owners_at(turn);
         let owner = match x.hypot(y) {
             0.78..1.0 => before,
             0.44..0.66 => after.filter(|&after| Some(after) != before),
             _ => None,
         };
-        if let Some((glyph, style)) = owner.map(sign) {
-            buffer[at].set_char(glyph).set_style(style);
+        if let Some((symbol, style)) = owner.map(sign) {
+            buffer[at].set_char(symbol).set_style(style);
         }
     }
 
@@ -63,31 +64,30 @@ pub(super) fn draw(
     let caption = caption
         .iter()
         .take(if arcs.after.is_empty() { 1 } else { 2 })
-        .flat_map(|line| super::wrapped(line, key.width));
-    let mut lines: Vec<Line<'_>> = caption.map(|line| line.style(theme.quiet())).collect();
-    let room = key.height.saturating_sub(lines.len() as u16);
-    let first = first_shown(chosen.unwrap_or(0), arcs.owners.len(), room);
-    lines.extend(arcs.owners.iter().enumerate().skip(first).take(room.into()).map(
+        .flat_map(|line| wrapped(line, key.width));
+    let mut lines: Vec<Line<'_>> = caption.map(|line| line.style(theme.muted())).collect();
+    let space = key.height.saturating_sub(lines.len() as u16);
+    let first = first_visible(selected.unwrap_or(0), arcs.owners.len(), space);
+    lines.extend(arcs.owners.iter().enumerate().skip(first).take(space.into()).map(
         |(number, owner)| {
-            let (glyph, style) = sign(number);
+            let (symbol, style) = sign(number);
             let after = owner
                 .share_after
                 .map(|after| format!(" → {}", text::percent(after)))
                 .unwrap_or_default();
-            let said =
+            let share =
                 format!(" {} {:>6}{after}", padded(&owner.name, names), text::percent(owner.share));
             Line::from(vec![
-                Span::styled(glyph.to_string(), style),
+                Span::styled(symbol.to_string(), style),
                 Span::styled(
-                    said,
-                    if chosen == Some(number) { theme.chosen() } else { Style::new() },
+                    share,
+                    if selected == Some(number) { theme.selected() } else { Style::new() },
                 ),
             ])
         },
     ));
     let top = key.height.saturating_sub(lines.len() as u16) / 2;
-    lines
-        .into_iter()
-        .zip(key.rows().skip(top.into()))
-        .for_each(|(line, row)| line.render(row, buffer));
+    for (line, row) in lines.into_iter().zip(key.rows().skip(top.into())) {
+        line.render(row, buffer);
+    }
 }

@@ -5,7 +5,8 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use super::{chart, draw_error, panel, params, verdicts, words};
+use super::widgets::{draw_error, panel};
+use super::{answer, chart, params, verdicts};
 use crate::engine::resident_memory;
 use crate::record::Verdict;
 use crate::text;
@@ -13,13 +14,15 @@ use crate::tui::app::App;
 use crate::tui::mouse::Targets;
 use crate::tui::run::{Panel, Run, State};
 
-/// From this height the plot and the table are both shown, and from this width the words beside them.
+/// From this height the plot and the table are both shown.
 const TALL: u16 = 36;
+/// From this width the answer stands beside the table.
 const WIDE: u16 = 150;
 
 pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
     let Some(run) = app.run() else { return };
-    let (theme, focus) = (app.theme, run.focus.panel);
+    let theme = app.theme;
+    let focus = run.focus.panel;
     let [status_line, mut rest] =
         area.layout(&Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]));
     let status_line = status_line.inner(Margin::new(1, 0));
@@ -47,7 +50,9 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, area: Rect, targets: &m
         let area = panel(vec![Span::styled("It cannot run", theme.alarm())], theme, frame, rest);
         return draw_error(error, frame, area);
     }
-    let (mut plot, mut table, mut said) = (None, None, rest);
+    let mut plot = None;
+    let mut table = None;
+    let mut answer_area = rest;
     match (rest.height >= TALL - 2, rest.width >= WIDE, focus) {
         (true, true, _) => {
             let [above, lower] =
@@ -56,34 +61,46 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, area: Rect, targets: &m
                 Layout::horizontal([Constraint::Fill(7), Constraint::Fill(5)]).spacing(1),
                 lower,
             );
-            (plot, table, said) = (Some(above), Some(left), right);
+            plot = Some(above);
+            table = Some(left);
+            answer_area = right;
         }
-        (.., Panel::Words) => {}
+        (.., Panel::Answer) => {}
         (true, false, _) if app.editor.is_none() => {
             let [main, lower] = below(8, rest);
             let [above, middle] =
                 split(Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]), main);
-            (plot, table, said) = (Some(above), Some(middle), lower);
+            plot = Some(above);
+            table = Some(middle);
+            answer_area = lower;
         }
         (.., Panel::Table) => {
             let [main, lower] = below(7, rest);
-            (table, said) = (Some(main), lower);
+            table = Some(main);
+            answer_area = lower;
         }
         (.., Panel::Plot) => {
             let [main, lower] = below(if rest.height >= 27 { 8 } else { 5 }, rest);
-            (plot, said) = (Some(main), lower);
+            plot = Some(main);
+            answer_area = lower;
         }
     }
-    plot.into_iter().for_each(|area| draw_plot(app, run, frame, area, targets));
-    table.into_iter().for_each(|area| verdicts::draw(run, theme, frame, area));
-    let scroll = words::draw(run, theme, frame, said);
-    app.run_mut().into_iter().for_each(|run| run.focus.scroll = scroll);
+    if let Some(area) = plot {
+        draw_plot(app, run, frame, area, targets);
+    }
+    if let Some(area) = table {
+        verdicts::draw(run, theme, frame, area);
+    }
+    let scroll = answer::draw(run, theme, frame, answer_area);
+    if let Some(run) = app.run_mut() {
+        run.focus.scroll = scroll;
+    }
 }
 
 fn status(app: &App, run: &Run, width: u16) -> Line<'static> {
     let theme = app.theme;
     match (&run.state, run.finished()) {
-        _ if app.queue.contains(&app.chosen) => {
+        _ if app.queue.contains(&app.selected) => {
             Line::styled("Queued, behind the run that is under way.", theme.accent())
         }
         (State::Failed(_), _) => Line::default(),
@@ -92,14 +109,15 @@ fn status(app: &App, run: &Run, width: u16) -> Line<'static> {
         }
         (State::Running(job), _) => {
             let status = job.monitor.status();
-            let speed =
-                status.keys_a_second.map(|speed| format!(" · {} keys/s", text::abbreviated(speed)));
+            let speed = status
+                .keys_per_second
+                .map(|speed| format!(" · {} keys/s", text::abbreviated(speed)));
             let memory = resident_memory().map(|bytes| format!(" · {}", text::bytes(bytes)));
             let bar = usize::from(width).saturating_sub(66).max(8);
             let done = ((status.fraction * bar as f64) as usize).min(bar);
             Line::from(vec![
                 Span::styled("━".repeat(done), theme.accent()),
-                Span::styled("─".repeat(bar - done), theme.quiet()),
+                Span::styled("─".repeat(bar - done), theme.muted()),
                 format!(" {status}{}{}", speed.unwrap_or_default(), memory.unwrap_or_default())
                     .into(),
             ])
@@ -114,7 +132,7 @@ fn status(app: &App, run: &Run, width: u16) -> Line<'static> {
                 record.outcome(),
                 theme.verdict(if record.passed() { Verdict::Pass } else { Verdict::Fail }),
             ),
-            format!(": {}", record.tally()).into(),
+            format!(": {}", record.verdict_counts()).into(),
         ]),
         _ => Line::styled(
             "Cancelled. Press r to run it again.",
@@ -124,16 +142,16 @@ fn status(app: &App, run: &Run, width: u16) -> Line<'static> {
 }
 
 fn draw_plot(app: &App, run: &Run, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
-    let (Some(figure), (titles, place)) = (run.figure(app.pinned.as_ref()), run.titles()) else {
+    let (Some(figure), (titles, position)) = (run.figure(app.pinned.as_ref()), run.titles()) else {
         return;
     };
-    let count = format!(" · {} of {}", place + 1, titles.len());
-    let room = usize::from(area.width).saturating_sub(count.len() + 3);
-    let title = text::fit(&figure.title, room);
+    let count = format!(" · {} of {}", position + 1, titles.len());
+    let space = usize::from(area.width).saturating_sub(count.len() + 3);
+    let title = text::fit(&figure.title, space);
     let case = figure.case.iter().filter(|case| !case.is_empty()).map(|case| format!(" · {case}"));
-    let case = text::fit(&case.collect::<String>(), room.saturating_sub(title.chars().count()));
+    let case = text::fit(&case.collect::<String>(), space.saturating_sub(title.chars().count()));
     let area = panel(
-        vec![title.bold(), case.into(), Span::styled(count, app.theme.quiet())],
+        vec![title.bold(), case.into(), Span::styled(count, app.theme.muted())],
         app.theme,
         frame,
         area,

@@ -1,0 +1,143 @@
+//! What becomes of each record: it is held to its baseline, printed and saved.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::args::OutputArgs;
+use super::console::{print, print_status, warn, warn_about};
+use super::exit::Exit;
+use crate::engine::{Baseline, RunId};
+use crate::error::Result;
+use crate::export::{self, Folder, Format};
+use crate::record::Record;
+
+pub(super) struct Output<'a> {
+    args: &'a OutputArgs,
+    format: Format,
+    folder: Option<Folder>,
+    /// Each scenario's baseline, by the scenario's name.
+    baselines: HashMap<String, Baseline>,
+    /// Warnings about the whole run, which the first record carries into every report.
+    warnings: Vec<String>,
+    /// True if JSON is printed as an array, even if only one of the scenarios finishes.
+    is_list: bool,
+    records: Vec<Record>,
+}
+
+impl<'a> Output<'a> {
+    /// Checks the baselines and the destination, before any time is spent on a run.
+    pub fn open(args: &'a OutputArgs, runs: &[RunId<'_>]) -> Result<Self> {
+        let mut baselines = HashMap::new();
+        if let Some(folder) = &args.baseline {
+            for &run in runs {
+                baselines
+                    .insert(run.scenario.into(), Baseline::open(folder, run, args.tolerance())?);
+            }
+        }
+        let folder = args.out.as_deref().map(Folder::open).transpose()?;
+        if let Some(folder) = &folder {
+            for run in runs {
+                folder.require_replaceable(run.scenario)?;
+            }
+        }
+        let format = args.format.unwrap_or_default();
+        Ok(Self {
+            args,
+            format,
+            folder,
+            baselines,
+            warnings: Vec::new(),
+            is_list: runs.len() > 1,
+            records: Vec::new(),
+        })
+    }
+
+    /// A user who names a folder among the `arguments` expects the whole baseline to be checked.
+    pub fn warn_of_scenarios_left_out(&mut self, arguments: &[PathBuf]) -> Result<()> {
+        if let Some(folder) = &self.args.baseline
+            && arguments.iter().any(|path| path.is_dir())
+        {
+            let left_out = Baseline::names_in(folder)?
+                .into_iter()
+                .filter(|name| !self.baselines.contains_key(name));
+            self.warnings.extend(
+                left_out.map(|name| {
+                    format!("the baseline also has `{name}`, which this run leaves out")
+                }),
+            );
+        }
+        Ok(())
+    }
+
+    /// Fails if the files of these `runs` would replace any of `inputs`.
+    pub fn require_inputs_kept(&self, inputs: &HashSet<PathBuf>, runs: &[RunId<'_>]) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        for input in inputs {
+            for run in runs {
+                folder.require_input_kept(run.scenario, input)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Judges, saves and prints a record. The first `warned` of its warnings have been printed already.
+    pub fn add(&mut self, mut record: Record, warned: usize) -> Result<()> {
+        record.strict |= self.args.strict;
+        if let Some(baseline) = self.baselines.get(&record.scenario.name) {
+            baseline.judge(&mut record);
+        }
+        warn_about(&record.scenario.name, &record.warnings[warned..]);
+        warn(&self.warnings);
+        record.warnings.append(&mut self.warnings);
+        // Neither a full disk nor a broken stdout may cost the other its copy.
+        let saved = self.save(&record);
+        let record = self.records.push_mut(record);
+        match self.format {
+            Format::Table => print(|out| self.format.write(std::slice::from_ref(record), out))?,
+            _ => print_status(export::summary(record)),
+        }
+        saved
+    }
+
+    fn save(&self, record: &Record) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        let mut stem = record.file_stem();
+        // A failed run must not replace its baseline, or the same command would pass the second time.
+        if record.complete && !record.passed() && self.writes_to_baseline() {
+            stem += ".failed";
+            warn_about(
+                &record.scenario.name,
+                &[format!("the baseline stays; this run is in {stem}.json")],
+            );
+        }
+        let formats = if record.part.is_some() { &[Format::Json][..] } else { &Format::SAVED };
+        folder.save(&stem, record, formats)?;
+        if record.is_finished() {
+            folder.remove(&format!("{stem}.incomplete"), formats);
+        } else {
+            warn_about(
+                &record.scenario.name,
+                &[format!("the cases that finished are in {stem}.json")],
+            );
+        }
+        Ok(())
+    }
+
+    fn writes_to_baseline(&self) -> bool {
+        let real = |folder: Option<&Path>| folder?.canonicalize().ok();
+        real(self.args.baseline.as_deref())
+            .is_some_and(|baseline| Some(baseline) == real(self.args.out.as_deref()))
+    }
+
+    /// Prints the records so far, even if `outcome` is the error that stopped the rest.
+    pub fn close(self, outcome: Result<()>) -> Result<Exit> {
+        match self.format {
+            _ if self.records.is_empty() => {}
+            Format::Table => {}
+            Format::Json if self.is_list => print(|out| export::write_json(&self.records, out))?,
+            format => print(|out| format.write(&self.records, out))?,
+        }
+        outcome?;
+        Ok(if self.records.iter().all(Record::passed) { Exit::AsExpected } else { Exit::Failed })
+    }
+}

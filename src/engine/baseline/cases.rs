@@ -1,0 +1,106 @@
+//! Matches a run's cases with the baseline's, and records how each compares.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::Baseline;
+use super::rows::CaseRows;
+use crate::engine::outline::placeholder_row;
+use crate::record::{
+    CASE_METRIC, CaseStatus, Cause, Change, Comparison, Finding, Note, Record, ResolvedCase, Row,
+    Unit, Verdict,
+};
+use crate::text;
+
+const MAX_FINDINGS_PER_CASE: usize = 3;
+
+impl Baseline {
+    /// Marks the rows that differ from the baseline's, and fails those that have regressed.
+    pub fn judge(&self, record: &mut Record) {
+        let was_run = |(_, rows): &CaseRows<'_>| rows.iter().all(|row| row.metric != CASE_METRIC);
+        let old_cases: Vec<CaseRows<'_>> = self.record.by_case().filter(was_run).collect();
+        let matches = match_cases(&old_cases, &record.scenario.cases);
+        let rows_by_case: Vec<Vec<Row>> = record.by_case().map(|(_, rows)| rows.to_vec()).collect();
+        let mut status_counts = IndexMap::<CaseStatus, u64>::new();
+
+        record.rows.clear();
+        for (index, (mut rows, old)) in rows_by_case.into_iter().zip(&matches).enumerate() {
+            let case = &record.scenario.cases[index];
+            let status = match old {
+                _ if case.verdict.is_none() => CaseStatus::Unfinished,
+                Some(old) => self.judge_rows(record, case, *old, &mut rows),
+                None => CaseStatus::New,
+            };
+            *status_counts.entry(status).or_default() += 1;
+            if old.is_none() {
+                let id = text::excerpt(&case.id);
+                let warning = format!("the baseline has no case `{id}`, so only theory judges it");
+                record.warnings.push(warning);
+            }
+            record.findings.splice(..0, regression_findings(&rows));
+            if let Some(verdict) = &mut record.scenario.cases[index].verdict {
+                *verdict = Row::worst_verdict(&rows);
+            }
+            record.rows.extend(rows);
+        }
+
+        let matched: HashSet<&String> = matches.iter().flatten().map(|(old, _)| &old.id).collect();
+        for &(case, _) in old_cases.iter().filter(|(old, _)| !matched.contains(&old.id)) {
+            add_missing_case(record, case);
+            *status_counts.entry(CaseStatus::Missing).or_default() += 1;
+        }
+        let counts = status_counts.into_iter();
+        record.comparison =
+            counts.map(|(status, count)| Comparison::Cases { status, count }).collect();
+
+        let judges_times =
+            record.rows.iter().any(|row| row.unit == Unit::Ns && row.change.is_some());
+        if judges_times && record.machine != self.record.machine {
+            let warning = "times are judged, but the baseline's come from another kind of machine";
+            record.warnings.push(warning.into());
+        }
+    }
+}
+
+/// For each new case, finds the old one with the same id, or else the same name and swept values.
+fn match_cases<'a>(old: &[CaseRows<'a>], new: &[ResolvedCase]) -> Vec<Option<CaseRows<'a>>> {
+    // A parameter that only one side sweeps still tells cases apart.
+    let mut swept = HashMap::<&Option<String>, IndexSet<&String>>::new();
+    for case in old.iter().map(|&(case, _)| case).chain(new) {
+        swept.entry(&case.name).or_default().extend(&case.swept);
+    }
+    let key = |case: &ResolvedCase| {
+        let values =
+            swept[&case.name].iter().map(|&param| case.params.get(param).map(ToString::to_string));
+        (case.name.clone(), values.collect::<Vec<_>>())
+    };
+    let by_key: HashMap<_, _> = old.iter().map(|&(case, rows)| (key(case), (case, rows))).collect();
+    let by_id: HashMap<_, _> = old.iter().map(|&(case, rows)| (&case.id, (case, rows))).collect();
+    new.iter().map(|case| by_id.get(&case.id).or_else(|| by_key.get(&key(case))).copied()).collect()
+}
+
+fn add_missing_case(record: &mut Record, case: &ResolvedCase) {
+    let row = placeholder_row(&case.id, Verdict::Fail, Cause::Missing, Note::MissingCase);
+    record.findings.push(regression_finding(&row));
+    record.rows.push(row);
+    record.scenario.cases.push(ResolvedCase { verdict: Some(Verdict::Fail), ..case.clone() });
+}
+
+/// Gives a finding for each of the first few metrics that have regressed in a case.
+fn regression_findings(rows: &[Row]) -> Vec<Finding> {
+    rows.chunk_by(|a, b| a.metric == b.metric)
+        .filter_map(|series| series.iter().find(|row| row.change == Some(Change::Regressed)))
+        .take(MAX_FINDINGS_PER_CASE)
+        .map(regression_finding)
+        .collect()
+}
+
+fn regression_finding(row: &Row) -> Finding {
+    Finding {
+        case: row.case.clone(),
+        cause: row.cause,
+        sentence: format!("Against the baseline, {} fails: {}.", row.name(), row.note),
+        ..Finding::default()
+    }
+}

@@ -1,0 +1,9 @@
+//! Compares a run with an earlier one, case by case.
+
+mod cases;
+mod folder;
+mod rows;
+mod ruling;
+
+pub(crate) use folder::{Baseline, RunId};
+pub(crate) use ruling::Tolerance;

@@ -1,0 +1,126 @@
+//! Matches the rows of one case with the baseline's, and marks those that differ.
+
+use indexmap::IndexMap;
+
+use super::Baseline;
+use super::ruling::{self, Ruling};
+use crate::experiment;
+use crate::experiment::common::params::ALPHA;
+use crate::record::{
+    BaselineRule, CaseStatus, Cause, Change, InputChange, InputChangeKind, Metric, Note, Record,
+    ResolvedCase, Row, Unit, Verdict,
+};
+
+pub(super) type CaseRows<'a> = (&'a ResolvedCase, &'a [Row]);
+
+/// Identifies a row within its case.
+fn row_key(row: &Row) -> (String, Option<u64>, String) {
+    (row.metric.clone(), row.x.map(f64::to_bits), row.label.clone())
+}
+
+/// Lists the changes of input that could move a measurement.
+fn input_changes(old: &ResolvedCase, new: &ResolvedCase) -> Vec<InputChange> {
+    let mut changes = new.changes_from(old);
+    // Alpha moves only the bands.
+    changes.retain(|change| change.param != ALPHA.name);
+    for (param, _) in new.file_digests.iter().filter(|(_, digest)| digest.is_none()) {
+        changes.push(InputChange { param: param.clone(), kind: InputChangeKind::UnknownContents });
+    }
+    changes
+}
+
+impl Baseline {
+    pub(super) fn judge_rows(
+        &self,
+        record: &Record,
+        case: &ResolvedCase,
+        (old_case, old_rows): CaseRows<'_>,
+        rows: &mut Vec<Row>,
+    ) -> CaseStatus {
+        let changes = input_changes(old_case, case);
+        let experiment = experiment::named(&record.scenario.experiment);
+        let metrics = experiment.map_or(&[][..], |experiment| experiment.metrics);
+        let mut unmatched: IndexMap<_, &Row> =
+            old_rows.iter().map(|row| (row_key(row), row)).collect();
+        for row in rows.iter_mut() {
+            let old = unmatched.swap_remove(&row_key(row));
+            let metric = metrics.iter().find(|metric| metric.name == row.metric);
+            let Some((old, metric)) = old.zip(metric) else { continue };
+            row.baseline = old.result().or(old.theory.filter(|_| record.predicted));
+            if let Some(ruling) = self.rule(record, metric, old, row, &changes) {
+                mark(row, ruling, &changes);
+            }
+        }
+        if !changes.is_empty() {
+            return CaseStatus::InputsChanged(changes);
+        }
+
+        for old in unmatched.into_values().filter(|old| old.reproducible && old.result().is_some())
+        {
+            // A series may have become one that a run cannot reproduce.
+            if rows.iter().all(|row| row.metric != old.metric || row.reproducible) {
+                rows.push(missing_row(case, old));
+            }
+        }
+        if rows.iter().any(|row| row.reproducible && row.change.is_some()) {
+            CaseStatus::ResultsChanged
+        } else {
+            CaseStatus::Unchanged
+        }
+    }
+
+    fn rule(
+        &self,
+        record: &Record,
+        metric: &Metric,
+        old: &Row,
+        new: &Row,
+        changes: &[InputChange],
+    ) -> Option<Ruling> {
+        if metric.unit == Unit::Ns {
+            let is_in_gate = record.scenario.gate.iter().flatten().any(|name| name == metric.name);
+            let tolerance = if is_in_gate {
+                self.tolerance.times.unwrap_or(self.tolerance.results)
+            } else if metric.baseline_rule == Some(BaselineRule::Time) {
+                self.tolerance.times?
+            } else {
+                return None;
+            };
+            ruling::for_time(old, new, tolerance)
+        } else if !changes.is_empty() {
+            ruling::for_changed_inputs(metric, old, new, self.tolerance.results, changes)
+        } else if old.reproducible && new.reproducible {
+            ruling::for_same_inputs(metric, old, new)
+        } else {
+            None
+        }
+    }
+}
+
+fn mark(row: &mut Row, ruling: Ruling, changes: &[InputChange]) {
+    row.change = Some(ruling.change);
+    let Some(drift) = ruling.drift else { return };
+    let note = Note::Drift(drift, changes.to_vec());
+    if row.verdict == Verdict::Fail {
+        // The row's own cause says more than the regression does.
+        row.note.push(note);
+    } else if ruling.change == Change::Regressed {
+        row.set_verdict(Verdict::Fail, Some(Cause::Regression), note);
+    } else {
+        row.note.push_front(note);
+    }
+}
+
+fn missing_row(case: &ResolvedCase, old: &Row) -> Row {
+    Row {
+        case: case.id.clone(),
+        measured: None,
+        baseline: old.result(),
+        verdict: Verdict::Fail,
+        cause: Some(Cause::Missing),
+        note: Note::MissingRow.into(),
+        is_theory_only: false,
+        change: Some(Change::Regressed),
+        ..old.clone()
+    }
+}

@@ -1,0 +1,191 @@
+//! Decides whether one row is worse than it was.
+
+use crate::record::{
+    BaselineRule, Change, Drift, Harm, InputChange, Metric, Row, Shift, Uncertainty,
+};
+
+/// The last digits of a logarithm or a power differ from one system to the next.
+const RELATIVE_ROUNDING: f64 = 1e-9;
+
+/// The fraction of its old value by which a value may worsen.
+#[derive(Clone, Copy)]
+pub(crate) struct Tolerance {
+    pub results: f64,
+    /// Without this, a time is judged only if the scenario's `gate` names it.
+    pub times: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Ruling {
+    pub change: Change,
+    /// The reason for the ruling. A difference within chance needs none.
+    pub drift: Option<Drift>,
+}
+
+impl Ruling {
+    fn new(change: Change, drift: Drift) -> Self {
+        Self { change, drift: Some(drift) }
+    }
+}
+
+fn shift(old: &Row, new: &Row, value: impl Fn(&Row) -> Option<f64>) -> Shift {
+    Shift { old: value(old), new: value(new), unit: new.unit }
+}
+
+fn differs(shift: Shift) -> bool {
+    match shift.old.zip(shift.new) {
+        Some((old, new)) => (new - old).abs() > RELATIVE_ROUNDING * old.abs().max(new.abs()),
+        None => shift.old != shift.new,
+    }
+}
+
+/// How much more harmful `new` is than `old`.
+fn worsening(harm: Harm, old: f64, new: f64) -> f64 {
+    match harm {
+        Harm::High => new - old,
+        Harm::Low => old - new,
+        Harm::Both => (new - old).abs(),
+        Harm::Neither => 0.0,
+    }
+}
+
+/// With the same inputs nothing is left to chance, so any difference counts.
+pub(super) fn for_same_inputs(metric: &Metric, old: &Row, new: &Row) -> Option<Ruling> {
+    let result = shift(old, new, Row::result);
+    if !differs(result) {
+        let theory = shift(old, new, |row| row.theory);
+        return differs(theory)
+            .then(|| Ruling::new(Change::Changed, Drift::TheoryWithSameInputs(theory)));
+    }
+    let change = match result.old.zip(result.new).map(|(old, new)| worsening(metric.harm, old, new))
+    {
+        None if result.new.is_none() => Change::Regressed,
+        Some(worse_by) if worse_by > 0.0 => Change::Regressed,
+        Some(worse_by) if worse_by < 0.0 => Change::Improved,
+        _ => Change::Changed,
+    };
+    Some(Ruling::new(change, Drift::ResultWithSameInputs(result)))
+}
+
+pub(super) fn for_time(old: &Row, new: &Row, tolerance: f64) -> Option<Ruling> {
+    let shift = shift(old, new, |row| row.measured);
+    let (old_ns, new_ns) = shift.old.zip(shift.new)?;
+    let change = if new_ns > old_ns * (1.0 + tolerance) {
+        Change::Regressed
+    } else if old_ns > new_ns * (1.0 + tolerance) {
+        Change::Improved
+    } else {
+        Change::Tolerated
+    };
+    Some(Ruling::new(change, Drift::Time { shift, tolerance }))
+}
+
+/// With other inputs, only a summary metric is judged, and chance is allowed for.
+pub(super) fn for_changed_inputs(
+    metric: &Metric,
+    old: &Row,
+    new: &Row,
+    tolerance: f64,
+    changes: &[InputChange],
+) -> Option<Ruling> {
+    let rule = metric.baseline_rule?;
+    let negligible = match rule {
+        BaselineRule::Level { negligible } => negligible,
+        BaselineRule::LevelOf { param, negligible } => {
+            changes.iter().any(|change| change.param == param).then_some(negligible)?
+        }
+        BaselineRule::OverTheory | BaselineRule::Time => 0.0,
+    };
+    let before = Estimate::new(old, rule)?;
+    let after = Estimate::new(new, rule)?;
+    let test = WorseningTest { harm: metric.harm, tolerance, negligible };
+    let result = shift(old, new, Row::result);
+    let (change, evidence) = if let Some(evidence) = test.evidence(&before, &after) {
+        (Change::Regressed, evidence)
+    } else if let Some(evidence) = test.evidence(&after, &before) {
+        (Change::Improved, evidence)
+    } else {
+        return differs(result).then_some(Ruling { change: Change::Tolerated, drift: None });
+    };
+    let drift = match evidence {
+        Evidence::Theory => Drift::Theory { shift: shift(old, new, |row| row.theory), tolerance },
+        Evidence::Measurement if rule == BaselineRule::OverTheory => {
+            Drift::ResultOverTheory { old: before.result, new: after.result, tolerance }
+        }
+        Evidence::Measurement => Drift::Result { shift: result, tolerance },
+    };
+    Some(Ruling::new(change, drift))
+}
+
+/// A row's numbers, scaled so that they can be compared with those of a row with other inputs.
+struct Estimate {
+    result: f64,
+    theory: Option<f64>,
+    uncertainty: Uncertainty,
+    is_upper_bound: bool,
+}
+
+impl Estimate {
+    fn new(row: &Row, rule: BaselineRule) -> Option<Self> {
+        let scale = match rule {
+            BaselineRule::OverTheory => row.theory.filter(|&theory| theory > 0.0)?,
+            _ => 1.0,
+        };
+        let Uncertainty { std_dev, interval } = row.uncertainty.unwrap_or_default();
+        Some(Self {
+            result: row.result().or(row.theory)? / scale,
+            theory: row.theory.map(|theory| theory / scale),
+            uncertainty: Uncertainty {
+                std_dev: std_dev / scale,
+                interval: interval.map(|ends| ends.map(|end| end / scale)),
+            },
+            is_upper_bound: row.is_upper_bound(),
+        })
+    }
+}
+
+/// What shows one row to be worse than another.
+enum Evidence {
+    Theory,
+    Measurement,
+}
+
+struct WorseningTest {
+    harm: Harm,
+    tolerance: f64,
+    negligible: f64,
+}
+
+impl WorseningTest {
+    fn matters(&self, worse_by: f64, old: f64) -> bool {
+        worse_by > self.negligible.max((self.tolerance + RELATIVE_ROUNDING) * old)
+    }
+
+    fn evidence(&self, old: &Estimate, new: &Estimate) -> Option<Evidence> {
+        // One lucky ring can hide that a design is twice as bad, so theory is consulted first.
+        let mut expected_worsening = 0.0;
+        if let Some((old_theory, new_theory)) = old.theory.zip(new.theory) {
+            let worse_by = worsening(self.harm, old_theory, new_theory);
+            if self.matters(worse_by, old_theory) && worse_by > old.uncertainty.std_dev {
+                return Some(Evidence::Theory);
+            }
+            expected_worsening = worse_by.max(0.0);
+        }
+
+        // The old value may have been lucky, and the new one unlucky. The two runs are independent,
+        // so their errors add in quadrature.
+        let chance = match (old.uncertainty.interval, new.uncertainty.interval) {
+            (Some([_, old_up]), Some([new_down, _])) if self.harm == Harm::Low => {
+                old_up.hypot(new_down)
+            }
+            (Some([old_down, _]), Some([_, new_up])) => old_down.hypot(new_up),
+            // A value that may not vary at all has given way to one with no theory.
+            (Some([0.0, 0.0]), None) if new.theory.is_none() => 0.0,
+            _ => return None,
+        };
+        let new_result = if new.is_upper_bound { 0.0 } else { new.result };
+        let worse_by = worsening(self.harm, old.result, new_result);
+        (worse_by > chance + expected_worsening && self.matters(worse_by, old.result))
+            .then_some(Evidence::Measurement)
+    }
+}

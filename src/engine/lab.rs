@@ -1,0 +1,65 @@
+//! The resources that a run may use.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use super::machine;
+use crate::experiment::{Context, Control, KeyFiles, ServerFiles};
+use crate::store::ServerUrls;
+
+/// Runs scenarios, within a number of threads and a memory budget. Neither changes a result.
+#[derive(Clone)]
+pub struct Lab {
+    pub(super) threads: NonZeroUsize,
+    /// The memory budget, in bytes.
+    pub(super) memory: u64,
+    pub(super) key_files: Arc<KeyFiles>,
+    pub(super) server_files: Arc<ServerFiles>,
+    pub(super) server_urls: ServerUrls,
+}
+
+impl Default for Lab {
+    /// A lab with every core, and 70% of the memory that is available now.
+    fn default() -> Self {
+        Self {
+            threads: machine::cores(),
+            memory: machine::available_memory() / 10 * 7,
+            key_files: Arc::default(),
+            server_files: Arc::default(),
+            server_urls: ServerUrls::default(),
+        }
+    }
+}
+
+impl Lab {
+    /// Uses this many threads.
+    #[must_use]
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Refuses any run that needs more than this many bytes.
+    #[must_use]
+    pub fn memory(self, bytes: u64) -> Self {
+        Self { memory: bytes, ..self }
+    }
+
+    pub(crate) fn with_server_urls(self, server_urls: ServerUrls) -> Self {
+        Self { server_urls, ..self }
+    }
+
+    pub(super) fn thread_count(&self) -> u64 {
+        self.threads.get() as u64
+    }
+
+    pub(crate) fn context<'a>(&'a self, control: &'a Control) -> Context<'a> {
+        Context {
+            key_files: &self.key_files,
+            server_files: &self.server_files,
+            budget: self.memory,
+            threads: self.thread_count(),
+            server_urls: &self.server_urls,
+            control,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Judges the trials of all the shards together.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use indexmap::IndexSet;
+
+use super::shard_file::ShardFile;
+use crate::engine::outline::{self, Outline, Stage};
+use crate::engine::{Lab, plan, shard};
+use crate::error::{Error, Result};
+use crate::experiment::{self, Control, Report};
+use crate::record::wire::{CaseWork, Work};
+use crate::record::{InputChange, InputChangeKind, Record, ResolvedCase};
+use crate::scenario::{Case, Scenario};
+
+pub(super) fn join(mut files: Vec<ShardFile>) -> Result<Record> {
+    let warnings: IndexSet<String> =
+        files.iter().flat_map(|file| file.record.warnings.iter().cloned()).collect();
+    let mut work_by_shard: Vec<_> =
+        files.iter_mut().map(|file| std::mem::take(&mut file.work.cases).into_iter()).collect();
+    let ShardFile { record: first, work, path, .. } = files.swap_remove(0);
+    let lab = lab_as_shards_had_it(&work);
+    let scenario =
+        Scenario::from_recipe(&first.scenario.name, &shard::restore_recipe(work.recipe))?;
+    let experiment = experiment::for_scenario(&scenario);
+    let mut cases = scenario.cases()?;
+    let misfit = || Error::input(format!("the shards beside {path} do not add up to its scenario"));
+    if cases.len() != first.scenario.cases.len() {
+        return Err(misfit());
+    }
+
+    let control = Control::default();
+    let mut stages = Vec::new();
+    for (case, resolved) in cases.iter_mut().zip(&first.scenario.cases) {
+        let mut whole = None;
+        let mut trials = BTreeMap::new();
+        for case_work in work_by_shard.iter_mut().filter_map(Iterator::next) {
+            match case_work {
+                CaseWork::Whole(report) => whole = Some(report),
+                CaseWork::Trials(numbered) => trials.extend(numbered),
+            }
+        }
+        let report = if let Some(stored) = whole {
+            Report::try_from(stored)
+                .map_err(|cause| Error::input(format!("a shard beside {path} has {cause}")))?
+        } else {
+            let study = (experiment.prepare)(case, &lab.context(&control)).map_err(|error| {
+                error.help("to judge trials, `merge` reads the key file where the shards did")
+            })?;
+            check_files_unchanged(case, resolved)?;
+            if !trials.keys().copied().eq(0..study.common().trials) {
+                return Err(misfit());
+            }
+            study.judge(trials.into_values().collect(), plan::row_alpha(case, work.gated_rows))?
+        };
+        stages.push(Stage::Measured(report));
+
+        let values = scenario.schema.params.iter().filter_map(|&param| {
+            Some((param, serde_json::from_value(resolved.params.get(param.name)?.clone()).ok()?))
+        });
+        case.restore(values.collect());
+    }
+
+    let outline = Outline {
+        scenario,
+        experiment,
+        cases,
+        resolved: first.scenario,
+        warnings: warnings.into_iter().collect(),
+        machine: first.machine,
+    };
+    Ok(Record { strict: first.strict, ..outline.assemble(&stages, None) })
+}
+
+fn lab_as_shards_had_it(work: &Work) -> Lab {
+    let as_bytes = |lines: &[String]| lines.iter().map(|line| line.clone().into_bytes()).collect();
+    let files = work.server_files.iter().map(|(name, lines)| (name.clone(), as_bytes(lines)));
+    Lab {
+        server_files: Mutex::new(files.collect()).into(),
+        ..Lab::default().memory(work.memory).threads(work.threads)
+    }
+}
+
+fn check_files_unchanged(case: &Case, resolved: &ResolvedCase) -> Result<()> {
+    for (param, digest) in outline::file_digests(case) {
+        if resolved.file_digests.get(&param) != Some(&digest) {
+            let change = InputChange { param, kind: InputChangeKind::FileContents };
+            return Err(Error::input(format!("{change} has changed since the shards ran")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,168 @@
+//! Assembles the cases' reports into one record.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::{expectations, figures, machine};
+use crate::experiment::{self, Experiment, Report};
+use crate::record::{
+    CASE_METRIC, Cause, Expectation, Finding, Harm, Machine, Metric, Note, Record, ResolvedCase,
+    ResolvedScenario, Row, Unit, Verdict,
+};
+use crate::scenario::{Case, Expect, Requirement, Scenario};
+use crate::text;
+
+/// The parts of a record that are known before anything is measured.
+pub(super) struct Outline {
+    pub scenario: Scenario,
+    pub experiment: &'static Experiment,
+    /// The cases include the values that the experiment worked out.
+    pub cases: Vec<Case>,
+    pub resolved: ResolvedScenario,
+    pub warnings: Vec<String>,
+    pub machine: Machine,
+}
+
+/// How far a case has come.
+pub(super) enum Stage {
+    /// The case has not finished. The report is its prediction, or empty.
+    Waiting(Report),
+    Predicted(Report),
+    Measured(Report),
+}
+
+/// Makes the row that stands for a case with no results.
+pub(super) fn placeholder_row(case: &str, verdict: Verdict, cause: Cause, note: Note) -> Row {
+    static PLACEHOLDER: Metric = Metric::new(CASE_METRIC, Unit::Count, Harm::Neither, "");
+    let mut row = Row { case: case.into(), ..PLACEHOLDER.row(None).into_row() };
+    row.set_verdict(verdict, Some(cause), note);
+    row
+}
+
+impl Outline {
+    /// `expects` are those of the scenario's expectations that match a row.
+    pub fn new(
+        scenario: &Scenario,
+        cases: Vec<Case>,
+        expects: &[&Expect],
+        warnings: Vec<String>,
+    ) -> Self {
+        let resolved = ResolvedScenario {
+            name: scenario.name.clone(),
+            title: scenario.title.clone(),
+            description: scenario.description.clone(),
+            experiment: scenario.schema.name.into(),
+            toml: scenario.to_toml(Path::new("")),
+            gate: scenario.gate.as_ref().map(|gate| gate.iter().map(|&name| name.into()).collect()),
+            expectations: expects.iter().copied().map(resolve_expect).collect(),
+            cases: cases.iter().map(|case| resolve_case(scenario, case)).collect(),
+        };
+        Self {
+            experiment: experiment::for_scenario(scenario),
+            scenario: scenario.clone(),
+            machine: machine::describe(),
+            cases,
+            resolved,
+            warnings,
+        }
+    }
+
+    /// `running` is the index of the running case, with its measurements so far. Only the figures
+    /// show those, because a verdict on a part of the keys would mislead.
+    pub fn assemble(&self, stages: &[Stage], running: Option<(usize, &Report)>) -> Record {
+        let mut scenario = self.resolved.clone();
+        let mut all_rows = Vec::new();
+        let mut all_findings = Vec::new();
+        let mut plotted = Vec::new();
+        for (index, (case, stage)) in self.cases.iter().zip(stages).enumerate() {
+            let (Stage::Waiting(report) | Stage::Predicted(report) | Stage::Measured(report)) =
+                stage;
+            let ResolvedCase { id, verdict, .. } = &mut scenario.cases[index];
+            let expects: Vec<&Expect> =
+                self.scenario.expects.iter().filter(|expect| expect.covers(case)).collect();
+            let mut rows = report.rows.clone();
+            let is_prediction = !matches!(stage, Stage::Measured(_));
+            expectations::apply(&expects, &mut rows, is_prediction);
+            for row in &mut rows {
+                row.case.clone_from(id);
+            }
+            *verdict = (!matches!(stage, Stage::Waiting(_))).then(|| Row::worst_verdict(&rows));
+
+            let findings = broken_expectations(&rows).chain(report.findings.iter().cloned());
+            all_findings.extend(findings.map(|finding| Finding { case: id.clone(), ..finding }));
+            all_rows.extend(rows);
+            plotted.push(match running {
+                Some((running_index, partial)) if running_index == index => (case, partial),
+                _ => (case, report),
+            });
+        }
+
+        let mut figures = figures::for_scenario(self.experiment.metrics, &plotted);
+        if let Some(wanted) = self.scenario.plot.as_deref().map(text::fold) {
+            figures.sort_by_cached_key(|figure| {
+                let is_wanted = text::fold(&figure.y.label) == wanted
+                    || text::fold(&figure.title).contains(&wanted);
+                !is_wanted
+            });
+        }
+        let mut warnings = self.warnings.clone();
+        if stages.iter().all(|stage| matches!(stage, Stage::Measured(_))) {
+            warnings.extend(expectations::ineffective_gates(&self.scenario, &all_rows));
+        }
+        let metrics = self.experiment.metrics.iter();
+        Record {
+            hashlab_version: env!("CARGO_PKG_VERSION").into(),
+            machine: self.machine.clone(),
+            scenario,
+            predicted: stages.iter().all(|stage| matches!(stage, Stage::Predicted(_))),
+            complete: !stages.iter().any(|stage| matches!(stage, Stage::Waiting(_))),
+            strict: false,
+            comparison: Vec::new(),
+            warnings,
+            metrics: metrics.map(|&metric| (metric.name.into(), metric.into())).collect(),
+            rows: all_rows,
+            findings: all_findings,
+            figures,
+            part: None,
+        }
+    }
+}
+
+fn resolve_case(scenario: &Scenario, case: &Case) -> ResolvedCase {
+    let params = scenario.schema.params.iter().filter_map(|param| {
+        Some((param.name.into(), serde_json::to_value(case.value(param)?).ok()?))
+    });
+    ResolvedCase {
+        id: case.id(),
+        verdict: None,
+        name: case.name.clone(),
+        swept: case.swept().map(|(name, _)| name.into()).collect(),
+        params: params.collect(),
+        file_digests: file_digests(case),
+    }
+}
+
+pub(super) fn file_digests(case: &Case) -> IndexMap<String, Option<String>> {
+    let hex = |digest: u64| format!("{digest:016x}");
+    case.file_digests.iter().map(|&(name, digest)| (name.into(), digest.map(hex))).collect()
+}
+
+fn resolve_expect(expect: &Expect) -> Expectation {
+    let selector = expect.selector.clone();
+    match expect.requirement {
+        Requirement::Fails => {
+            Expectation { selector, verdict: Some(Verdict::Fail), min: None, max: None }
+        }
+        Requirement::Within { min, max } => Expectation { selector, verdict: None, min, max },
+    }
+}
+
+/// Gives a finding for each metric that breaks an `[[expect]]`, which no experiment knows about.
+fn broken_expectations(rows: &[Row]) -> impl Iterator<Item = Finding> {
+    let is_broken =
+        |row: &&Row| matches!(row.cause, Some(Cause::OutsideLimit | Cause::MissingFailure));
+    rows.chunk_by(|a, b| a.metric == b.metric)
+        .filter_map(move |series| series.iter().find(is_broken))
+        .map(|row| Finding::new(row.cause, format!("{}: {}.", row.name(), row.note), String::new()))
+}

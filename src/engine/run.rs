@@ -1,0 +1,113 @@
+//! The loop that runs a plan's cases.
+
+use std::sync::{MutexGuard, PoisonError};
+
+use super::outline::{self, Stage};
+use super::plan::Progress;
+use super::{Monitor, Plan, budget, shard};
+use crate::error::{Error, Result};
+use crate::experiment::{Report, Runner, Throttle};
+use crate::record::{Cause, Note, Record, Verdict};
+
+impl Plan {
+    pub fn run(&self, monitor: &Monitor) -> Result<Record> {
+        self.check_budget()?;
+        let threads = self.lab.threads.get();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .map_err(|cause| Error::system(format!("cannot start {threads} threads: {cause}")))?;
+        self.start(monitor);
+
+        let publish = |running: Option<(usize, &Report)>| {
+            if monitor.is_live {
+                monitor.publish(self.outline.assemble(&self.progress().stages, running));
+            }
+        };
+        publish(None);
+        let mut throttle = Throttle::new();
+        for (index, case) in self.cases.iter().enumerate() {
+            monitor.start_case(index, case.work(&self.lab));
+            let watcher = |partial: Report| publish(Some((index, &partial)));
+            let runner = Runner {
+                control: &monitor.control,
+                alpha: self.alpha(index),
+                trials_at_once: budget::trials_at_once(&self.lab, &*case.study),
+                watcher: monitor.is_live.then_some(&watcher),
+            };
+            let outcome = pool.install(|| self.run_case(index, &runner));
+            if outcome.is_err() && index > 0 {
+                // The throttle may have held back cases that did finish.
+                publish(None);
+            }
+            outcome?;
+            throttle.run_if_due(|| publish(None));
+        }
+        monitor.finish();
+
+        let mut record = self.record(&self.progress());
+        if monitor.was_paused() {
+            record.warnings.push("the run was paused, which its mean times may include".into());
+        }
+        Ok(record)
+    }
+
+    /// The record of a run that was stopped, or `None` if it had finished no case.
+    pub fn unfinished(&self) -> Option<Record> {
+        let progress = self.progress();
+        progress.stages.iter().find(|stage| matches!(stage, Stage::Measured(_)))?;
+        let mut record = self.record(&progress);
+        for case in &record.scenario.cases[progress.samples.len()..] {
+            record.rows.push(outline::placeholder_row(
+                &case.id,
+                Verdict::Inconclusive,
+                Cause::Incomplete,
+                Note::UnfinishedCase,
+            ));
+        }
+        Some(record)
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn start(&self, monitor: &Monitor) {
+        let keys =
+            self.cases.iter().map(|case| case.study.common().n as f64 * case.trials.count() as f64);
+        let work = self.cases.iter().map(|case| case.work(&self.lab));
+        monitor.start(self.cases.len(), keys.sum(), work.fold(0, u64::saturating_add));
+
+        // A live view draws the theory while it waits for the measurements.
+        let stages = if monitor.is_live {
+            self.predictions().map(Stage::Waiting).collect()
+        } else {
+            self.cases.iter().map(|_| Stage::Waiting(Report::default())).collect()
+        };
+        *self.progress() = Progress { stages, samples: Vec::new() };
+    }
+
+    fn run_case(&self, index: usize, runner: &Runner<'_>) -> Result<()> {
+        let case = &self.cases[index];
+        if case.trials.count() == case.study.common().trials {
+            let report = case.study.run(runner)?;
+            let mut progress = self.progress();
+            progress.stages[index] = Stage::Measured(report);
+            progress.samples.push(Vec::new());
+        } else {
+            let numbers: Vec<u64> = case.trials.numbers().collect();
+            let samples = case.study.sample(&numbers, runner)?;
+            self.progress().samples.push(samples);
+        }
+        Ok(())
+    }
+
+    fn record(&self, progress: &Progress) -> Record {
+        let mut record = self.outline.assemble(&progress.stages, None);
+        if let Some(shard) = self.shard {
+            record.complete = false;
+            record.part = Some(shard::part(self, shard, progress));
+        }
+        record
+    }
+}

@@ -1,0 +1,79 @@
+//! What preparing a case may draw on: the lab's resources, and the files already read.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use super::Control;
+use crate::error::Result;
+use crate::keys::{FileSpec, Input, KeyFile};
+use crate::servers;
+use crate::store::ServerUrls;
+
+/// The memory of the program itself, with its stacks, buffers and rows.
+pub(crate) const PROGRAM_MEMORY: u64 = 8 << 20;
+const MIN_MEMORY_FOR_KEYS: u64 = 1 << 20;
+
+pub(crate) struct Context<'a> {
+    pub key_files: &'a KeyFiles,
+    pub server_files: &'a ServerFiles,
+    /// The memory budget, in bytes.
+    pub budget: u64,
+    pub threads: u64,
+    pub server_urls: &'a ServerUrls,
+    pub control: &'a Control,
+}
+
+/// The files that are in memory, so that cases and scenarios share one reading of each.
+#[derive(Default)]
+pub(crate) struct KeyFiles {
+    in_use: Mutex<HashMap<FileSpec, Weak<KeyFile>>>,
+    /// A pipe cannot be read again, so its keys are kept for as long as the lab is.
+    piped_keys: Mutex<Vec<Arc<KeyFile>>>,
+    /// A piped list of servers is kept for the same reason.
+    piped_servers: Mutex<HashMap<Input, Lines>>,
+}
+
+type Lines = Arc<[Vec<u8>]>;
+
+/// The server files that a plan has read, by path. A shard stores them for its merge.
+pub(crate) type ServerFiles = Mutex<BTreeMap<String, Lines>>;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Context<'_> {
+    /// Allows a key file half of the free budget, which leaves the other half for measuring it.
+    pub fn memory_for_keys(&self, already_used: u64) -> u64 {
+        (self.budget.saturating_sub(PROGRAM_MEMORY + already_used) / 2).max(MIN_MEMORY_FOR_KEYS)
+    }
+
+    pub fn load_keys(&self, spec: FileSpec) -> Result<Arc<KeyFile>> {
+        let mut in_use = lock(&self.key_files.in_use);
+        if let Some(file) = in_use.get(&spec).and_then(Weak::upgrade) {
+            return Ok(file);
+        }
+        let used: u64 = in_use.values().filter_map(Weak::upgrade).map(|file| file.memory()).sum();
+        let file =
+            Arc::new(KeyFile::load(&spec, self.memory_for_keys(used), &|| self.control.check())?);
+        if spec.input.is_pipe() {
+            lock(&self.key_files.piped_keys).push(file.clone());
+        }
+        in_use.insert(spec, Arc::downgrade(&file));
+        Ok(file)
+    }
+
+    pub fn server_lines(&self, input: &Input) -> Result<Lines> {
+        let mut known = lock(self.server_files);
+        let mut piped = lock(&self.key_files.piped_servers);
+        let lines = match known.get(&input.to_string()).or(piped.get(input)) {
+            Some(lines) => lines.clone(),
+            None => servers::read_lines(input)?.into(),
+        };
+        if input.is_pipe() {
+            piped.insert(input.clone(), lines.clone());
+        }
+        known.insert(input.to_string(), lines.clone());
+        Ok(lines)
+    }
+}

@@ -1,0 +1,103 @@
+//! The rows and the finding about skewed traffic.
+
+use super::traffic::{Traffic, TrafficSample};
+use super::{CommonParams, Report, mean_of};
+use crate::keys::TrialSeed;
+use crate::record::{Cause, Finding, Harm, Metric, Note, Statistic, Unit};
+use crate::text;
+
+pub(crate) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
+    "request_peak_to_mean",
+    Unit::Ratio,
+    Harm::High,
+    "Under skew: the most requests in one place, over its fair share. `theory` is the floor that the hottest key sets. Not judged",
+)
+.plotted("Busiest by requests, over its fair share");
+pub(crate) static HOT_KEY: Metric = Metric::new(
+    "hot_key",
+    Unit::Requests,
+    Harm::Neither,
+    "[key] Under skew: the requests for the five hottest keys",
+);
+
+/// The buckets or servers that the requests go to.
+pub(crate) struct Bins<'a> {
+    /// The word for one of them.
+    pub noun: &'static str,
+    pub name: Box<dyn Fn(u64) -> String + 'a>,
+    pub largest_fair_share: f64,
+}
+
+impl Bins<'_> {
+    fn describe(&self, bin: u64) -> String {
+        format!("{} {}", self.noun, (self.name)(bin))
+    }
+}
+
+fn hottest_share(traffic: &Traffic) -> f64 {
+    traffic.hottest()[0].requests / traffic.total()
+}
+
+/// All of the hottest key's requests go to one bin, so no placement can have a lower peak than this.
+fn lowest_possible_peak(traffic: &Traffic, bins: &Bins<'_>) -> f64 {
+    (hottest_share(traffic) / bins.largest_fair_share).max(1.0)
+}
+
+pub(crate) fn add(
+    report: &mut Report,
+    common: &CommonParams,
+    traffic: &Traffic,
+    samples: &[&TrafficSample],
+    bins: &Bins<'_>,
+) {
+    let peak = REQUEST_PEAK_TO_MEAN.row(mean_of(samples, |sample| sample.peak_to_mean));
+    let trials = Note::Trials(Statistic::Mean, samples.len() as u64);
+    report.add(peak.theory(lowest_possible_peak(traffic, bins)).note(trials));
+
+    let keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
+    for (rank, expected) in traffic.hottest().iter().enumerate() {
+        let seen = samples.first().map(|sample| &sample.hot_keys[rank]);
+        let mut row = HOT_KEY
+            .row(seen.map(|hot| hot.requests))
+            .labelled(common.format_key(&keys.key(expected.key)))
+            .theory(matches!(traffic, Traffic::Zipf(_)).then_some(expected.requests));
+        if let Some(hot) = seen {
+            row = row.note(format!("goes to {}", bins.describe(hot.bin)));
+        }
+        report.add(row);
+    }
+}
+
+pub(crate) fn finding(traffic: &Traffic, samples: &[&TrafficSample], bins: &Bins<'_>) -> Finding {
+    let top_share = hottest_share(traffic);
+    let lowest_peak = lowest_possible_peak(traffic, bins);
+    let peak = mean_of(samples, |sample| sample.peak_to_mean);
+    let hot_keys = samples.first().map_or(&[][..], |sample| &sample.hot_keys);
+    let examples = hot_keys.iter().map(|hot| {
+        let share = text::percent(hot.requests / traffic.total());
+        format!("{}: {share} of requests, {}", hot.name, bins.describe(hot.bin))
+    });
+
+    let busiest = peak.map_or(String::new(), |peak| {
+        let peak = text::times(peak);
+        format!("By requests, the busiest {} takes {peak} its fair share. ", bins.noun)
+    });
+    let is_limiting = lowest_peak > 1.0;
+    let limit = if is_limiting {
+        format!(", so no hash or scheme can do better than {}", text::times(lowest_peak))
+    } else {
+        String::new()
+    };
+    let sentence = format!(
+        "{busiest}The hottest key draws {} of all requests{limit}.",
+        text::percent(top_share)
+    );
+    let formula = format!(
+        "floor = max(1, hottest key's share / fair share) = max(1, {} / {}) = {}",
+        text::number(top_share),
+        text::number(bins.largest_fair_share),
+        text::number(lowest_peak)
+    );
+    let cause = is_limiting.then_some(Cause::SkewedKeys);
+    Finding { examples: examples.collect(), ..Finding::new(cause, sentence, formula) }
+}

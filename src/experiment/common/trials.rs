@@ -1,0 +1,102 @@
+//! The loop over trials, which turns any [`Study`] into what the engine runs.
+
+use rayon::prelude::*;
+
+use super::study::Watcher;
+use super::{CommonParams, Control, Cost, Report, Study, Throttle, Trial};
+use crate::error::{Error, Result};
+use crate::keys::TrialSeed;
+use crate::theory::Alpha;
+
+/// How the engine wants a case to be run.
+pub(crate) struct Runner<'a> {
+    pub control: &'a Control,
+    pub alpha: Alpha,
+    pub trials_at_once: u64,
+    /// Receives reports of the unfinished case, for live plots.
+    pub watcher: Option<&'a (dyn Fn(Report) + Sync)>,
+}
+
+/// A [`Study`] of any experiment, with the type of its samples erased.
+pub(crate) trait Prepared: Send + Sync {
+    fn common(&self) -> &CommonParams;
+    fn cost(&self, threads: u64) -> Cost;
+    fn predict(&self, alpha: Alpha) -> Report;
+    fn run(&self, runner: &Runner<'_>) -> Result<Report>;
+
+    /// Measures the trials with these numbers, and returns them as a shard stores them.
+    fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>>;
+
+    /// Judges all of the case's trials, in order, wherever they were measured.
+    fn judge(&self, samples: Vec<serde_json::Value>, alpha: Alpha) -> Result<Report>;
+}
+
+impl<S: Study> Prepared for S {
+    fn common(&self) -> &CommonParams {
+        Study::common(self)
+    }
+
+    fn cost(&self, threads: u64) -> Cost {
+        Study::cost(self, threads)
+    }
+
+    fn predict(&self, alpha: Alpha) -> Report {
+        final_report(self, &[], alpha)
+    }
+
+    fn run(&self, runner: &Runner<'_>) -> Result<Report> {
+        let trials: Vec<u64> = (0..Study::common(self).trials).collect();
+        Ok(final_report(self, &measure_trials(self, &trials, runner)?, runner.alpha))
+    }
+
+    fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>> {
+        let store = |sample| serde_json::to_value(sample).map_err(Error::system);
+        measure_trials(self, trials, runner)?.iter().map(store).collect()
+    }
+
+    fn judge(&self, samples: Vec<serde_json::Value>, alpha: Alpha) -> Result<Report> {
+        let samples: Vec<S::Sample> = serde_json::from_value(samples.into())
+            .map_err(|cause| Error::input(format!("cannot read a shard's trials: {cause}")))?;
+        Ok(final_report(self, &samples, alpha))
+    }
+}
+
+fn final_report<S: Study>(study: &S, samples: &[S::Sample], alpha: Alpha) -> Report {
+    let mut report = study.report(samples, alpha);
+    for row in &mut report.rows {
+        row.reproducible &= study.common().hash.portable;
+    }
+    report
+}
+
+/// Runs the first trial alone, so that a live view can follow it, and the rest in parallel groups.
+fn measure_trials<S: Study>(
+    study: &S,
+    trials: &[u64],
+    runner: &Runner<'_>,
+) -> Result<Vec<S::Sample>> {
+    let Some((&first, rest)) = trials.split_first() else { return Ok(Vec::new()) };
+    let measure = |number, watcher: Option<Watcher<'_, S::Sample>>| {
+        // The cast shortens the watcher's lifetime to that of the trial.
+        let watcher = watcher.map(|watcher| watcher as Watcher<'_, S::Sample>);
+        let seed = TrialSeed::new(study.common().seed, number);
+        study.measure(Trial { is_first: number == 0, seed, control: runner.control, watcher })
+    };
+    let mut throttle = Throttle::new();
+    let mut publish = |report: &dyn Fn() -> Report| {
+        if let Some(watcher) = runner.watcher {
+            throttle.run_if_due(|| watcher(report()));
+        }
+    };
+    let mut publish_partial =
+        |so_far: &dyn Fn() -> S::Sample| publish(&|| study.report(&[so_far()], runner.alpha));
+
+    let mut samples = vec![measure(first, Some(&mut publish_partial))?];
+    for group in rest.chunks(runner.trials_at_once as usize) {
+        publish(&|| study.report(&samples, runner.alpha));
+        let group = group.par_iter().map(|&number| measure(number, None));
+        samples.extend(group.collect::<Result<Vec<_>>>()?);
+    }
+    study.common().keys.check()?;
+    Ok(samples)
+}

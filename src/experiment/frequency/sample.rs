@@ -1,0 +1,34 @@
+//! What one trial measures. Shards store this, under the names that are spelled out.
+
+use serde::{Deserialize, Serialize};
+
+use crate::counter::PartitionCounts;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Sample {
+    /// The partitions that have been counted so far.
+    #[serde(rename = "partitions")]
+    pub partitions: Vec<PartitionCounts>,
+    /// The bytes held after the split, and then after each partition.
+    #[serde(rename = "memory")]
+    pub memory: Vec<u64>,
+    #[serde(rename = "peak_memory")]
+    pub peak_memory: u64,
+    #[serde(rename = "spilled")]
+    pub bytes_spilled: u64,
+    /// The sum of the counts of all that was read.
+    #[serde(rename = "read")]
+    pub occurrences_read: u64,
+    #[serde(rename = "top")]
+    pub top: Vec<(Vec<u8>, u64)>,
+}
+
+impl Sample {
+    pub fn distinct_keys(&self) -> u64 {
+        self.partitions.iter().map(|partition| partition.distinct).sum()
+    }
+
+    pub fn occurrences_counted(&self) -> u64 {
+        self.partitions.iter().map(|partition| partition.occurrences).fold(0, u64::saturating_add)
+    }
+}

@@ -1,0 +1,152 @@
+//! Splits the input by hash into partitions on disk, with a spill file for each thread.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::setup::{BYTES_PER_RECORD, Setup, Source};
+use crate::counter::{MemoryMeter, Spill, Splitter};
+use crate::error::{Error, Result};
+use crate::experiment::common::Control;
+use crate::experiment::common::stream::split_range;
+use crate::hash::Reducer;
+use crate::keys::{BATCH, Batch, BatchBuffer, Blocks, Encoding, FileSpec, Indices, TrialSeed};
+use crate::text;
+
+/// The rough nanoseconds to write a record to its partition.
+const SPLIT_WORK: u64 = 20;
+/// The rough nanoseconds to draw a key from a Zipf distribution.
+const DRAW_WORK: u64 = 25;
+/// A thread takes this many generated keys at once.
+const CHUNK: u64 = 64 * BATCH as u64;
+/// Larger buffers than this fall out of the caches, and pay only on a disk that seeks.
+const BUFFER_BYTES_PER_RECORD: f64 = 0.1;
+
+pub(super) fn work_per_record(setup: &Setup) -> u64 {
+    SPLIT_WORK + if setup.zipf().is_some() { DRAW_WORK } else { 0 }
+}
+
+pub(super) fn run(
+    setup: &Setup,
+    seed: TrialSeed,
+    control: &Control,
+    meter: &MemoryMeter,
+) -> Result<Vec<Spill>> {
+    let min_memory_per_thread =
+        4 * setup.partitions * Splitter::MIN_BLOCK_BYTES + Blocks::SIZE as u64;
+    let threads = (rayon::current_num_threads() as u64)
+        .min(setup.working_memory / min_memory_per_thread)
+        .max(1);
+    let useful_bytes = (setup.records() as f64 * BUFFER_BYTES_PER_RECORD) as u64;
+    let buffer_bytes = useful_bytes.max(2 << 20).min(setup.working_memory / threads / 2);
+    let on_threads = |threads: u64, work: &(dyn Fn(&mut Worker<'_>) -> Result<()> + Sync)| {
+        let run_one = |_| {
+            let splitter = Splitter::new(setup.partitions as usize, buffer_bytes, meter)?;
+            let mut worker =
+                Worker { setup, control, reducer: Reducer::modulo(setup.partitions), splitter };
+            work(&mut worker)?;
+            worker.splitter.finish()
+        };
+        (0..threads).into_par_iter().map(run_one).collect()
+    };
+    match &setup.source {
+        Source::Generated(_) => {
+            let next = AtomicU64::new(0);
+            on_threads(threads, &|worker| worker.add_generated(&next, seed))
+        }
+        Source::File {
+            spec: FileSpec { input, column: None, encoding: Encoding::Text, .. },
+            ..
+        } => {
+            let blocks = Mutex::new(Blocks::open(input)?);
+            on_threads(threads, &|worker| worker.add_lines(&blocks, meter))
+        }
+        Source::File { spec, .. } => on_threads(1, &|worker| worker.add_rows(spec)),
+    }
+}
+
+/// One thread's share of the split.
+struct Worker<'a> {
+    setup: &'a Setup,
+    control: &'a Control,
+    reducer: Reducer,
+    splitter: Splitter<'a>,
+}
+
+impl Worker<'_> {
+    fn add(&mut self, keys: Batch<'_>, count: u64) -> Result<()> {
+        let mut digests = [0; BATCH];
+        let partitions = self.setup.common.hash.batch(keys, &mut digests);
+        self.reducer.apply(partitions);
+        for (index, &partition) in partitions.iter().enumerate() {
+            let (bytes, len) = keys.key_onward(index);
+            self.splitter.add(partition as usize, bytes, len, count)?;
+        }
+        Ok(())
+    }
+
+    fn add_generated(&mut self, next: &AtomicU64, seed: TrialSeed) -> Result<()> {
+        let keys = self.setup.common.keys.for_trial(seed);
+        let records = self.setup.records();
+        let mut buffer = BatchBuffer::default();
+        let mut drawn = [0; BATCH];
+        while let first = next.fetch_add(CHUNK, Relaxed)
+            && first < records
+        {
+            let end = records.min(first + CHUNK);
+            for batch in split_range(first..end, BATCH as u64) {
+                let indices = match self.setup.zipf() {
+                    None => Indices::Range(batch),
+                    Some(zipf) => {
+                        let drawn = &mut drawn[..(batch.end - batch.start) as usize];
+                        zipf.draw(seed, batch.start, drawn);
+                        Indices::Listed(drawn)
+                    }
+                };
+                self.add(keys.read(indices, &mut buffer), 1)?;
+            }
+            self.control.advance((end - first) * work_per_record(self.setup))?;
+        }
+        Ok(())
+    }
+
+    fn add_lines(&mut self, blocks: &Mutex<Blocks>, meter: &MemoryMeter) -> Result<()> {
+        let mut block = Vec::new();
+        let mut spans = Vec::new();
+        let mut reservation = meter.reserve(0);
+        while let len @ 1.. =
+            { blocks.lock().unwrap_or_else(PoisonError::into_inner).read_block(&mut block)? }
+        {
+            reservation.raise_to(block.len());
+            let mut lines = Blocks::lines(&block[..len]);
+            loop {
+                spans.clear();
+                spans.extend(lines.by_ref().take(BATCH));
+                if spans.is_empty() {
+                    break;
+                }
+                self.add(Batch::scattered(&block, &spans), 1)?;
+            }
+            self.control.advance(len as u64 * SPLIT_WORK / BYTES_PER_RECORD)?;
+        }
+        Ok(())
+    }
+
+    fn add_rows(&mut self, spec: &FileSpec) -> Result<()> {
+        let add = |key: &[u8], load: f64| {
+            if load.fract() != 0.0 {
+                let key = text::excerpt(&self.setup.common.format_key(key));
+                return Err(Error::input(format!(
+                    "`{key}` has the load {load} in {}, and a count must be whole",
+                    spec.input
+                )));
+            }
+            if load > 0.0 {
+                self.add(Batch::single(key), load as u64)?;
+            }
+            self.control.advance(key.len() as u64 * SPLIT_WORK / BYTES_PER_RECORD)
+        };
+        spec.for_each_key(add).map(drop)
+    }
+}

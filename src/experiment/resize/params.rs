@@ -1,0 +1,54 @@
+//! The parameters of the resize experiment. Each table's file says which of the tables' own it has.
+
+use std::sync::LazyLock;
+
+use crate::scenario::{Domain, Param, ParamSpec, gather_member_params, impl_choice};
+use crate::table::{CAPACITY, TABLES, TableSpec, VALUE_SIZE};
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub(super) enum Workload {
+    Insert,
+    Mixed,
+}
+
+impl_choice!(Workload);
+
+impl Workload {
+    /// The number of kinds of operation that are timed.
+    pub fn operations(self) -> usize {
+        if self == Self::Mixed { 4 } else { 1 }
+    }
+}
+
+pub(super) static TABLE: Param<&TableSpec> = Param::new(
+    "table",
+    Domain::choice(),
+    "chained",
+    "The table under test. `std` is Rust's `HashMap`, which doubles at a load of 7/8, and whose hash defaults to siphash13",
+);
+pub(super) static WORKLOAD: Param<Workload> = Param::new(
+    "workload",
+    Domain::choice(),
+    "insert",
+    "With `mixed`, each insert is followed by a get, an update, and a remove that is put back",
+);
+pub(super) static REPEATS: Param<u64> = Param::new(
+    "repeats",
+    Domain::count(1, 100),
+    "3",
+    "Identical runs; each insert keeps its shortest time, which removes the machine's noise",
+);
+
+static TABLE_PARAMS: LazyLock<Vec<&ParamSpec>> = LazyLock::new(|| {
+    gather_member_params(TABLE.name, TABLES.iter().map(|table| (table.name, table.params)))
+});
+
+pub(super) fn all() -> Vec<&'static ParamSpec> {
+    [
+        &[&TABLE.spec, &WORKLOAD.spec, &CAPACITY.spec],
+        &TABLE_PARAMS[..],
+        &[&VALUE_SIZE.spec, &REPEATS.spec],
+    ]
+    .concat()
+}

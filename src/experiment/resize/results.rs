@@ -1,0 +1,50 @@
+//! The trials so far, with what the rows, the figures and the answer all need to know of them.
+
+use super::sample::{Outcome, Sample};
+use super::setup::Setup;
+use crate::theory::Alpha;
+
+pub(super) struct Results<'a> {
+    pub setup: &'a Setup,
+    /// The trials that have ended. If a table collapsed, this holds only that trial: it cannot be
+    /// pooled with the others, and is the news anyway.
+    pub outcomes: Vec<&'a Outcome>,
+    pub collapsed: Option<&'a Outcome>,
+    /// The pauses of the first trial, as far as it has come.
+    pub pauses: &'a [f64],
+    pub trials: u64,
+    pub alpha: Alpha,
+}
+
+impl<'a> Results<'a> {
+    pub fn new(setup: &'a Setup, samples: &'a [Sample], alpha: Alpha) -> Self {
+        let ended = samples.iter().filter_map(|sample| sample.outcome.as_ref());
+        let collapsed = ended.clone().find(|outcome| outcome.lost_keys.is_none());
+        let outcomes = collapsed.map_or_else(|| ended.collect(), |outcome| vec![outcome]);
+        let pauses = samples.first().map_or(&[][..], |sample| &sample.pauses);
+        Self {
+            setup,
+            trials: setup.common.trials_in(&outcomes),
+            outcomes,
+            collapsed,
+            pauses,
+            alpha,
+        }
+    }
+
+    /// The points of the latency tail. Each has a rarity, as in "one insert in 500", and its quantile.
+    pub fn tail_points(&self) -> Vec<(u64, f64)> {
+        let timed = self
+            .outcomes
+            .iter()
+            .map(|outcome| outcome.operations[0].latency.len())
+            .reduce(|a, b| a + b);
+        let inserts = timed.unwrap_or(self.setup.common.n * self.setup.common.trials);
+        (0..19)
+            .flat_map(|power| [2, 5, 10].map(|step| step * 10u64.pow(power)))
+            .take_while(|&rarity| rarity < inserts)
+            .map(|rarity| (rarity, (rarity - 1) as f64 / rarity as f64))
+            .chain([(inserts, 1.0)])
+            .collect()
+    }
+}

@@ -1,0 +1,27 @@
+//! The parameters of the uniformity experiment.
+
+use crate::hash::Reduce;
+use crate::scenario::{Domain, Param, ParamSpec, impl_choice};
+
+impl_choice!(Reduce);
+
+pub(super) static BUCKETS: Param<u64> =
+    Param::new("buckets", Domain::count(2, 1 << 32), "1024", "Buckets, shards or partitions");
+pub(super) static REDUCE: Param<Reduce> =
+    Param::new("reduce", Domain::choice(), "modulo", "How a digest becomes a bucket");
+pub(super) static COLLISIONS: Param<bool> = Param::new(
+    "collisions",
+    Domain::FLAG,
+    "true",
+    "Counts collisions, which holds 8 bytes a key, or takes several passes",
+);
+pub(super) static AVALANCHE: Param<bool> = Param::new(
+    "avalanche",
+    Domain::FLAG,
+    "true",
+    "Measures avalanche and the bias of each output bit",
+);
+
+pub(super) fn all() -> Vec<&'static ParamSpec> {
+    vec![&BUCKETS.spec, &REDUCE.spec, &COLLISIONS.spec, &AVALANCHE.spec]
+}

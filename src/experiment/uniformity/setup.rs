@@ -1,0 +1,89 @@
+//! A case of the uniformity experiment, checked and ready to measure.
+
+use super::avalanche::{AvalancheKeys, AvalanchePlan};
+use super::collisions::CollisionSearch;
+use super::params::{AVALANCHE, BUCKETS, COLLISIONS, REDUCE};
+use crate::error::Result;
+use crate::experiment::common::traffic::Traffic;
+use crate::experiment::common::{CommonParams, Context};
+use crate::hash::{Reduce, Reducer};
+use crate::keys::TrialSeed;
+use crate::scenario::Case;
+use crate::theory::occupancy::Occupancy;
+
+/// Up to this many buckets each get a row. Of more, only the fullest do.
+pub(super) const MAX_LOAD_ROWS: u64 = 1024;
+
+pub(super) struct Setup {
+    pub common: CommonParams,
+    pub traffic: Option<Traffic>,
+    pub buckets: u64,
+    pub reducer: Reducer,
+    pub occupancy: Occupancy,
+    pub collisions: Option<CollisionSearch>,
+    pub measures_bit_bias: bool,
+    pub avalanche: Option<AvalanchePlan>,
+}
+
+impl Setup {
+    pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
+        let buckets = case.required(&BUCKETS);
+        let reduce = case.required(&REDUCE);
+        if reduce == Reduce::Mask && !buckets.is_power_of_two() {
+            return Err(case
+                .reject(
+                    &[&BUCKETS],
+                    format!("a mask needs a power of two of buckets, not {buckets}"),
+                )
+                .help(format!(
+                    "use {} buckets, or `reduce = \"modulo\"`",
+                    buckets.next_power_of_two()
+                )));
+        }
+        let mut common = CommonParams::with_n_keys(case, context)?;
+        common.require_varying_keys(case)?;
+        let measures_bit_bias = case.required(&AVALANCHE);
+        Ok(Self {
+            avalanche: if measures_bit_bias { plan_avalanche(&mut common) } else { None },
+            collisions: plan_collisions(case, context, &mut common),
+            traffic: Traffic::new(case, &common),
+            reducer: Reducer::new(reduce, buckets, common.hash.width),
+            occupancy: Occupancy::new(common.n, buckets).with_hash_width(common.hash.width),
+            common,
+            buckets,
+            measures_bit_bias,
+        })
+    }
+}
+
+fn plan_avalanche(common: &mut CommonParams) -> Option<AvalanchePlan> {
+    if common.hash.is_given() {
+        return None;
+    }
+    let keys =
+        AvalancheKeys::pick(&common.keys.for_trial(TrialSeed::new(common.seed, 0)), common.n);
+    if keys.is_none() {
+        common.warnings.push("avalanche is skipped, because the keys are longer than 1 KiB".into());
+    }
+    keys.map(|keys| keys.plan)
+}
+
+fn plan_collisions(
+    case: &Case,
+    context: &Context<'_>,
+    common: &mut CommonParams,
+) -> Option<CollisionSearch> {
+    if !case.required(&COLLISIONS) {
+        return None;
+    }
+    let free_memory = context.budget.saturating_sub(common.memory());
+    let search = CollisionSearch::new(common.n, common.hash.width, free_memory, context.threads);
+    // Collisions that nobody asked for are no reason to refuse the run.
+    if !case.is_given(&COLLISIONS) && search.memory(context.threads) > free_memory {
+        common
+            .warnings
+            .push("collisions are not counted: the memory budget would take over 64 passes".into());
+        return None;
+    }
+    Some(search)
+}

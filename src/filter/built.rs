@@ -1,0 +1,58 @@
+//! A filter that has been built, and takes keys.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::KeyMask;
+use crate::error::Result;
+use crate::keys::Batch;
+
+/// Numbered keys, which a filter reads on as many threads as it can use.
+pub(crate) trait KeySource: Sync {
+    fn for_each_batch(&self, keys: Range<u64>, visit: &mut dyn FnMut(Batch<'_>)) -> Result<()>;
+
+    /// Fails once the run is cancelled.
+    fn check(&self) -> Result<()>;
+}
+
+/// Every method takes a batch of keys, so that no key pays for a dynamic call.
+pub(crate) trait Filter: Sync {
+    /// Adds the keys in order, and marks those that did not test as present before.
+    fn insert(&mut self, keys: Batch<'_>) -> KeyMask;
+
+    /// Adds these keys in any order, and returns how many threads it used.
+    /// A filter with no faster way calls [`insert_serially`].
+    fn insert_all(&mut self, source: &dyn KeySource, keys: Range<u64>) -> Result<usize>;
+
+    /// Marks each key that tests as absent. A key that is marked already need not be tested.
+    fn query(&self, keys: Batch<'_>, absent: &mut KeyMask);
+
+    fn stats(&self) -> FilterStats;
+}
+
+pub(super) fn insert_serially(
+    filter: &mut impl Filter,
+    source: &dyn KeySource,
+    keys: Range<u64>,
+) -> Result<usize> {
+    source.for_each_batch(keys, &mut |batch| {
+        filter.insert(batch);
+    })?;
+    Ok(1)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FilterStats {
+    #[serde(rename = "bits")]
+    pub bits: u64,
+    #[serde(rename = "bits_set")]
+    pub bits_set: u64,
+    /// For a filter in blocks, the probability that random positions in a random block are all set.
+    #[serde(rename = "block_rate")]
+    pub block_rate: Option<f64>,
+    /// For a filter that is full, the number of keys before the first that it refused. It takes no
+    /// key after that one.
+    #[serde(rename = "full_after")]
+    pub full_after: Option<u64>,
+}

@@ -1,0 +1,97 @@
+//! What a filter must provide. Nothing here has a default, so the compiler names what is missing.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Filter, SizeRequest};
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::record::Cause;
+use crate::scenario::{Case, ParamSpec};
+use crate::text;
+use crate::theory::filter::{BloomModel, FprModel};
+
+/// A filter's entry in [`FILTERS`](super::FILTERS): all that is known before it has a size.
+pub(crate) struct FilterSpec {
+    /// The value of the `filter` parameter that chooses it.
+    pub name: &'static str,
+    /// The parameters that only some filters have. A case accepts them only with such a filter.
+    pub params: &'static [&'static ParamSpec],
+    /// Gives the hash of a program that leaves no choice. Otherwise the `hash` parameter chooses.
+    pub fixed_hash: Option<fn() -> Hash>,
+    /// True if the filter has a bit for each possible key, and so has no false positives.
+    pub is_exact: bool,
+    /// True if keys can be added one at a time, and false if the filter is built once from them all.
+    pub is_incremental: bool,
+    /// True if a filter that misses its target should be replaced by a larger one of its own kind.
+    /// Otherwise the advice is a textbook Bloom filter.
+    pub is_worth_resizing: bool,
+    /// A sentence that `plan bloom` adds, if the filter's numbers need one.
+    pub caveat: Option<&'static str>,
+    /// Reads the filter's parameters from a case.
+    pub configure: fn(&Case) -> Sizer,
+}
+
+/// Sizes a filter as its program would, rounding and all.
+pub(crate) type Sizer = Arc<dyn Fn(&SizeRequest) -> Box<dyn Design> + Send + Sync>;
+
+/// A filter of one size: its theory, and how to build it.
+pub(crate) trait Design: Send + Sync {
+    fn dimensions(&self) -> Dimensions;
+
+    /// The theory of the filter once it holds this many keys.
+    fn fpr_model(&self, keys: f64) -> FprModel;
+
+    /// States that theory as a formula, with this filter's numbers.
+    fn formula(&self, keys: f64, model: &FprModel) -> String;
+
+    /// About how many keys the filter takes before it refuses one, if it ever does.
+    fn max_keys(&self) -> Option<f64>;
+
+    /// The flaws of the design that raise its rate, apart from a narrow hash and too many keys.
+    fn flaws(&self) -> Vec<Flaw>;
+
+    /// Describes the filter if it is one array of bits, which can be built a window at a time.
+    fn bit_array(&self) -> Option<BloomModel>;
+
+    /// The most bytes that the filter can take, while it is built whole.
+    fn peak_memory(&self) -> u64;
+
+    /// Only a bit array is given a `window` that is less than the whole, or `scratch` bytes.
+    fn build(&self, window: Range<u64>, scratch: u64) -> Result<Box<dyn Filter>>;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Dimensions {
+    pub bits: f64,
+    /// The bits, buckets or slots that belong to each key.
+    pub k: u32,
+    pub fingerprint_bits: Option<u32>,
+}
+
+impl Dimensions {
+    pub fn bytes(self) -> u64 {
+        (self.bits / 8.0).ceil() as u64
+    }
+}
+
+/// Something that raises a filter's rate. The flaw to blame is the one whose absence helps most.
+#[derive(Clone)]
+pub(crate) struct Flaw {
+    pub cause: Cause,
+    pub rate_without: f64,
+    /// Says what the flaw does, and how to be rid of it.
+    pub explanation: String,
+}
+
+/// Completes a formula for the rate, with the hash's collisions if they matter, and with the result.
+pub(super) fn rate_formula(expression: &str, model: &FprModel) -> String {
+    let collisions = model.digests.collision_rate();
+    let floor = match model.digests.width {
+        Some(width) if collisions > model.rate() / 1e4 => {
+            format!(", on a floor of 1 − (1 − 2^−{width})^n = {}", text::number(collisions))
+        }
+        _ => String::new(),
+    };
+    format!("rate = {expression}{floor}: {}", text::number(model.rate()))
+}

@@ -1,0 +1,49 @@
+//! Guava's `BloomFilter`, with its default strategy, `MURMUR128_MITZ_64`.
+
+use std::f64::consts::LN_2;
+use std::sync::Arc;
+
+use crate::filter::definition::Design;
+use crate::filter::parts::{BitArrayDesign, Indexing, REMIX_EACH_POSITION};
+use crate::filter::request::round_up_to_words;
+use crate::filter::{FilterSpec, SizeRequest};
+use crate::hash::Hash;
+use crate::keys::Batch;
+use crate::theory::filter::{BloomModel, DoubleHashing};
+
+pub(super) static FILTER: FilterSpec = FilterSpec {
+    name: "guava",
+    params: &[],
+    fixed_hash: Some(|| Hash::built_in("murmur3-128")),
+    is_exact: false,
+    is_incremental: true,
+    is_worth_resizing: true,
+    caveat: None,
+    configure: |_| Arc::new(size),
+};
+
+/// Follows `BloomFilter.create(funnel, n, p)`, in its order of operations.
+fn size(request: &SizeRequest) -> Box<dyn Design> {
+    let n = request.capacity;
+    let wanted_bits = (-n * request.rate().ln() / (LN_2 * LN_2)).trunc();
+    let model = BloomModel {
+        bits: round_up_to_words(wanted_bits, 64.0),
+        k: ((wanted_bits / n * LN_2).round() as u32).max(1),
+        range: None,
+        double_hashing: DoubleHashing::Wrapping,
+    };
+    // Guava clears the sign bit of each sum, and uses both halves of its digest.
+    let indexing = Indexing::Stepped { start_and_step, mask: u64::MAX >> 1 };
+    let mut design =
+        BitArrayDesign { digest_bits: Some(128), ..BitArrayDesign::new(request, indexing, model) };
+    design.flaws.extend(design.double_hashing_flaw(request.keys, None, REMIX_EACH_POSITION));
+    Box::new(design)
+}
+
+fn start_and_step(keys: Batch<'_>, starts: &mut [u64], steps: &mut [u64]) {
+    for ((key, start), step) in keys.iter().zip(starts).zip(steps) {
+        let digest = murmur3::murmur3_x64_128_of_slice(key, 0);
+        *start = digest as u64;
+        *step = (digest >> 64) as u64;
+    }
+}

@@ -1,0 +1,85 @@
+//! The list of built-in hashes. Each is as published: unseeded, and fed only a key's bytes.
+
+use std::hash::{BuildHasher, Hasher};
+
+use md5::Digest;
+
+use super::{Hash, simple, xxh3};
+
+/// Compiles the hash into its own loop, so that it is chosen once a batch.
+macro_rules! hash {
+    ($name:literal, $width:literal, $about:literal, $digest:expr) => {
+        Hash {
+            about: $about,
+            ..Hash::new($name, $width, |keys, digests| keys.map_into(digests, $digest))
+        }
+    };
+}
+
+pub(crate) const HASHES: &[Hash] = &[
+    Hash { about: "XXH3", ..Hash::new("xxh3", 64, xxh3::batch) },
+    hash!("xxh64", 64, "XXH64", |key| xxhash_rust::xxh64::xxh64(key, 0)),
+    hash!("xxh32", 32, "XXH32", |key| xxhash_rust::xxh32::xxh32(key, 0).into()),
+    hash!("murmur3-32", 32, "MurmurHash3 x86_32", |key| murmur3::murmur3_32_of_slice(key, 0)
+        .into()),
+    hash!("murmur3-128", 64, "MurmurHash3 x64_128, its first word", |key| {
+        murmur3::murmur3_x64_128_of_slice(key, 0) as u64
+    }),
+    hash!("crc32", 32, "The CRC of zlib", |key| crc32fast::hash(key).into()),
+    hash!("crc32c", 32, "The Castagnoli CRC", |key| crc32c::crc32c(key).into()),
+    hash!("fnv1a-32", 32, "FNV-1a", |key| simple::fnv1a_32(key).into()),
+    hash!("fnv1a-64", 64, "FNV-1a", simple::fnv1a_64),
+    hash!("djb2", 32, "Bernstein's h*33 + byte", |key| simple::djb2(key).into()),
+    hash!("java", 32, "Java's String.hashCode, over UTF-16 units", |key| simple::java(key).into()),
+    hash!("md5", 64, "MD5, its first 8 bytes", |key| first_word(&md5::Md5::digest(key))),
+    hash!("sha256", 64, "SHA-256, its first 8 bytes", |key| first_word(&sha2::Sha256::digest(key))),
+    hash!("ahash", 64, "aHash with fixed seeds", |key| {
+        finish(ahash::RandomState::with_seeds(0, 0, 0, 0).build_hasher(), key)
+    })
+    .not_portable(),
+    hash!("siphash13", 64, "SipHash-1-3 with a zero key, as in Rust's HashMap", |key| {
+        siphasher::sip::SipHasher13::new().hash(key)
+    }),
+    hash!("fxhash", 64, "FxHash of rustc-hash 2", |key| finish(
+        rustc_hash::FxHasher::default(),
+        key
+    ))
+    .not_portable(),
+    hash!("foldhash", 64, "foldhash, the fast variant", |key| {
+        finish(foldhash::fast::FixedState::default().build_hasher(), key)
+    })
+    .not_portable(),
+    hash!("rapidhash", 64, "rapidhash V3", rapidhash::v3::rapidhash_v3),
+    hash!("identity", 64, "The key's first 8 bytes, little-endian", simple::identity),
+    hash!("given", 64, "Any other: the key file holds its digests", simple::identity),
+];
+
+#[inline(always)]
+fn finish(mut hasher: impl Hasher, key: &[u8]) -> u64 {
+    hasher.write(key);
+    hasher.finish()
+}
+
+fn first_word(digest: &[u8]) -> u64 {
+    simple::identity(digest).swap_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn siphash13_is_the_hash_of_the_standard_library() {
+        for key in [&b""[..], b"abc", b"a key of more than sixteen bytes"] {
+            let expected = finish(std::hash::DefaultHasher::new(), key);
+            assert_eq!(Hash::named("siphash13").unwrap().one(key), expected);
+        }
+    }
+
+    #[test]
+    fn identity_pads_a_short_key_and_cuts_a_long_one() {
+        let identity = Hash::named("identity").unwrap();
+        assert_eq!(identity.one(&[1, 2]), 0x0201);
+        assert_eq!(identity.one(&[1, 0, 0, 0, 0, 0, 0, 8, 9]), 0x0800_0000_0000_0001);
+    }
+}

@@ -1,0 +1,142 @@
+//! How cases and rows compare with a baseline.
+
+use std::fmt;
+
+use super::{InputChange, Unit};
+use crate::text;
+
+/// The ruling on a row that differs from the baseline's. The worst sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Change {
+    Regressed,
+    Improved,
+    /// The value is neither better nor worse.
+    Changed,
+    /// The difference is within chance, or within the tolerance.
+    Tolerated,
+}
+
+/// One line of a run's comparison with its baseline.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Comparison {
+    Cases {
+        status: CaseStatus,
+        count: u64,
+    },
+    /// A stored record keeps only the words.
+    Stored(String),
+}
+
+/// How a case as a whole compares with the baseline.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum CaseStatus {
+    Unfinished,
+    /// The baseline does not have the case.
+    New,
+    /// Only the baseline has the case.
+    Missing,
+    InputsChanged(Vec<InputChange>),
+    /// The inputs are the same, and the results are not.
+    ResultsChanged,
+    Unchanged,
+}
+
+/// What moved between the baseline's row and this one. A tolerance is a fraction of the old value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Drift {
+    TheoryWithSameInputs(Shift),
+    ResultWithSameInputs(Shift),
+    Time {
+        shift: Shift,
+        tolerance: f64,
+    },
+    /// The inputs changed, and the theory moved by more than chance and the tolerance.
+    Theory {
+        shift: Shift,
+        tolerance: f64,
+    },
+    /// The inputs changed, and the result moved by more than chance and the tolerance.
+    Result {
+        shift: Shift,
+        tolerance: f64,
+    },
+    /// The inputs changed, and the result as a multiple of its theory moved likewise.
+    ResultOverTheory {
+        old: f64,
+        new: f64,
+        tolerance: f64,
+    },
+}
+
+/// A value in the baseline, and in this run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Shift {
+    pub old: Option<f64>,
+    pub new: Option<f64>,
+    pub unit: Unit,
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cases { status, count } => {
+                write!(out, "{}: {status}", text::counted(*count, "case"))
+            }
+            Self::Stored(words) => out.write_str(words),
+        }
+    }
+}
+
+impl fmt::Display for CaseStatus {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unfinished => out.write_str("not finished"),
+            Self::New => out.write_str("new, so not compared"),
+            Self::Missing => out.write_str("missing from this run"),
+            Self::InputsChanged(changes) => write!(out, "changed: {}", InputChange::list(changes)),
+            Self::ResultsChanged => out.write_str("the same inputs, and other results"),
+            Self::Unchanged => out.write_str("the same inputs, and the same results"),
+        }
+    }
+}
+
+impl fmt::Display for Drift {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let beyond = |tolerance| {
+            format!("which is beyond chance and the tolerance of {}", text::percent(tolerance))
+        };
+        match *self {
+            Self::TheoryWithSameInputs(shift) => {
+                write!(out, "with the same inputs, its theory went {shift}")
+            }
+            Self::ResultWithSameInputs(shift) => {
+                write!(out, "with the baseline's very inputs, it went {shift}")
+            }
+            Self::Time { shift, tolerance } => {
+                let tolerance = text::percent(tolerance);
+                write!(out, "against the baseline it went {shift}, with a tolerance of {tolerance}")
+            }
+            Self::Theory { shift, tolerance } => {
+                write!(out, "what to expect went {shift}, {}", beyond(tolerance))
+            }
+            Self::Result { shift, tolerance } => {
+                write!(out, "it went {shift}, {}", beyond(tolerance))
+            }
+            Self::ResultOverTheory { old, new, tolerance } => {
+                let [old, new] = [old, new].map(|ratio| text::significant(ratio, 3));
+                write!(out, "it went from {old} to {new} times its theory, {}", beyond(tolerance))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Shift {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let format = |value: Option<f64>| value.map_or("nothing".into(), |v| self.unit.format(v));
+        write!(out, "from {} to {}", format(self.old), format(self.new))?;
+        match self.old.zip(self.new).map(|(old, new)| text::change(old, new)) {
+            Some(change) if !change.is_empty() => write!(out, " ({change})"),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Verdicts, and which of them fail a run.
+
+use std::fmt;
+
+/// The metric of the row which says that a declared failure of a whole case did not occur.
+pub(crate) const EXPECT_METRIC: &str = "expect";
+/// The metric of the row that stands for a case which is unfinished, or only in the baseline.
+pub(crate) const CASE_METRIC: &str = "case";
+
+/// How a result stands against its theory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The value is inside the band.
+    Pass,
+    /// The value is outside the band on the harmful side, or breaks an invariant or an expectation.
+    Fail,
+    /// The value fails, as the scenario declares that it will.
+    Xfail,
+    /// The value is outside the band on the harmless side.
+    Better,
+    /// There are too few samples to tell.
+    Inconclusive,
+    /// The value is not judged.
+    Info,
+}
+
+impl Verdict {
+    pub(crate) const WORST_FIRST: [Self; 6] =
+        [Self::Fail, Self::Xfail, Self::Inconclusive, Self::Better, Self::Pass, Self::Info];
+
+    pub(crate) fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Xfail)
+    }
+
+    pub(crate) fn code(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Xfail => "xfail",
+            Self::Better => "better",
+            Self::Inconclusive => "inconclusive",
+            Self::Info => "info",
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.code())
+    }
+}
+
+/// The rule that turns verdicts into an exit status.
+#[derive(Clone, Copy)]
+pub(super) struct Gate<'a> {
+    /// The metrics that can fail the run, or `None` for all of them.
+    pub metrics: Option<&'a [String]>,
+    /// True if an inconclusive row fails the run too.
+    pub strict: bool,
+}
+
+impl Gate<'_> {
+    pub fn is_failed_by(self, metric: &str, verdict: Verdict) -> bool {
+        let is_gated = [EXPECT_METRIC, CASE_METRIC].contains(&metric)
+            || self.metrics.is_none_or(|gated| gated.iter().any(|name| name == metric));
+        is_gated && (verdict == Verdict::Fail || (self.strict && verdict == Verdict::Inconclusive))
+    }
+}

@@ -1,0 +1,106 @@
+//! The words that stand for units, rulings and causes in JSON and CSV.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::record::{Cause, Change, Unit};
+use crate::text;
+
+/// A stored word that this release does not know.
+#[derive(Debug)]
+pub struct UnknownCode {
+    kind: &'static str,
+    code: String,
+}
+
+impl fmt::Display for UnknownCode {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "the unknown {} `{}`", self.kind, text::excerpt(&self.code))
+    }
+}
+
+/// Spells out the code of every variant, so that renaming a variant cannot change a file.
+macro_rules! codes {
+    ($type:ty, $kind:literal, { $($variant:ident => $code:literal,)* }) => {
+        impl $type {
+            pub fn code(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $code,)*
+                }
+            }
+
+            pub fn from_code(code: &str) -> Result<Self, UnknownCode> {
+                match code {
+                    $($code => Ok(Self::$variant),)*
+                    _ => Err(UnknownCode { kind: $kind, code: code.into() }),
+                }
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                out.pad(self.code())
+            }
+        }
+
+        impl Serialize for $type {
+            fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                out.serialize_str(self.code())
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $type {
+            fn deserialize<D: Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
+                Self::from_code(&String::deserialize(stored)?).map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+
+codes!(Unit, "unit", {
+    Count => "count",
+    Keys => "keys",
+    Buckets => "buckets",
+    Bits => "bits",
+    Bytes => "bytes",
+    Entries => "entries",
+    Requests => "requests",
+    Ns => "ns",
+    Rate => "rate",
+    Share => "share",
+    Ratio => "ratio",
+});
+
+codes!(Change, "ruling", {
+    Regressed => "regressed",
+    Improved => "improved",
+    Changed => "changed",
+    Tolerated => "tolerated",
+});
+
+codes!(Cause, "cause", {
+    PoorHash => "poor-hash",
+    NarrowHash => "narrow-hash",
+    TooEven => "too-even",
+    SkewedKeys => "skewed-keys",
+    Overfull => "overfull",
+    NarrowIndex => "narrow-index",
+    DoubleHashing => "double-hashing",
+    Undersized => "undersized",
+    MissingBits => "missing-bits",
+    NoPoints => "no-points",
+    CollidingLabels => "colliding-labels",
+    SharedTags => "shared-tags",
+    NeedlessMoves => "needless-moves",
+    CollapsedTable => "collapsed-table",
+    BrokenInvariant => "broken-invariant",
+    TooFewSamples => "too-few-samples",
+    TooWide => "too-wide",
+    UpperBound => "upper-bound",
+    OutsideLimit => "outside-limit",
+    MissingFailure => "missing-failure",
+    Regression => "regression",
+    Missing => "missing",
+    Incomplete => "incomplete",
+});

@@ -1,0 +1,134 @@
+//! A whole record as it is stored.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::scenario::Scenario;
+use super::shard::Part;
+use super::{Figure, Finding, Row, UnknownCode};
+use crate::record::verdict::Gate;
+use crate::record::{self, Comparison};
+
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+/// The part of a record that every version of the format shares.
+#[derive(Deserialize)]
+pub(crate) struct Header {
+    pub format_version: u32,
+}
+
+/// Everything that one run of a scenario found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    format_version: u32,
+    hashlab_version: String,
+    machine: Machine,
+    scenario: Scenario,
+    predicted: bool,
+    complete: bool,
+    strict: bool,
+    comparison: Vec<String>,
+    warnings: Vec<String>,
+    metrics: IndexMap<String, MetricInfo>,
+    rows: Vec<Row>,
+    findings: Vec<Finding>,
+    figures: Vec<Figure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    part: Option<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Machine {
+    cpu: String,
+    cores: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct MetricInfo {
+    help: String,
+    headline: bool,
+}
+
+impl Record {
+    /// Every result, case by case.
+    #[must_use]
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// The conclusions in words, case by case.
+    #[must_use]
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Problems with the input that did not stop the run.
+    #[must_use]
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Returns true if no row that the scenario gates on has failed.
+    #[must_use]
+    pub fn passed(&self) -> bool {
+        let gate = Gate { metrics: self.scenario.gate.as_deref(), strict: self.strict };
+        !self.rows.iter().any(|row| gate.is_failed_by(&row.metric, row.verdict))
+    }
+}
+
+impl From<&record::Record> for Record {
+    fn from(record: &record::Record) -> Self {
+        let metric =
+            |(name, record::MetricInfo { help, headline })| (name, MetricInfo { help, headline });
+        Self {
+            format_version: FORMAT_VERSION,
+            hashlab_version: record.hashlab_version.clone(),
+            machine: Machine { cpu: record.machine.cpu.clone(), cores: record.machine.cores },
+            scenario: record.scenario.clone().into(),
+            predicted: record.predicted,
+            complete: record.complete,
+            strict: record.strict,
+            comparison: record.comparison.iter().map(Comparison::to_string).collect(),
+            warnings: record.warnings.clone(),
+            metrics: record.metrics.clone().into_iter().map(metric).collect(),
+            rows: record.rows.iter().map(Row::from).collect(),
+            findings: record.findings.iter().map(Finding::from).collect(),
+            figures: record.figures.iter().cloned().map(Figure::from).collect(),
+            part: record.part.clone().map(Part::from),
+        }
+    }
+}
+
+impl TryFrom<Record> for record::Record {
+    type Error = UnknownCode;
+
+    fn try_from(stored: Record) -> Result<Self, UnknownCode> {
+        let metric =
+            |(name, MetricInfo { help, headline })| (name, record::MetricInfo { help, headline });
+        Ok(Self {
+            hashlab_version: stored.hashlab_version,
+            machine: record::Machine { cpu: stored.machine.cpu, cores: stored.machine.cores },
+            scenario: stored.scenario.into(),
+            predicted: stored.predicted,
+            complete: stored.complete,
+            strict: stored.strict,
+            comparison: stored.comparison.into_iter().map(Comparison::Stored).collect(),
+            warnings: stored.warnings,
+            metrics: stored.metrics.into_iter().map(metric).collect(),
+            rows: stored.rows.into_iter().map(Row::try_into).collect::<Result<_, _>>()?,
+            findings: stored
+                .findings
+                .into_iter()
+                .map(Finding::try_into)
+                .collect::<Result<_, _>>()?,
+            figures: stored.figures.into_iter().map(Figure::into).collect(),
+            part: stored.part.map(Part::into),
+        })
+    }
+}
+
+impl Serialize for record::Record {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Record::from(self).serialize(out)
+    }
+}

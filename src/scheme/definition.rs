@@ -1,0 +1,118 @@
+//! What a scheme must provide. Nothing here has a default, so the compiler names what is missing.
+
+use super::model::{FormulaInputs, Movement, Remedy, ShareModel, SizeChange};
+use super::parts::RingLayout;
+use super::server_file::ConfigFormat;
+use super::{AllKeys, CheckParams, Placement};
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::scenario::{Case, ParamSpec};
+use crate::servers::Server;
+use crate::theory::ring::BalanceGoal;
+
+/// A scheme's entry in [`SCHEMES`](super::SCHEMES): all that is known before a case configures it.
+pub(crate) struct SchemeSpec {
+    /// The value of the `scheme` parameter that chooses it.
+    pub name: &'static str,
+    /// The parameters that only some schemes have. A case accepts them only with such a scheme.
+    pub params: &'static [&'static ParamSpec],
+    pub key_hash: KeyHash,
+    pub weights: Weights,
+    pub naming: Naming,
+    /// True if the scheme can put copies of a key on several servers.
+    pub has_replicas: bool,
+    /// Reads the program's own configuration file. Every scheme also takes a plain list.
+    pub config_format: Option<ConfigFormat>,
+    /// Reads the scheme's parameters from a case.
+    pub configure: fn(&Case) -> Box<dyn Scheme>,
+}
+
+/// How a scheme's keys are hashed.
+pub(crate) enum KeyHash {
+    /// The `hash` parameter chooses any hash.
+    Any,
+    /// The imitated program has its own.
+    Fixed {
+        /// The values that the `hash` parameter may have, with the program's default first.
+        accepts: &'static [&'static str],
+        /// Gives the hash. The second argument is the `hash` parameter, if it is in `accepts`.
+        choose: fn(&Case, Option<&str>) -> Result<Hash>,
+    },
+}
+
+/// The weights that a scheme accepts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Weights {
+    Equal,
+    WholeNumbers,
+    Any,
+}
+
+/// What a scheme makes of the servers' names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Naming {
+    /// The names are hashed, so other names give another placement.
+    Hashed,
+    /// Only the servers' order matters.
+    Ignored,
+    /// Only the order matters, and generated servers are named by their numbers from 0.
+    Numbered,
+}
+
+/// A scheme with its parameters set.
+pub(crate) trait Scheme: Send + Sync {
+    /// Fails if the scheme cannot be built. Weights and replicas have been checked already.
+    fn check(&self, params: &CheckParams<'_>) -> Result<()>;
+
+    fn cost(&self, servers: &[Server], copies: usize) -> SchemeCost;
+
+    fn build(&self, params: &BuildParams<'_>) -> Result<Box<dyn Placement>>;
+
+    /// The points on the scheme's ring, if it has a ring.
+    fn ring_layout(&self) -> Option<&RingLayout>;
+
+    /// Says which theory gives the servers' shares of this many keys.
+    fn share_model(&self, servers: &[Server], keys: u64) -> ShareModel;
+
+    /// States that theory as a formula, with this run's numbers.
+    fn balance_formula(&self, inputs: &FormulaInputs<'_>) -> String;
+
+    /// Says which theory gives the keys that move when servers join or leave.
+    fn movement(&self, change: &SizeChange<'_>) -> Movement;
+
+    /// Says how the scheme's settings could reach `goal`, if there is anything to say.
+    fn remedy(&self, servers: &[Server], goal: BalanceGoal) -> Option<Remedy>;
+}
+
+pub(crate) struct BuildParams<'a> {
+    pub servers: &'a [Server],
+    /// The servers before a change, if `servers` are those after it.
+    pub earlier: Option<&'a [Server]>,
+    pub hash: Hash,
+    /// The number of servers for each key. It is 1 unless the scheme has replicas.
+    pub copies: usize,
+    /// Only a scheme whose cost says that it needs all keys may read these.
+    pub keys: &'a dyn AllKeys,
+}
+
+/// Work is in rough nanoseconds, for the progress bar and the time estimate.
+pub(crate) struct SchemeCost {
+    /// The bytes of the lookup structure.
+    pub memory: u64,
+    /// The work to build the structure, without any pass over the keys.
+    pub build_work: u64,
+    /// The work to route one digest.
+    pub lookup_work: u64,
+    /// True if a key's server depends on the keys before it, so that building must see them all.
+    pub needs_all_keys: bool,
+}
+
+impl SchemeCost {
+    const BUILD_WORK_PER_ITEM: u64 = 50;
+
+    /// The cost of a structure that is built from this many points or servers.
+    pub(super) fn new(memory: u64, items: u64, lookup_work: u64) -> Self {
+        let build_work = items * Self::BUILD_WORK_PER_ITEM;
+        Self { memory, build_work, lookup_work, needs_all_keys: false }
+    }
+}

@@ -1,0 +1,174 @@
+//! Redis Cluster, in which each master owns some of 16,384 slots.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::scheme::definition::SchemeCost;
+use crate::scheme::model::Movement;
+use crate::scheme::parts::SlotTable;
+use crate::scheme::{
+    BuildParams, CheckParams, FormulaInputs, KeyHash, MovementModel, Naming, Placement, Remedy,
+    RingLayout, Scheme, SchemeSpec, ShareModel, SizeChange, Weights,
+};
+use crate::servers::Server;
+use crate::theory::ring::BalanceGoal;
+
+pub(super) static SCHEME: SchemeSpec = SchemeSpec {
+    name: "redis-cluster",
+    params: &[],
+    key_hash: KeyHash::Fixed { accepts: &[], choose: |_, _| Ok(TAGGED_CRC16) },
+    weights: Weights::Equal,
+    naming: Naming::Ignored,
+    has_replicas: false,
+    config_format: None,
+    configure: |_| Box::new(RedisCluster),
+};
+
+const SLOTS: usize = 16_384;
+
+const TAGGED_CRC16: Hash = Hash::new("crc16", 16, |keys, digests| {
+    static XMODEM: crc::Crc<u16, crc::Table<16>> =
+        crc::Crc::<u16, crc::Table<16>>::new(&crc::CRC_16_XMODEM);
+    keys.map_into(digests, |key| XMODEM.checksum(key).into());
+})
+.tagged(Some(*b"{}"));
+
+struct RedisCluster;
+
+impl Scheme for RedisCluster {
+    fn check(&self, params: &CheckParams<'_>) -> Result<()> {
+        if params.servers.len() > SLOTS {
+            let message = "Redis Cluster has slots for only 16,384 nodes";
+            return Err(params.case.reject(params.sources, message));
+        }
+        Ok(())
+    }
+
+    fn cost(&self, servers: &[Server], _: usize) -> SchemeCost {
+        SchemeCost::new(SlotTable::memory(SLOTS as u64), servers.len() as u64, 2)
+    }
+
+    fn build(&self, params: &BuildParams<'_>) -> Result<Box<dyn Placement>> {
+        let owners = match params.earlier {
+            Some(earlier) => rebalanced_owners(earlier, params.servers),
+            None => initial_owners(params.servers),
+        };
+        Ok(Box::new(SlotTable::new(owners, params.servers.len())))
+    }
+
+    fn ring_layout(&self) -> Option<&RingLayout> {
+        None
+    }
+
+    fn share_model(&self, servers: &[Server], _: u64) -> ShareModel {
+        let counts = SlotTable::new(initial_owners(servers), servers.len()).slot_counts();
+        ShareModel::Slots { counts, is_guaranteed: false }
+    }
+
+    fn balance_formula(&self, inputs: &FormulaInputs<'_>) -> String {
+        format!("each node owns a range of about 16,384 / {} slots", inputs.servers.len())
+    }
+
+    fn movement(&self, change: &SizeChange<'_>) -> Movement {
+        let fraction = format!("{} / {}", change.changed.len(), change.larger.len());
+        Movement {
+            model: MovementModel::Mean(change.changed_share),
+            is_minimal: false,
+            formula: format!("{fraction} of the slots, if they are rebalanced"),
+        }
+    }
+
+    fn remedy(&self, _: &[Server], _: BalanceGoal) -> Option<Remedy> {
+        None
+    }
+}
+
+/// The owner of each slot, as `redis-cli --cluster create` assigns them.
+fn initial_owners(masters: &[Server]) -> Vec<u32> {
+    // redis-cli takes one node of each host in turn.
+    let mut nodes_by_host = IndexMap::<&str, u32>::new();
+    let mut order = Vec::new();
+    for (master, Server { name, .. }) in (0u32..).zip(masters) {
+        let host = nodes_by_host.entry(name.rsplit_once(':').map_or(name, |(host, _)| host));
+        let host_index = host.index();
+        let round = host.or_default();
+        *round += 1;
+        order.push((*round, host_index, master));
+    }
+    order.sort_unstable();
+
+    // It counts the slots in single precision.
+    let slots_each = SLOTS as f32 / masters.len() as f32;
+    let mut cursor = 0.0f32;
+    let mut owners = Vec::new();
+    for &(_, _, master) in &order {
+        cursor += slots_each;
+        owners.resize(((cursor - 1.0).round() as usize + 1).max(owners.len()), master);
+    }
+    let (_, _, last_master) = order[order.len() - 1];
+    owners.resize(SLOTS, last_master);
+    owners
+}
+
+/// The owners once a cluster of `before` is evened out over `after`, moving the fewest slots.
+fn rebalanced_owners(before: &[Server], after: &[Server]) -> Vec<u32> {
+    let indices: HashMap<&str, usize> =
+        after.iter().enumerate().map(|(index, server)| (server.name.as_str(), index)).collect();
+    let index_after = |owner: u32| indices.get(before[owner as usize].name.as_str()).copied();
+    let mut owners: Vec<Option<usize>> =
+        initial_owners(before).into_iter().map(index_after).collect();
+
+    let mut surplus = vec![0i64; after.len()];
+    for &owner in owners.iter().flatten() {
+        surplus[owner] += 1;
+    }
+    // The fullest servers keep the slots that do not divide evenly.
+    let mut fullest_first: Vec<usize> = (0..after.len()).collect();
+    fullest_first.sort_by_key(|&server| Reverse(surplus[server]));
+    for (rank, server) in fullest_first.into_iter().enumerate() {
+        surplus[server] -= (SLOTS - rank).div_ceil(after.len()) as i64;
+    }
+    for slot in &mut owners {
+        if let Some(owner) = slot.take_if(|owner| surplus[*owner] > 0) {
+            surplus[owner] -= 1;
+        }
+    }
+
+    let deficits = surplus.iter().map(|&surplus| -surplus as usize).enumerate();
+    let mut takers = deficits.flat_map(|(server, deficit)| std::iter::repeat_n(server, deficit));
+    let fill = |owner: Option<usize>| {
+        owner.or_else(|| takers.next()).expect("the deficits add up to the freed slots") as u32
+    };
+    owners.into_iter().map(fill).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text;
+
+    #[test]
+    fn slots_are_those_of_cluster_keyslot() {
+        for line in include_str!("../../../tests/vectors/extra/redis-keyslot.tsv").lines().skip(1) {
+            let (key, slot) = line.split_once('\t').unwrap();
+            assert_eq!(Ok(TAGGED_CRC16.one(key.as_bytes()) % 16_384), slot.parse(), "{key}");
+        }
+    }
+
+    #[test]
+    fn ranges_end_where_redis_cli_ends_them() {
+        for line in include_str!("../../../tests/vectors/extra/redis-ranges.tsv").lines().skip(1) {
+            let (masters, last_slots) = line.split_once('\t').unwrap();
+            let node = |port: u32| Server { name: format!("host:{port}"), weight: 1.0 };
+            let owners =
+                initial_owners(&(0..masters.parse().unwrap()).map(node).collect::<Vec<_>>());
+            let ends =
+                (0..owners.len()).filter(|&slot| owners.get(slot + 1) != Some(&owners[slot]));
+            assert_eq!(text::join(ends, ","), last_slots);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! A table of slots, each with an owner. A key's slot is its digest modulo their number.
+
+use super::Ring;
+use crate::hash::Reducer;
+use crate::keys::Indices;
+use crate::scheme::Placement;
+
+pub(crate) struct SlotTable {
+    owners: Vec<u32>,
+    reducer: Reducer,
+    servers: usize,
+}
+
+impl SlotTable {
+    pub fn new(owners: Vec<u32>, servers: usize) -> Self {
+        Self { reducer: Reducer::modulo(owners.len() as u64), owners, servers }
+    }
+
+    pub fn memory(slots: u64) -> u64 {
+        slots * size_of::<u32>() as u64
+    }
+
+    /// The number of slots that each server owns.
+    pub fn slot_counts(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.servers];
+        for &owner in &self.owners {
+            counts[owner as usize] += 1;
+        }
+        counts
+    }
+}
+
+impl Placement for SlotTable {
+    fn route(&self, digests: &[u64], _: Indices<'_>, owners: &mut [u32]) {
+        for (owner, &digest) in owners.iter_mut().zip(digests) {
+            *owner = self.owners[self.reducer.bucket(digest) as usize];
+        }
+    }
+
+    fn exact_shares(&self) -> Option<Vec<f64>> {
+        let total = self.owners.len() as f64;
+        Some(self.slot_counts().into_iter().map(|slots| slots as f64 / total).collect())
+    }
+
+    fn ring(&self) -> Option<&Ring> {
+        None
+    }
+}

@@ -1,0 +1,49 @@
+//! A table that has been built: its operations, and how its entries lie.
+
+use serde::{Deserialize, Serialize};
+
+use super::parts::chains::Chains;
+use super::{Key, Work};
+use crate::error::Result;
+
+/// A value is one byte, repeated to the policy's size.
+pub(crate) trait Table {
+    /// Adds the key, or replaces its value.
+    fn insert(&mut self, key: Key<'_>, value: u8) -> Result<()>;
+
+    fn get(&mut self, key: Key<'_>) -> Option<&[u8]>;
+
+    /// Replaces the key's value. Returns false, and adds nothing, if the key is not there.
+    fn update(&mut self, key: Key<'_>, value: u8) -> bool;
+
+    /// Returns false if the key is not there.
+    fn remove(&mut self, key: Key<'_>) -> bool;
+
+    /// Completes any resize that is under way.
+    fn finish_resize(&mut self);
+
+    /// Shows how the entries lie. No resize may be under way.
+    fn layout(&self) -> Layout<'_>;
+
+    fn work(&self) -> Work;
+}
+
+pub(crate) enum Layout<'a> {
+    Chains(&'a Chains),
+    Slots(Probes),
+    /// The table does not show its insides.
+    Opaque,
+}
+
+/// The slots that the average search visits in an open-addressed table.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Probes {
+    #[serde(rename = "keys")]
+    pub keys: u64,
+    #[serde(rename = "slots")]
+    pub slots: u64,
+    #[serde(rename = "hit")]
+    pub hit: f64,
+    #[serde(rename = "miss")]
+    pub miss: f64,
+}

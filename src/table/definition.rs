@@ -1,0 +1,77 @@
+//! What a table must provide. Nothing here has a default, so the compiler names what is missing.
+
+use super::{Policy, Table};
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::scenario::{Case, ParamSpec};
+use crate::theory::resize::Schedule;
+
+/// A table's entry in [`TABLES`](super::TABLES).
+pub(crate) struct TableSpec {
+    /// The value of the `table` parameter that chooses it.
+    pub name: &'static str,
+    /// The parameters that only some tables have. A case accepts them only with such a table.
+    pub params: &'static [&'static ParamSpec],
+    /// The built-in hash that the table uses unless the user chooses one. `None` means the usual one.
+    pub default_hash: Option<&'static str>,
+    /// True if the table hashes keys itself, and so cannot work from digests in a file.
+    pub hashes_keys: bool,
+    pub resizing: Resizing,
+    /// Says which theory applies to searches. It must agree with [`Table::layout`].
+    pub searches: SearchModel,
+    /// True if each operation does the same work in every repeat, so that noise can be removed.
+    pub is_deterministic: bool,
+    /// True if the table's counts are the same on every machine and with every compiler.
+    pub is_portable: bool,
+    /// True if removals can make the table rehash before its policy says so.
+    pub rehashes_after_removals: bool,
+    /// Reads the table's policy from a case, for this many distinct keys. It may add warnings.
+    pub configure: fn(&mut Case, u64, &mut Vec<String>) -> Result<Policy>,
+    pub build: for<'a> fn(Policy, &'a Hash) -> Result<Box<dyn Table + 'a>>,
+    /// The bytes that the table allocates for a key, apart from its entry.
+    pub key_memory: fn(&[u8]) -> u64,
+    /// Predicts the memory, given the mean of `key_memory` over the keys.
+    pub footprint: fn(&Policy, &Schedule, u64) -> Footprint,
+    /// The entries that an operation compares on average under an ideal hash, or somewhat more.
+    /// A run that compares far more has collapsed, and is stopped.
+    pub comparisons_per_operation: fn(&Policy, &Schedule) -> f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Resizing {
+    /// One insert moves every entry, so the pause grows with the table.
+    AllAtOnce,
+    /// The moves are spread out, so the pause should not grow.
+    Gradual,
+    /// The table starts at the size that it would otherwise grow to.
+    Never,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SearchModel {
+    Chaining,
+    LinearProbing,
+    Unknown,
+}
+
+/// A table's memory, in bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    /// The expected peak: at the last resize, when both arrays exist, or else at the end.
+    pub peak: u64,
+    /// What the table may take beyond that peak. The memory budget must allow for it.
+    pub margin: u64,
+}
+
+impl Footprint {
+    /// For a table that holds its old and its new buckets together only while one insert lasts.
+    /// `bytes` gives the memory for a number of entries and of buckets.
+    pub(super) fn all_at_once(schedule: &Schedule, bytes: impl Fn(u64, u64) -> u64) -> Self {
+        let both_arrays = schedule.final_capacity + schedule.previous_capacity;
+        let at_last_resize = bytes(schedule.entries_at_last_resize(), both_arrays);
+        Self {
+            peak: at_last_resize.max(bytes(schedule.inserts, schedule.final_capacity)),
+            margin: 0,
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! How large a table starts, and when it grows.
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Policy {
+    /// The number of buckets at the start.
+    pub capacity: u64,
+    pub growth: f64,
+    pub max_load: f64,
+    pub value_size: u64,
+    /// The number of distinct keys that the table will be given.
+    pub max_entries: u64,
+}
+
+impl Policy {
+    /// The most entries that a table of this capacity holds before it grows.
+    #[inline]
+    pub(super) fn threshold(&self, capacity: u64) -> u64 {
+        (self.max_load * capacity as f64) as u64
+    }
+
+    /// Returns the next capacity if a table that holds `entries` must grow to take another.
+    #[inline]
+    pub(super) fn next_capacity(&self, capacity: usize, entries: u64) -> Option<u64> {
+        (entries >= self.threshold(capacity as u64))
+            .then(|| (self.growth * capacity as f64).ceil() as u64)
+    }
+}

@@ -67,6 +67,7 @@ pub(super) const SETTINGS: &[(&str, &[&str])] = &[
             "n=3000 servers=6 replicas=3",
             "n=3000 servers=4 vnodes=100 positions=65536",
             "n=3000 weights=1,1,3 scheme=ketama",
+            "n=3000 weights=1,1,3 scheme=libketama",
             "n=3000 servers=2 scheme=modulo",
             "n=3000 scheme=jump",
             "n=3000 weights=1,2,9 scheme=rendezvous",

@@ -4,6 +4,7 @@ mod bounded;
 mod jump;
 mod kafka;
 mod ketama;
+mod libketama;
 mod maglev;
 mod modulo;
 mod multi_probe;
@@ -32,6 +33,7 @@ pub(crate) static SCHEMES: &[&SchemeSpec] = &[
     &twemproxy::SCHEME,
     &redis_cluster::SCHEME,
     &kafka::SCHEME,
+    &libketama::SCHEME,
 ];
 
 impl_member_choice!(SchemeSpec, SCHEMES);

@@ -1,0 +1,40 @@
+//! The original ketama library, in C.
+
+use crate::scheme::parts::ketama_points::{KetamaPoints, MD5_FIRST_WORD};
+use crate::scheme::parts::{RingScheme, TieBreak};
+use crate::scheme::{KeyHash, Naming, RingLayout, SchemeSpec, Weights};
+
+pub(super) static SCHEME: SchemeSpec = SchemeSpec {
+    name: "libketama",
+    params: &[],
+    key_hash: KeyHash::Fixed { accepts: &["md5"], choose: |_, _| Ok(MD5_FIRST_WORD) },
+    weights: Weights::WholeNumbers,
+    naming: Naming::Hashed,
+    has_replicas: false,
+    // Its server file, with a tab between each address and its weight, is a plain list.
+    config_format: None,
+    configure: |_| Box::new(RingScheme(RingLayout::new(POINTS))),
+};
+
+const POINTS: KetamaPoints = KetamaPoints {
+    // Unlike libmemcached, it hashes the default port too.
+    label: |name| name,
+    digest_count,
+    tie_break: TieBreak::FirstListed,
+    check: |_| Ok(()),
+};
+
+/// The product is taken in double precision, and rounded to single precision before its floor.
+fn digest_count(share: f32, servers: usize) -> u64 {
+    (f64::from(share) * 40.0 * servers as f64) as f32 as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_keeps_all_40_digests_for_25_equal_servers() {
+        assert_eq!(digest_count(1.0 / 25.0, 25), 40);
+    }
+}

@@ -9,6 +9,7 @@ mod commands;
 mod dashboard;
 mod experiments;
 mod filters;
+mod formats;
 mod frequency;
 mod harness;
 mod hashes;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use roxmltree::Document;
 
-use crate::harness::{Bench, Rows};
+use crate::harness::Bench;
 
 const MARKUP: &str = "<script>alert(1)</script>&]]>**b**[l](x)\x1b";
 
@@ -76,32 +76,6 @@ fn a_saved_record_renders_as_its_run_did() {
     let newer =
         bench.read("saved/bloom.json").replace("\"format_version\": 1", "\"format_version\": 99");
     bench.pipe(newer, "report -").refuses(&["format 99", "upgrade"]);
-}
-
-/// The files in `tests/formats/` were written by a release. They must never be rewritten.
-#[test]
-fn what_format_1_stored_still_opens_whole() {
-    let bench = Bench::new();
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1");
-    for file in std::fs::read_dir(stored).unwrap().map(Result::unwrap) {
-        bench.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
-    }
-    for name in ["cluster", "hashes"] {
-        let rendered =
-            |format| bench.run(&format!("report {name}.json --format {format}")).exits(0).stdout;
-        assert_eq!(rendered("csv"), bench.read(&format!("{name}.csv")));
-        let [then, now] = [bench.read(&format!("{name}.json")), rendered("json")];
-        let parsed = |json: &str| serde_json::from_str::<serde_json::Value>(json).unwrap();
-        assert!(parsed(&then) == parsed(&now), "{name}");
-        assert!(rendered("html").contains("<svg"));
-        bench.run(&format!("run {name}.toml --baseline .")).exits(0);
-    }
-    let merged =
-        bench.run("merge cluster.1-of-2.json cluster.2-of-2.json --format csv").exits(0).stdout;
-    assert_eq!(
-        Rows::parse(&merged).reproducible(),
-        Rows::parse(&bench.read("cluster.csv")).reproducible()
-    );
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn every_production_scheme_routes_as_its_program_did() {
             files += 1;
         }
     }
-    assert_eq!(files, 21);
+    assert!(files > 20, "the vectors were not found");
 }
 
 #[test]

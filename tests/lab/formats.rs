@@ -1,0 +1,118 @@
+//! What earlier releases stored must still open, gate and merge.
+//!
+//! The files in `tests/formats/` were written by a release, and must never be rewritten. These tests
+//! hold their data. Text that is meant for reading may be reworded.
+
+use serde_json::Value;
+
+use crate::harness::{Bench, Rows};
+use crate::project::project;
+
+/// Between them, these scenarios cover every experiment.
+const SHARDED: [&str; 6] = ["cluster", "buckets", "filters", "tables", "counts", "guards"];
+const UNSHARDED: [&str; 1] = ["hashes"];
+const WORDING: [&str; 7] =
+    ["note", "sentence", "formula", "examples", "help", "warnings", "comparison"];
+
+/// Copies the files of format 1, and decompresses those that are stored compressed.
+fn format_1() -> Bench {
+    let bench = Bench::new();
+    for file in std::fs::read_dir(project("tests/formats/1")).unwrap().map(Result::unwrap) {
+        let name = file.file_name().into_string().unwrap();
+        let bytes = std::fs::read(file.path()).unwrap();
+        match name.strip_suffix(".zst") {
+            Some(name) => bench.write(name, zstd::decode_all(&bytes[..]).unwrap()),
+            None => bench.write(&name, bytes),
+        };
+    }
+    bench
+}
+
+fn parse(json: &str) -> Value {
+    serde_json::from_str(json).unwrap()
+}
+
+/// Checks that `new` has all the data of `old`. It may have more fields.
+fn assert_holds_data(old: &Value, new: &Value, path: &str) {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            for (name, value) in old.iter().filter(|(name, _)| !WORDING.contains(&name.as_str())) {
+                let path = format!("{path}.{name}");
+                assert_holds_data(
+                    value,
+                    new.get(name).unwrap_or_else(|| panic!("{path} is gone")),
+                    &path,
+                );
+            }
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            assert_eq!(old.len(), new.len(), "{path}");
+            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                assert_holds_data(old, new, &format!("{path}[{index}]"));
+            }
+        }
+        _ => assert_eq!(old, new, "{path}"),
+    }
+}
+
+#[test]
+fn a_record_of_format_1_opens_whole() {
+    let bench = format_1();
+    for name in SHARDED.into_iter().chain(UNSHARDED) {
+        let report =
+            |format| bench.run(&format!("report {name}.json --format {format}")).exits(0).stdout;
+        assert_holds_data(
+            &parse(&bench.read(&format!("{name}.json"))),
+            &parse(&report("json")),
+            name,
+        );
+        assert!(report("html").contains("<svg"), "{name}");
+    }
+}
+
+#[test]
+fn a_record_of_format_1_gives_the_csv_that_it_gave_then() {
+    let bench = format_1();
+    for name in ["cluster", "hashes"] {
+        let [old, new] = [
+            bench.read(&format!("{name}.csv")),
+            bench.run(&format!("report {name}.json --format csv")).exits(0).stdout,
+        ]
+        .map(|csv| serde_json::to_value(Rows::parse(&csv).0).unwrap());
+        assert_holds_data(&old, &new, name);
+    }
+}
+
+#[test]
+fn a_baseline_of_format_1_passes_its_scenario_and_fails_a_worse_one() {
+    let bench = format_1();
+    for name in SHARDED.into_iter().chain(UNSHARDED) {
+        bench.run(&format!("run {name}.toml --baseline .")).exits(0);
+    }
+    let worse = bench.rows("filters.toml --baseline . --set p=0.2", 1);
+    assert!(worse.0.iter().any(|row| row.judgement() == ("fail", "regression")));
+}
+
+#[test]
+fn shards_of_format_1_merge_into_the_rows_of_the_whole_run() {
+    let bench = format_1();
+    for name in SHARDED {
+        let merged = bench
+            .run(&format!("merge {name}.1-of-2.json {name}.2-of-2.json --format json"))
+            .exits(0)
+            .stdout;
+        let merged = parse(&merged);
+        let whole = parse(&bench.read(&format!("{name}.json")));
+        let rows =
+            whole["rows"].as_array().unwrap().iter().filter(|row| row["reproducible"] == true);
+        assert!(rows.clone().count() > 5, "{name}");
+        for row in rows {
+            let is_same_row = |other: &&Value| {
+                ["case", "metric", "x", "label"].iter().all(|field| other[field] == row[field])
+            };
+            let path = format!("{name} {} {}", row["case"], row["metric"]);
+            let found = merged["rows"].as_array().unwrap().iter().find(is_same_row);
+            assert_holds_data(row, found.unwrap_or_else(|| panic!("{path} is gone")), &path);
+        }
+    }
+}

@@ -66,7 +66,7 @@ fn run(record: &Record) -> Markup {
     let scenario = &record.scenario;
     let mut cases = record.cases_with_rows().collect::<Vec<_>>();
     let in_full = grid::cases_in_full(record);
-    let is_open = |case: &ResolvedCase| in_full.iter().any(|shown| shown.0.id == case.id);
+    let is_open = |case: &ResolvedCase| in_full.iter().any(|open| open.0.id == case.id);
     cases.sort_by_key(|(case, _)| !is_open(case));
     html! {
         h1 { (printable(&scenario.title)) ": " (outcome(record)) }

@@ -13,7 +13,7 @@ pub(super) fn batch(keys: Batch<'_>, digests: &mut [u64]) {
         && crate::cpu::has_avx512()
     {
         // SAFETY: the CPU has just said that it has these instructions.
-        return unsafe { avx512::of_33_to_64_bytes(bytes, key_len, digests) };
+        return unsafe { avx512::hash_33_to_64_bytes(bytes, key_len, digests) };
     }
     keys.map_into(digests, xxh3_64);
 }
@@ -41,7 +41,7 @@ mod avx512 {
     ];
 
     #[target_feature(enable = "avx512f,avx512dq")]
-    pub fn of_33_to_64_bytes(bytes: &[u8], key_len: usize, digests: &mut [u64]) {
+    pub fn hash_33_to_64_bytes(bytes: &[u8], key_len: usize, digests: &mut [u64]) {
         let start = all((key_len as u64).wrapping_mul(0x9e37_79b1_85eb_ca87));
         let multiplier = Multiplier::new();
         assert!((33..=64).contains(&key_len));

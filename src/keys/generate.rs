@@ -152,8 +152,8 @@ static HEX_PAIRS: [[u8; 2]; 256] = {
 /// Fills `digits` with the low end of `value`, in hex.
 #[inline(always)]
 fn write_hex(value: u64, digits: &mut [u8]) {
-    for (place, pair) in digits.as_chunks_mut().0.iter_mut().rev().enumerate() {
-        *pair = HEX_PAIRS[usize::from((value >> (8 * place)) as u8)];
+    for (index, pair) in digits.as_chunks_mut().0.iter_mut().rev().enumerate() {
+        *pair = HEX_PAIRS[usize::from((value >> (8 * index)) as u8)];
     }
 }
 
@@ -213,9 +213,9 @@ fn email(id: u64, key: &mut Vec<u8>) {
     const DOMAINS: [&str; 4] = ["@example.com", "@example.org", "@example.net", "@mail.example"];
     // The name spells the id's low 20 bits, permuted by an odd factor, and the number the rest.
     let name = id.wrapping_mul(GOLDEN);
-    for place in 0..5 {
-        key.extend_from_slice(SYLLABLES[(name >> (4 * place) & 15) as usize]);
-        if place == 1 {
+    for index in 0..5 {
+        key.extend_from_slice(SYLLABLES[(name >> (4 * index) & 15) as usize]);
+        if index == 1 {
             key.push(b'.');
         }
     }

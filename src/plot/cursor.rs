@@ -51,15 +51,15 @@ pub(crate) fn describe_point(figure: &Figure, (series, index): (usize, usize)) -
     }
     let name = &figure.series[series].name;
     let point = figure.series[series].points[index];
-    let shown = |value| exact(figure.y.unit, value);
+    let format_y = |value| exact(figure.y.unit, value);
     let parts = [
         point.measured.map(|value| {
-            format!("measured {}{}", if point.upper_bound { "< " } else { "" }, shown(value))
+            format!("measured {}{}", if point.upper_bound { "< " } else { "" }, format_y(value))
         }),
-        point.theory.map(|value| format!("theory {}", shown(value))),
+        point.theory.map(|value| format!("theory {}", format_y(value))),
         point.high.map(|high| {
-            point.low.map_or(format!("at most {}", shown(high)), |low| {
-                format!("band {} – {}", shown(low), shown(high))
+            point.low.map_or(format!("at most {}", format_y(high)), |low| {
+                format!("band {} – {}", format_y(low), format_y(high))
             })
         }),
     ];

@@ -82,11 +82,11 @@ impl App {
 
     /// The run that is on screen.
     pub fn run(&self) -> Option<&Run> {
-        self.entry().shown().filter(|_| self.is_on_run)
+        self.entry().current().filter(|_| self.is_on_run)
     }
 
     pub fn run_mut(&mut self) -> Option<&mut Run> {
-        self.catalog.entries[self.selected].shown_mut().filter(|_| self.is_on_run)
+        self.catalog.entries[self.selected].current_mut().filter(|_| self.is_on_run)
     }
 
     /// The monitor of the one measurement that is under way.
@@ -152,7 +152,7 @@ impl App {
             let entry = &mut self.catalog.entries[self.selected];
             entry.preview = entry
                 .scenario()
-                .map(|scenario| Run::start(&self.lab, scenario, true, entry.shown()));
+                .map(|scenario| Run::start(&self.lab, scenario, true, entry.current()));
             self.is_untouched = false;
             if self.editor.is_some() {
                 self.open_editor();
@@ -266,7 +266,7 @@ impl App {
                 .is_some_and(|run| run.monitor().is_some() || run.finished().is_some()) => {}
             _ => self.perform(PendingAction::Measure(vec![self.selected])),
         }
-        self.is_on_run = self.entry().shown().is_some();
+        self.is_on_run = self.entry().current().is_some();
     }
 
     pub fn refuse_record(&mut self) {
@@ -343,7 +343,7 @@ impl App {
             let entry = &mut self.catalog.entries[number];
             entry.run = entry
                 .scenario()
-                .map(|scenario| Run::start(&self.lab, scenario, self.predict, entry.shown()));
+                .map(|scenario| Run::start(&self.lab, scenario, self.predict, entry.current()));
             entry.preview = None;
         }
     }

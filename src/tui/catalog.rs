@@ -109,11 +109,11 @@ impl Entry {
         }))
     }
 
-    pub(super) fn shown(&self) -> Option<&Run> {
+    pub(super) fn current(&self) -> Option<&Run> {
         self.preview.as_ref().or(self.run.as_ref())
     }
 
-    pub(super) fn shown_mut(&mut self) -> Option<&mut Run> {
+    pub(super) fn current_mut(&mut self) -> Option<&mut Run> {
         self.preview.as_mut().or(self.run.as_mut())
     }
 

@@ -29,8 +29,8 @@ impl App {
             .and_then(|editor| Some(editor.params.get(editor.selected)?.param.name));
         let selected =
             params.iter().position(|summary| Some(summary.param.name) == was_on).unwrap_or(0);
-        if was_on.is_some() || entry.shown().is_none() {
-            entry.preview = Some(Run::start(&self.lab, scenario, true, entry.shown()));
+        if was_on.is_some() || entry.current().is_none() {
+            entry.preview = Some(Run::start(&self.lab, scenario, true, entry.current()));
         }
         self.editor = Some(Editor { params, selected });
         self.is_on_run = true;
@@ -42,7 +42,7 @@ impl App {
 
     /// What a default that depends on other parameters comes to, if that is the same in every case.
     pub fn derived(&self, param: &ParamSpec) -> Option<String> {
-        let cases = &self.entry().shown()?.record.as_ref()?.scenario.cases;
+        let cases = &self.entry().current()?.record.as_ref()?.scenario.cases;
         let value = cases.first()?.params.get(param.name)?;
         cases.iter().all(|case| case.params.get(param.name) == Some(value)).then(|| {
             match (value.as_u64(), value.as_str()) {

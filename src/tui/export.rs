@@ -12,15 +12,15 @@ use crate::text;
 
 impl App {
     pub fn pin(&mut self) {
-        let shown = self.run().and_then(Run::finished).cloned();
+        let current = self.run().and_then(Run::finished).cloned();
         let is_pinned = self
             .pinned
             .as_ref()
-            .zip(shown.as_ref())
-            .is_some_and(|(pinned, shown)| Arc::ptr_eq(pinned, shown));
-        let (pinned, notice) = match (shown, &self.pinned) {
-            (Some(shown), None) => {
-                (Some(shown), "Pinned. Plots with the same axes now show it too.")
+            .zip(current.as_ref())
+            .is_some_and(|(pinned, current)| Arc::ptr_eq(pinned, current));
+        let (pinned, notice) = match (current, &self.pinned) {
+            (Some(current), None) => {
+                (Some(current), "Pinned. Plots with the same axes now show it too.")
             }
             (None, None) => (None, "Only a finished run can be pinned."),
             _ if is_pinned => (None, "Unpinned."),

@@ -7,7 +7,7 @@ use crate::memory::prefetch;
 
 /// A word is prefetched this many positions before it is written.
 const LOOKAHEAD: usize = 32;
-const WORDS_A_LINE: usize = 8;
+const WORDS_PER_LINE: usize = 8;
 /// A list is read this many positions at a time, and fetched this many groups ahead.
 const GROUP: usize = 8;
 const GROUPS_AHEAD: usize = 64;
@@ -53,7 +53,7 @@ pub(super) fn set_sparse<P: Copy + Into<u64>>(words: &mut [u64], positions: &[P]
 
 /// Sets positions in a region that fits the cache.
 pub(super) fn set_region(words: &mut [u64], lists: &[&[u32]]) {
-    let lines = words.len().div_ceil(WORDS_A_LINE);
+    let lines = words.len().div_ceil(WORDS_PER_LINE);
     if lists.iter().map(|list| list.len()).sum::<usize>() < lines {
         for list in lists {
             set_sparse(words, list);
@@ -62,7 +62,7 @@ pub(super) fn set_region(words: &mut [u64], lists: &[&[u32]]) {
     }
     // Nearly every line will be written, and they come from memory fastest in order.
     // These are real loads, because a CPU drops most of a long burst of prefetches.
-    std::hint::black_box(words.iter().step_by(WORDS_A_LINE).fold(0, |all, word| all | word));
+    std::hint::black_box(words.iter().step_by(WORDS_PER_LINE).fold(0, |all, word| all | word));
     with_avx2(
         #[inline(always)]
         move || {

@@ -102,8 +102,8 @@ fn read(
 fn keep(spec: &FileSpec, memory: u64, chunks: Receiver<Chunk>) -> Result<Store<'_>> {
     let mut store = Store::Memory(Distinct::new(spec)?);
     for Chunk { bytes, entries } in chunks {
-        for (place, Entry { span, fingerprint, load }) in entries.iter().enumerate() {
-            if place % BATCH == 0
+        for (index, Entry { span, fingerprint, load }) in entries.iter().enumerate() {
+            if index % BATCH == 0
                 && let Store::Memory(distinct) = &mut store
                 && !distinct.reserve(BATCH, memory)?
             {
@@ -111,7 +111,7 @@ fn keep(spec: &FileSpec, memory: u64, chunks: Receiver<Chunk>) -> Result<Store<'
                 store = Store::Disk(Overflow::new(list, spec, memory)?);
             }
             let key = &bytes[span.clone()];
-            let ahead = entries.get(place + PREFETCH_DISTANCE).map_or(0, |entry| entry.fingerprint);
+            let ahead = entries.get(index + PREFETCH_DISTANCE).map_or(0, |entry| entry.fingerprint);
             match &mut store {
                 Store::Memory(distinct) => {
                     distinct.prefetch(ahead);

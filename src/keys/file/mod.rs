@@ -87,8 +87,8 @@ impl KeyFile {
             let first = run[0] % self.len();
             let keys =
                 self.keep_error(self.list.read(first..first + run.len() as u64, &mut buffer));
-            for (place, &index) in run.iter().enumerate() {
-                visit(index, keys.map_or(&[0; 16], |keys| keys.key(place)));
+            for (position, &index) in run.iter().enumerate() {
+                visit(index, keys.map_or(&[0; 16], |keys| keys.key(position)));
             }
         }
     }

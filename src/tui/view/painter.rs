@@ -83,12 +83,12 @@ impl Painter<'_> {
     ) -> Vec<[(f64, T); 2]> {
         let points = &series.points;
         if self.figure.mark == Mark::Points || points.len() == 1 {
-            let own = |point| {
+            let span_of = |point| {
                 let (x, reach) = self.slot(number, point);
                 let value = value(point)?;
                 Some([(x - reach, value), (x + reach, value)])
             };
-            return points.iter().filter_map(own).collect();
+            return points.iter().filter_map(span_of).collect();
         }
         let end = |point: &Point| Some((self.scales.x.position(point.x), value(point)?));
         points.windows(2).filter_map(|pair| Some([end(&pair[0])?, end(&pair[1])?])).collect()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::args::OutputArgs;
 use super::console::{print, print_status, warn, warn_about};
 use super::exit::Exit;
-use crate::engine::{Baseline, RunId};
+use crate::engine::{Baseline, RunId, catalog};
 use crate::error::Result;
 use crate::export::{self, Folder, Format};
 use crate::record::Record;
@@ -110,6 +110,13 @@ impl<'a> Output<'a> {
                 &[format!("the baseline stays; this run is in {stem}.json")],
             );
         }
+        if record.predicted && self.holds_measurement(&stem) {
+            stem += ".predicted";
+            warn_about(
+                &record.scenario.name,
+                &[format!("the measured record stays; this prediction is in {stem}.json")],
+            );
+        }
         let formats = if record.part.is_some() { &[Format::Json][..] } else { &Format::SAVED };
         folder.save(&stem, record, formats)?;
         if record.is_finished() {
@@ -121,6 +128,13 @@ impl<'a> Output<'a> {
             );
         }
         Ok(())
+    }
+
+    /// Returns true if `--out` has a record of this name that is not known to be a mere prediction.
+    fn holds_measurement(&self, stem: &str) -> bool {
+        let path = self.args.out.as_ref().map(|folder| folder.join(format!("{stem}.json")));
+        let existing = path.and_then(|path| catalog::plain_or_compressed(&path));
+        existing.is_some_and(|path| !Record::load(&path).is_ok_and(|record| record.predicted))
     }
 
     fn writes_to_baseline(&self) -> bool {

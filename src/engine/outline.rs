@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{expectations, figures, machine};
 use crate::experiment::{self, Experiment, Report};
@@ -75,6 +75,7 @@ impl Outline {
         let mut all_rows = Vec::new();
         let mut all_findings = Vec::new();
         let mut plotted = Vec::new();
+        let mut warnings: IndexSet<String> = self.warnings.iter().cloned().collect();
         for (index, (case, stage)) in self.cases.iter().zip(stages).enumerate() {
             let (Stage::Waiting(report) | Stage::Predicted(report) | Stage::Measured(report)) =
                 stage;
@@ -92,6 +93,7 @@ impl Outline {
             let findings = broken_expectations(&rows).chain(report.findings.iter().cloned());
             all_findings.extend(findings.map(|finding| Finding { case: id.clone(), ..finding }));
             all_rows.extend(rows);
+            warnings.extend(report.warnings.iter().cloned());
             plotted.push(match running {
                 Some((running_index, partial)) if running_index == index => (case, partial),
                 _ => (case, report),
@@ -106,7 +108,7 @@ impl Outline {
                 !is_wanted
             });
         }
-        let mut warnings = self.warnings.clone();
+
         if stages.iter().all(|stage| matches!(stage, Stage::Measured(_))) {
             warnings.extend(expectations::ineffective_gates(&self.scenario, &all_rows));
         }
@@ -119,7 +121,7 @@ impl Outline {
             complete: !stages.iter().any(|stage| matches!(stage, Stage::Waiting(_))),
             strict: false,
             comparison: Vec::new(),
-            warnings,
+            warnings: warnings.into_iter().collect(),
             metrics: metrics.map(|&metric| (metric.name.into(), metric.into())).collect(),
             rows: all_rows,
             findings: all_findings,

@@ -96,6 +96,8 @@ impl TryFrom<wire::Report> for Report {
                 .into_iter()
                 .map(TryInto::try_into)
                 .collect::<Result<_, _>>()?,
+            // A shard's warnings are in its record.
+            warnings: Vec::new(),
             gated: stored.gated,
         })
     }

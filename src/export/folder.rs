@@ -1,13 +1,18 @@
 //! A folder of exports. A file in it is whole or absent, whatever stops the writing.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
 use super::Format;
 use crate::error::{Error, Result};
 use crate::record::Record;
+
+/// A file is written under a name that starts with this, and then renamed.
+const DRAFT_PREFIX: &str = ".hashlab-draft-";
 
 pub(crate) struct Folder(PathBuf);
 
@@ -18,7 +23,27 @@ impl Folder {
         std::fs::create_dir_all(path).and_then(|()| folder.scratch_file()).map_err(|cause| {
             Error::input(format!("cannot write to the folder {}: {cause}", path.display()))
         })?;
+        folder.remove_abandoned_drafts();
         Ok(folder)
+    }
+
+    /// Removes what a killed run was writing. A run that is alive holds a lock on its drafts.
+    fn remove_abandoned_drafts(&self) {
+        const TIME_TO_LOCK: Duration = Duration::from_mins(1);
+        let is_abandoned = |path: &Path| -> io::Result<bool> {
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
+            // An empty draft may be so new that its owner has yet to lock it.
+            let was_locked = metadata.len() > 0
+                || metadata.modified()?.elapsed().is_ok_and(|age| age > TIME_TO_LOCK);
+            Ok(was_locked && file.try_lock().is_ok())
+        };
+        for entry in self.0.read_dir().into_iter().flatten().flatten() {
+            let is_draft = entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX);
+            if is_draft && is_abandoned(&entry.path()).unwrap_or(false) {
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
     }
 
     fn path(&self, name: &str, format: Format) -> PathBuf {
@@ -113,7 +138,12 @@ impl Folder {
 
     fn scratch_file(&self) -> io::Result<NamedTempFile> {
         // The file gets the usual permissions, because a temporary file's own mode would hide it from other users.
-        tempfile::Builder::new().make_in(&self.0, |path| std::fs::File::create_new(path))
+        let draft = tempfile::Builder::new()
+            .prefix(DRAFT_PREFIX)
+            .make_in(&self.0, |path| File::create_new(path))?;
+        // On a file system that has no locks, no other run can take one either.
+        let _ = draft.as_file().try_lock();
+        Ok(draft)
     }
 }
 

@@ -21,6 +21,21 @@ pub(super) struct Endpoint {
     pub password: Option<String>,
 }
 
+/// Returns true if [`unique_name`] could have made this name.
+pub(super) fn is_unique_name(name: &str) -> bool {
+    name.strip_prefix("hashlab_").is_some_and(|digits| {
+        digits.len() == 16 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+    })
+}
+
+/// Refuses a URL that asks for TLS. To connect without it would send the password in the clear.
+pub(super) fn no_tls(flag: &str, request: &str) -> Error {
+    Error::input(format!(
+        "{flag} asks for TLS with `{request}`, and hashlab connects only over plain TCP"
+    ))
+    .help("use the server's plain port, or a local tunnel such as stunnel or `ssh -L`")
+}
+
 impl Endpoint {
     pub fn error(&self, action: &str, cause: impl Display) -> Error {
         let mut cause = cause.to_string();

@@ -7,6 +7,8 @@ mod connection;
 #[cfg(feature = "real-servers")]
 mod mysql;
 #[cfg(feature = "real-servers")]
+mod mysql_url;
+#[cfg(feature = "real-servers")]
 mod redis;
 mod urls;
 
@@ -14,6 +16,6 @@ mod urls;
 pub(crate) use self::{
     connection::unique_name,
     mysql::{Database, MAX_KEY_BYTES},
-    redis::Cache,
+    redis::{Cache, MemoryStatus},
 };
 pub(crate) use urls::{ServerPair, ServerUrls};

@@ -1,12 +1,25 @@
 //! Keys under one prefix of a Redis. Nothing else there is read or written.
 
-use redis::{Client, Connection, IntoConnectionInfo, RedisResult};
+use redis::{Client, Connection, InfoDict, IntoConnectionInfo, RedisResult};
 
-use super::connection::{Endpoint, TIMEOUT};
+use super::connection::{Endpoint, TIMEOUT, no_tls};
 use crate::error::{Error, Result};
 
 /// Whatever a killed run leaves behind expires by itself.
 const LIFETIME_SECONDS: u64 = 24 * 60 * 60;
+
+/// Beside its name, a key takes an entry in two dictionaries, their buckets while they grow, and a
+/// value. This is above what Redis 7 takes for them.
+const BYTES_PER_KEY: u64 = 160;
+
+/// What `INFO` says about a server's memory.
+#[derive(Clone, Copy)]
+pub(crate) struct MemoryStatus {
+    /// The bytes that are left under `maxmemory`, or `None` if the server has no limit.
+    pub free: Option<u64>,
+    /// The number of keys that the server has evicted since it started, whoever's they were.
+    pub evicted_keys: u64,
+}
 
 pub(crate) struct Cache {
     client: Client,
@@ -19,6 +32,12 @@ pub(crate) struct Cache {
 impl Cache {
     /// Connects when it is first used.
     pub fn new(url: &str, name: &str) -> Result<Self> {
+        if let Some(scheme) = ["rediss://", "valkeys://"]
+            .into_iter()
+            .find(|scheme| url.to_lowercase().starts_with(scheme))
+        {
+            return Err(no_tls("--redis", scheme));
+        }
         // The cause is left out, since it may quote the password.
         let invalid = |_| {
             Error::input("--redis is no valid URL")
@@ -46,6 +65,48 @@ impl Cache {
         let answer = request(&mut connection).map_err(|cause| self.server.error("use", cause))?;
         self.connection = Some(connection);
         Ok(answer)
+    }
+
+    pub fn server_name(&self) -> &str {
+        &self.server.name
+    }
+
+    /// The most memory that a key of this length takes on the server. The allocator rounds a size
+    /// up by at most a quarter.
+    pub fn bytes_for_key(&self, key_len: usize) -> u64 {
+        (self.prefix.len() + key_len) as u64 * 5 / 4 + BYTES_PER_KEY
+    }
+
+    fn info(&mut self, section: &str) -> Result<InfoDict> {
+        self.request(|connection| redis::cmd("INFO").arg(section).query(connection))
+    }
+
+    /// Fails unless the server answers, and holds all of its keys itself.
+    pub fn require_single_server(&mut self) -> Result<()> {
+        self.request(|connection| redis::cmd("PING").exec(connection))?;
+        let cluster = self.info("cluster").map_err(|error| {
+error.help("hashlab needs the right to run INFO, to make sure that it evicts none of your keys")
+})?;
+        if cluster.get::<u8>("cluster_enabled") == Some(1) {
+            let message = format!(
+                "{} is a node of a Redis Cluster, which this experiment cannot use",
+                self.server.name
+            );
+            return Err(Error::input(message).help("give a standalone Redis"));
+        }
+        Ok(())
+    }
+
+    pub fn memory_status(&mut self) -> Result<MemoryStatus> {
+        let memory = self.info("memory")?;
+        let stats = self.info("stats")?;
+        let Some((used, evicted_keys)) =
+            memory.get::<u64>("used_memory").zip(stats.get("evicted_keys"))
+        else {
+            return Err(self.server.error("use", "its INFO does not say how full it is"));
+        };
+        let limit = memory.get::<u64>("maxmemory").filter(|&limit| limit > 0);
+        Ok(MemoryStatus { free: limit.map(|limit| limit.saturating_sub(used)), evicted_keys })
     }
 
     fn name(&self, key: &[u8]) -> Vec<u8> {

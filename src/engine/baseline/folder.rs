@@ -52,7 +52,8 @@ impl Baseline {
         let stems = catalog::files_in(folder, "json")?.into_iter().map(|path| catalog::stem(&path));
         let is_baseline = |stem: &String| {
             let suffix = stem.rsplit_once('.').map(|(_, suffix)| suffix);
-            !Shard::is_suffix_of(stem) && !matches!(suffix, Some("incomplete" | "failed"))
+            !Shard::is_suffix_of(stem)
+                && !matches!(suffix, Some("incomplete" | "failed" | "predicted"))
         };
         Ok(stems.filter(is_baseline).collect())
     }

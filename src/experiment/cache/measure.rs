@@ -17,8 +17,7 @@ const MAX_ABSENT_IDS_TRIED: u64 = 1_000_000;
 pub(super) fn cost(setup: &Setup, threads: u64) -> Cost {
     let Setup { guard, common, .. } = setup;
     let requests = setup.model.warm_up + setup.demand.requests;
-    let cacheable = if guard.caches_absence() { requests } else { requests.min(common.n) };
-    let cache_bytes = setup.capacity.min(cacheable) * BYTES_PER_CACHED_KEY;
+    let cache_bytes = setup.max_cached_keys() * BYTES_PER_CACHED_KEY;
     let work_per_row =
         setup.work_per_row() + if guard.filter.is_some() { WORK_PER_GUARDED_ROW } else { 0 };
     Cost {

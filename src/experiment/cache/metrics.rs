@@ -51,7 +51,7 @@ pub(super) static REDIS_EVICTIONS: Metric = Metric::new(
     "redis_evictions",
     Unit::Keys,
     Harm::High,
-    "On real servers: keys that Redis had dropped by its own rules. If there are any, queries and hits are not judged",
+    "On real servers: keys that were gone from Redis when they were asked for, as after a flush. If there are any, queries and hits are not judged",
 );
 pub(super) static LATENCY: Metric =
     Metric::new("latency", Unit::Ns, Harm::High, "[quantile] On real servers: a request's time");

@@ -9,6 +9,8 @@ mod model;
 mod params;
 #[cfg(feature = "real-servers")]
 mod real_servers;
+#[cfg(feature = "real-servers")]
+mod redis_guard;
 mod requests;
 mod results;
 mod rows;

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use hdrhistogram::Histogram;
 
+use super::redis_guard::RedisGuard;
 use super::requests::Ids;
 use super::sample::{Sample, ServerSample};
 use super::serve::{self, Answer, Backend, Lru};
@@ -17,6 +18,8 @@ use crate::experiment::common::{Control, Trial};
 use crate::store::{Cache, Database, MAX_KEY_BYTES, ServerPair, unique_name};
 
 const KEYS_PER_STATEMENT: u64 = 1000;
+/// A larger `DEL` would itself take enough of Redis's memory to cause evictions.
+const KEYS_PER_DEL: usize = 100;
 /// This value in Redis says that a row does not exist.
 const ABSENT_MARKER: i64 = -1;
 
@@ -31,7 +34,7 @@ pub(super) fn run(
     let control = trial.control;
     let _cleanup_guard = control.cleanup_guard();
     control.check()?;
-    let mut servers = RealServers::new(urls, ids, control)?;
+    let mut servers = RealServers::new(setup, urls, ids, control)?;
     let mut lru = serve::new_lru(setup.capacity);
     let measured = servers
         .load_rows(setup)
@@ -49,7 +52,9 @@ pub(super) fn run(
 
 struct RealServers<'a> {
     cache: Cache,
+    guard: RedisGuard,
     database: Database,
+    dropped_tables: Vec<String>,
     ids: &'a Ids,
     control: &'a Control,
     /// This id has left the LRU list, and may still be in Redis.
@@ -60,11 +65,21 @@ struct RealServers<'a> {
 }
 
 impl<'a> RealServers<'a> {
-    fn new(urls: &ServerPair, ids: &'a Ids, control: &'a Control) -> Result<Self> {
+    /// Checks that Redis has room, before either server is written to.
+    fn new(setup: &Setup, urls: &ServerPair, ids: &'a Ids, control: &'a Control) -> Result<Self> {
         let name = unique_name();
+        let mut cache = Cache::new(&urls.redis, &name)?;
+        let longest_key = (0..setup.common.n).map(|row| ids.key(row).len()).max().unwrap_or(0);
+        if longest_key > MAX_KEY_BYTES {
+            return Err(Error::input(format!(
+                "MySQL cannot index a key of over {MAX_KEY_BYTES} bytes"
+            )));
+        }
         Ok(Self {
-            cache: Cache::new(&urls.redis, &name)?,
+            guard: RedisGuard::new(&mut cache, setup.max_cached_keys(), longest_key)?,
+            cache,
             database: Database::new(&urls.mysql, &name)?,
+            dropped_tables: Vec::new(),
             ids,
             control,
             last_evicted: None,
@@ -75,30 +90,26 @@ impl<'a> RealServers<'a> {
     }
 
     fn load_rows(&mut self, setup: &Setup) -> Result<()> {
-        // Both servers must answer before either is written to.
-        self.cache.get(b"")?;
+        self.dropped_tables = self.database.drop_abandoned_tables()?;
         self.database.create_table()?;
         for rows in split_range(0..setup.common.n, KEYS_PER_STATEMENT) {
             let keys: Vec<Vec<u8>> = rows.clone().map(|row| self.ids.key(row)).collect();
-            if keys.iter().any(|key| key.len() > MAX_KEY_BYTES) {
-                return Err(Error::input(format!(
-                    "MySQL cannot index a key of over {MAX_KEY_BYTES} bytes"
-                )));
-            }
             self.database.insert(keys.iter().map(Vec::as_slice).zip(rows.start as i64..))?;
-            // A Redis that has died should be noticed now, and not after a long load.
-            self.cache.get(b"")?;
+            // A Redis that has died or filled up should be noticed now, and not after a long load.
+            self.guard.check(&mut self.cache)?;
             self.control.advance(keys.len() as u64 * setup.work_per_row())?;
         }
         Ok(())
     }
 
     fn measurements(&mut self) -> Result<ServerSample> {
+        self.guard.check(&mut self.cache)?;
         let server_queries = self.database.statements_run()? - self.statements_before;
         Ok(ServerSample {
             latency: self.latency.clone(),
             server_queries,
             evictions: self.evictions,
+            dropped_tables: self.dropped_tables.clone(),
         })
     }
 
@@ -112,10 +123,7 @@ impl<'a> RealServers<'a> {
         // Both servers are cleaned at once, so that two timeouts do not add up.
         let (keys_removed, table_dropped) = std::thread::scope(|scope| {
             let dropping = scope.spawn(|| self.database.drop_table());
-            (
-                cached_ids.chunks(KEYS_PER_STATEMENT as usize).try_for_each(remove_keys),
-                dropping.join(),
-            )
+            (cached_ids.chunks(KEYS_PER_DEL).try_for_each(remove_keys), dropping.join())
         });
         let mut leftovers = Vec::new();
         if keys_removed.is_err() {
@@ -145,6 +153,7 @@ impl Backend for RealServers<'_> {
     }
 
     fn write_cache(&mut self, id: u64, answer: Answer, evicted: Option<u64>) -> Result<()> {
+        self.guard.count_write();
         self.last_evicted = evicted;
         let evicted = evicted.map(|id| self.ids.key(id));
         self.cache.replace(&self.ids.key(id), answer.unwrap_or(ABSENT_MARKER), evicted.as_deref())
@@ -160,6 +169,7 @@ impl Backend for RealServers<'_> {
         if is_measured {
             self.latency.record(start.elapsed().as_nanos() as u64).map_err(Error::system)?;
         }
+        self.guard.check_if_due(&mut self.cache)?;
         self.control.check()
     }
 

@@ -46,7 +46,7 @@ fn judge_by_che(results: &Results<'_>, row: RowBuilder, band: Band) -> RowBuilde
     if results.setup.capacity < MIN_CACHE_FOR_BAND {
         row.note("not judged: the approximation needs a cache of 10 keys")
     } else if results.server_samples.iter().any(|sample| sample.evictions > 0) {
-        row.note("not judged: Redis also evicted keys by its own rules")
+        row.note("not judged: Redis lost keys that hashlab had not removed")
     } else if results.setup.real_servers.is_some() {
         row.band(band).note(
             "hashlab evicts from Redis as an LRU cache would, and Redis evicted nothing itself",
@@ -147,6 +147,9 @@ fn false_positive_rate(results: &Results<'_>) -> Option<RowBuilder> {
 
 fn add_real_servers(report: &mut Report, results: &Results<'_>) {
     let samples = &results.server_samples;
+    for table in samples.iter().flat_map(|sample| &sample.dropped_tables) {
+        report.warnings.push(format!("dropped the table `{table}`, which a killed run had left"));
+    }
     let counted = samples.iter().map(|sample| sample.server_queries as f64).reduce(|a, b| a + b);
     let row = SERVER_QUERIES.row(counted);
     report.add(match results.total(results.last(), |counts| counts.queries) {

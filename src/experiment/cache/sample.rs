@@ -68,4 +68,7 @@ pub(super) struct ServerSample {
     /// The keys that Redis dropped by itself.
     #[serde(rename = "evictions")]
     pub evictions: u64,
+    /// The tables that killed runs had left, and that this trial dropped.
+    #[serde(rename = "dropped_tables", default)]
+    pub dropped_tables: Vec<String>,
 }

@@ -59,6 +59,14 @@ impl Setup {
         checkpoints
     }
 
+    /// The most keys that the cache can come to hold.
+    pub fn max_cached_keys(&self) -> u64 {
+        let requests = self.model.warm_up + self.demand.requests;
+        let cacheable =
+            if self.guard.caches_absence() { requests } else { requests.min(self.common.n) };
+        self.capacity.min(cacheable)
+    }
+
     /// The rough nanoseconds to put a row in the database.
     pub fn work_per_row(&self) -> u64 {
         if self.real_servers.is_some() { 10_000 } else { 0 }

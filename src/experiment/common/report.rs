@@ -9,6 +9,8 @@ pub(crate) struct Report {
     pub rows: Vec<Row>,
     pub figures: Vec<Figure>,
     pub findings: Vec<Finding>,
+    /// Warnings that only the measurement could give.
+    pub warnings: Vec<String>,
     /// The metrics that spend from the false-alarm budget. A whole series spends one share.
     pub gated: BTreeSet<String>,
 }

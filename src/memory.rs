@@ -36,8 +36,14 @@ impl<T: Pod> Zeroed<T> {
 
     /// Hands these elements' pages back to the system. They are not to be read again.
     pub fn release(&mut self, elements: Range<usize>) {
+        assert!(
+            elements.start <= elements.end && elements.end <= self.len(),
+            "the range must lie in the array"
+        );
+        #[cfg(unix)]
         let size = size_of::<T>();
-        // SAFETY: `&mut self` rules out any reference into the pages, and any bytes are a valid `T`.
+        // SAFETY: the range lies in this mapping, `&mut self` rules out any reference into it, and any
+        // bytes are a valid `T`.
         #[cfg(unix)]
         let _ = unsafe {
             let advice = memmap2::UncheckedAdvice::DontNeed;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::error::Result;
-use crate::keys::{Input, loads};
+use crate::error::{Error, Result};
+use crate::keys::{Input, is_utf16_without_bom, loads, require_text};
 use crate::text;
 
 pub(crate) const MAX_SERVERS: u64 = 100_000;
@@ -17,9 +17,16 @@ pub(crate) struct Server {
     pub name: String,
     #[serde(rename = "weight")]
     pub weight: f64,
+    /// True if the name stands for an address, so that a program hashes it just as it is written.
+    #[serde(skip)]
+    pub is_alias: bool,
 }
 
 impl Server {
+    pub fn new(name: impl Into<String>, weight: f64) -> Self {
+        Self { name: name.into(), weight, is_alias: false }
+    }
+
     /// Checks a server as the user wrote it. The weight is 1 if none is written.
     pub fn parse(name: &str, weight: Option<&str>) -> Result<Self, String> {
         if name.is_empty() {
@@ -27,9 +34,7 @@ impl Server {
         }
         let written = weight.unwrap_or("1");
         match loads::parse(written.as_bytes()) {
-            Some(weight) if weight > 0.0 && weight <= MAX_WEIGHT => {
-                Ok(Self { name: name.to_owned(), weight })
-            }
+            Some(weight) if weight > 0.0 && weight <= MAX_WEIGHT => Ok(Self::new(name, weight)),
             _ => Err(format!(
                 "the weight of `{}` must be a number above 0 and at most 1e9, not `{}`",
                 text::excerpt(name),
@@ -42,6 +47,14 @@ impl Server {
     pub fn describe_weight(&self) -> String {
         format!("`{}` has weight {}", text::excerpt(&self.name), self.weight)
     }
+}
+
+/// Splits memcached's `host:port:weight`, or `/socket:weight`, into the address and the weight.
+pub(crate) fn split_weight(name: &str) -> Option<(&str, u32)> {
+    let (address, weight) = name.rsplit_once(':')?;
+    let has_port = address.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let weight = weight.parse().ok().filter(|&weight| weight > 0)?;
+    (has_port || address.starts_with('/')).then_some((address, weight))
 }
 
 /// The share of the keys to which each server's weight entitles it.
@@ -59,9 +72,12 @@ pub(crate) struct ServerList {
 
 impl ServerList {
     pub fn add(&mut self, name: &str, weight: Option<&str>) -> Result<(), String> {
-        let server = Server::parse(name, weight)?;
-        if !self.names.insert(name.to_owned()) {
-            return Err(format!("the server `{}` is listed twice", text::excerpt(name)));
+        self.push(Server::parse(name, weight)?)
+    }
+
+    pub fn push(&mut self, server: Server) -> Result<(), String> {
+        if !self.names.insert(server.name.clone()) {
+            return Err(format!("the server `{}` is listed twice", text::excerpt(&server.name)));
         }
         if self.servers.len() as u64 == MAX_SERVERS {
             return Err(format!("there are more than {} servers", text::count(MAX_SERVERS)));
@@ -73,6 +89,13 @@ impl ServerList {
 
 /// Reads a server file whole, and refuses one that is past the limits.
 pub(crate) fn read_lines(input: &Input) -> Result<Vec<Vec<u8>>> {
+    let head = input.head()?;
+    require_text(input, &head)?;
+    if is_utf16_without_bom(&head) {
+        return Err(
+            Error::input(format!("{input} looks like UTF-16 with no BOM")).help("save it as UTF-8")
+        );
+    }
     let mut lines = Vec::new();
     let mut bytes = 0;
     input.for_each_line(|number, line| {

@@ -36,6 +36,7 @@ pub(super) fn print_routes(params: &ParamArgs) -> Result<()> {
     let mut scenario = Scenario::blank(Router::schema());
     scenario.set_literal("keys.file", "-")?;
     let router = listing(scenario, params, Router::new)?;
+    params.lab().limit_global_threads();
     console::warn(router.warnings());
     console::warn(&router.listing.warnings()?);
     print_lines(|out| {
@@ -81,12 +82,13 @@ impl Lines<'_> {
     }
 }
 
-fn print_lines(write: impl FnOnce(&mut Lines<'_>) -> Result<()>) -> Result<()> {
-    let mut read = Ok(());
+/// `write` returns its warnings, which are printed after the lines.
+fn print_lines(write: impl FnOnce(&mut Lines<'_>) -> Result<Vec<String>>) -> Result<()> {
+    let mut read = Ok(Vec::new());
     console::print(|out| {
         let mut lines = Lines { out, written: Ok(()) };
         let outcome = write(&mut lines);
         lines.written.map(|()| read = outcome)
     })?;
-    read
+    read.map(|warnings| console::warn(&warnings))
 }

@@ -48,6 +48,12 @@ impl Lab {
         Self { server_urls, ..self }
     }
 
+    /// Holds work that is done outside a run to this lab's threads, for the rest of the process.
+    pub(crate) fn limit_global_threads(&self) {
+        // This fails only if the pool exists already, or cannot be made. Using it will then tell.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(self.threads.get()).build_global();
+    }
+
     pub(super) fn thread_count(&self) -> u64 {
         self.threads.get() as u64
     }

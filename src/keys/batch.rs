@@ -4,6 +4,7 @@ use std::ops::Range;
 
 /// The number of keys in a batch. Writing them all before hashing any avoids a store-forwarding stall on each.
 pub(crate) const BATCH: usize = 256;
+const _: () = assert!(BATCH <= 256, "filters number the keys of a batch in one byte");
 
 /// The numbers of the keys to read.
 #[derive(Clone)]

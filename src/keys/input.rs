@@ -8,47 +8,23 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
+
 use positioned_io::ReadAt;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::compression::{Reader, decompressed, first_bytes};
 use crate::error::{Error, Result};
-
-type Reader = Box<dyn Read + Send>;
 
 /// A pipe whose start has been read.
 struct Pipe {
     head: Arc<[u8]>,
     /// This is `None` once the reader has been handed out.
     rest: Option<Reader>,
+    decompression_memory: u64,
 }
 
 /// A pipe can be opened only once, and a look at its head must not cost it those bytes.
 static PIPES: LazyLock<Mutex<HashMap<Input, Pipe>>> = LazyLock::new(Mutex::default);
-
-fn first_bytes(reader: &mut Reader, count: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(count).read_to_end(&mut bytes).map(|_| bytes)
-}
-
-/// The compression is recognised by the first bytes, since a pipe has no name.
-fn decompressed(mut raw: Reader) -> io::Result<Reader> {
-    let magic = first_bytes(&mut raw, 10)?;
-    let all = Cursor::new(magic.clone()).chain(raw);
-    let packed = |tool| {
-        io::Error::other(format!("it is compressed with {tool}; pipe it through `{tool} -dc`"))
-    };
-    Ok(match magic[..] {
-        [0x1f, 0x8b, 8, ..] => Box::new(MultiGzDecoder::new(all)),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            Box::new(zstd::Decoder::new(all)?)
-        }
-        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => return Err(packed("xz")),
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', b'S', b'Y'] => return Err(packed("bzip2")),
-        [0x04, 0x22, 0x4d, 0x18, ..] => return Err(packed("lz4")),
-        _ => Box::new(all),
-    })
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
@@ -73,17 +49,16 @@ impl Input {
     }
 
     /// Drops a BOM, and turns UTF-16 that has one into UTF-8. All other bytes pass unchanged.
-    fn decoded(&self) -> io::Result<Reader> {
+    /// It also returns the memory that decompression takes.
+    fn decoded(&self) -> io::Result<(Reader, u64)> {
         let raw: Reader = match self {
             Self::Stdin => Box::new(io::stdin()),
             Self::File(path) => Box::new(File::open(path)?),
         };
-        Ok(Box::new(
-            DecodeReaderBytesBuilder::new()
-                .utf8_passthru(true)
-                .strip_bom(true)
-                .build(decompressed(raw)?),
-        ))
+        let (plain, memory) = decompressed(raw)?;
+        let decoder =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+        Ok((Box::new(decoder), memory))
     }
 
     pub fn is_pipe(&self) -> bool {
@@ -95,9 +70,13 @@ impl Input {
         if let Some(pipe) = pipes().get_mut(self) {
             return Ok(work(pipe));
         }
-        let mut rest = self.decoded()?;
+        let (mut rest, decompression_memory) = self.decoded()?;
         let head = first_bytes(&mut rest, Self::HEAD_BYTES)?.into();
-        Ok(work(pipes().entry(self.clone()).or_insert(Pipe { head, rest: Some(rest) })))
+        Ok(work(pipes().entry(self.clone()).or_insert(Pipe {
+            head,
+            rest: Some(rest),
+            decompression_memory,
+        })))
     }
 
     /// Reads the first bytes, which [`Self::open`] will give again.
@@ -105,7 +84,8 @@ impl Input {
         let head = if self.is_pipe() {
             self.with_pipe(|pipe| pipe.head.clone())
         } else {
-            self.decoded().and_then(|mut all| Ok(first_bytes(&mut all, Self::HEAD_BYTES)?.into()))
+            self.decoded()
+                .and_then(|(mut all, _)| Ok(first_bytes(&mut all, Self::HEAD_BYTES)?.into()))
         };
         head.map_err(|cause| self.unreadable(cause))
     }
@@ -114,12 +94,26 @@ impl Input {
         let whole = |pipe: &mut Pipe| {
             Some(Box::new(Cursor::new(pipe.head.clone()).chain(pipe.rest.take()?)) as Reader)
         };
-        let reader = if self.is_pipe() { self.with_pipe(whole) } else { self.decoded().map(Some) };
+        let reader = if self.is_pipe() {
+            self.with_pipe(whole)
+        } else {
+            self.decoded().map(|(all, _)| Some(all))
+        };
         let reader = reader.map_err(|cause| self.unreadable(cause))?.ok_or_else(|| {
             Error::input(format!("{self} has been read already, and can be read in only one way"))
                 .help("save it to a file first")
         })?;
         Ok(Box::new(BufReader::with_capacity(1 << 16, reader)))
+    }
+
+    /// The bytes that the decompressor holds while the file is read.
+    pub fn decompression_memory(&self) -> Result<u64> {
+        let memory = if self.is_pipe() {
+            self.with_pipe(|pipe| pipe.decompression_memory)
+        } else {
+            self.decoded().map(|(_, memory)| memory)
+        };
+        memory.map_err(|cause| self.unreadable(cause))
     }
 
     /// Returns the size in bytes, or 0 for a pipe. Fails if there is no such file.

@@ -45,6 +45,8 @@ pub(crate) enum KeyHash {
 pub(crate) enum Weights {
     Equal,
     WholeNumbers,
+    /// Whole numbers, which may also stand in the name, as in `host:port:weight`.
+    WholeNumbersOrInName,
     Any,
 }
 
@@ -55,7 +57,7 @@ pub(crate) enum Naming {
     Hashed,
     /// Only the servers' order matters.
     Ignored,
-    /// Only the order matters, and generated servers are named by their numbers from 0.
+    /// Servers are numbered from 0: by their names if those are numbers, and otherwise by their order.
     Numbered,
 }
 

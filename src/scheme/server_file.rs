@@ -34,8 +34,10 @@ pub(crate) struct ConfigFormat {
 impl ServerFile {
     /// The digest is the same for any two files that list the same servers.
     pub fn digest(&self) -> u64 {
-        let lines =
-            self.servers.iter().map(|server| format!("{} {}\n", server.name, server.weight));
+        let lines = self.servers.iter().map(|server| {
+            let mark = if server.is_alias { " alias" } else { "" };
+            format!("{} {}{mark}\n", server.name, server.weight)
+        });
         xxhash_rust::xxh3::xxh3_64(lines.collect::<String>().as_bytes())
     }
 }

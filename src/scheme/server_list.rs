@@ -3,7 +3,7 @@
 use super::{ImpliedScheme, ServerFile};
 use crate::error::{Error, Result};
 use crate::keys::{Input, columns, loads};
-use crate::servers::{Server, ServerList};
+use crate::servers::{Server, ServerList, split_weight};
 use crate::text;
 
 const NAME_HEADINGS: [&str; 12] = [
@@ -17,6 +17,19 @@ const MAX_HEADER_LINE: usize = 30;
 struct Entry {
     name: String,
     weight: Option<String>,
+    is_alias: bool,
+}
+
+impl Entry {
+    fn into_server(self) -> Result<Server, String> {
+        Ok(Server { is_alias: self.is_alias, ..Server::parse(&self.name, self.weight.as_deref())? })
+    }
+
+    /// In `10.0.0.1 11211` the number is taken as a weight, and is more likely to be a port.
+    fn has_port_for_weight(&self) -> bool {
+        let number = self.weight.as_ref().and_then(|weight| weight.parse::<u16>().ok());
+        !self.name.contains(':') && number.is_some_and(|number| matches!(number, 80 | 443 | 1024..))
+    }
 }
 
 /// A header line, which says which column holds what.
@@ -50,22 +63,34 @@ fn words(line: &str) -> Vec<&str> {
 
 /// Reads `name` or `name weight`. A spreadsheet's separator may stand for the space.
 fn parse_entry(line: &str) -> Result<Option<Entry>, String> {
-    let (name, weight) = match words(line)[..] {
+    let words = words(line);
+    // twemproxy lists a server as `- host:port:weight alias`.
+    if let [address, alias] | ["-", address, alias] = words[..]
+        && let Some((_, weight)) = split_weight(address)
+        && loads::parse(alias.as_bytes()).is_none()
+    {
+        return Ok(Some(Entry {
+            name: alias.into(),
+            weight: Some(weight.to_string()),
+            is_alias: true,
+        }));
+    }
+    let (name, weight) = match words[..] {
         [] => return Ok(None),
-        [name] => (name, None),
+        [name] | ["-", name] => (name, None),
         [name, weight] => (name, Some(weight.trim_start_matches("weight=").into())),
         _ => {
             return Err(format!("expected `name` or `name weight`, not `{}`", text::excerpt(line)));
         }
     };
-    Ok(Some(Entry { name: name.into(), weight }))
+    Ok(Some(Entry { name: name.into(), weight, is_alias: false }))
 }
 
 /// Reads one server from `name` or `name weight`.
 pub(crate) fn parse_server(line: &str) -> Result<Server, String> {
-    let entry =
-        parse_entry(line)?.ok_or_else(|| format!("`{}` names no server", text::excerpt(line)))?;
-    Server::parse(&entry.name, entry.weight.as_deref())
+    parse_entry(line)?
+        .ok_or_else(|| format!("`{}` names no server", text::excerpt(line)))?
+        .into_server()
 }
 
 fn cells(separator: Option<u8>, line: &str) -> Vec<String> {
@@ -79,9 +104,23 @@ fn is_name_heading(cell: &str) -> bool {
     NAME_HEADINGS.contains(&text::fold(cell).as_str())
 }
 
-/// Returns true for a comment, an empty row, or a rule or fence that was pasted from a page.
+/// A spreadsheet may have written a port as `11211.0` or `11,211`.
+fn parse_port(written: &str) -> Result<u16, String> {
+    let number =
+        loads::parse(written.as_bytes()).filter(|&number| f64::from(number as u16) == number);
+    number
+        .map(|number| number as u16)
+        .ok_or_else(|| format!("`{}` is no port", text::excerpt(written)))
+}
+
+/// Returns true for a comment, an empty row, Excel's `sep=;`, or what a page or a database shell
+/// draws round a table.
 fn is_decoration(line: &str) -> bool {
-    ["#", "```"].iter().any(|mark| line.trim_start().starts_with(mark))
+    let is_separator_hint =
+        text::fold(line).trim_matches('"').strip_prefix("sep=").is_some_and(|rest| rest.len() <= 1);
+    is_separator_hint
+        || columns::is_footer(line.as_bytes())
+        || ["#", "```"].iter().any(|mark| line.trim_start().starts_with(mark))
         || line.chars().all(|c| c.is_whitespace() || c.is_ascii_punctuation())
 }
 
@@ -132,10 +171,10 @@ impl Header {
         }
         let cell = |column: usize| cells.get(column).filter(|cell| !cell.is_empty()).cloned();
         let name = match (cell(self.name_column), self.port_column.and_then(cell)) {
-            (Some(host), Some(port)) => format!("{host}:{port}"),
+            (Some(host), Some(port)) => format!("{host}:{}", parse_port(&port)?),
             (name, _) => name.unwrap_or_default(),
         };
-        Ok(Some(Entry { name, weight: self.weight_column.and_then(cell) }))
+        Ok(Some(Entry { name, weight: self.weight_column.and_then(cell), is_alias: false }))
     }
 }
 
@@ -157,20 +196,18 @@ pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
     let mut list = ServerList::default();
     let mut weights = loads::LoadColumn::default();
     let mut warnings = Vec::new();
+    let mut port_warning = None;
     if header.as_ref().is_some_and(|header| header.weight_column.is_none()) {
         warnings.push(format!("{input} has no column named `weight`, so each server weighs 1"));
     }
 
     for (number, line) in (1..).zip(lines).skip(header_index.map_or(0, |index| index + 1)) {
         let at_line = |message| input.error_at(number, message);
-        let Some(Entry { name, weight: written }) =
-            parse_line(header.as_ref(), line).map_err(at_line)?
-        else {
-            continue;
-        };
+        let Some(entry) = parse_line(header.as_ref(), line).map_err(at_line)? else { continue };
+        let Entry { name, weight: written, .. } = &entry;
         let weight = written.as_ref().and_then(|written| loads::parse(written.as_bytes()));
         let is_first = list.servers.is_empty() && warnings.is_empty();
-        if is_first && written.is_none() && is_name_heading(&name) {
+        if is_first && written.is_none() && is_name_heading(name) {
             warnings.push(format!(
                 "{input}:{number}: `{name}` is taken as a heading; if it is a server, give it a weight"
             ));
@@ -179,10 +216,18 @@ pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
                 "{input}:{number}: `{name}` is taken as the sum of the weights above it"
             ));
         } else {
-            list.add(&name, written.as_deref()).map_err(at_line)?;
-            weights.add(number, written.unwrap_or_default().as_bytes(), weight.unwrap_or(1.0));
+            let written = written.as_deref().unwrap_or_default();
+            if header.is_none() && entry.has_port_for_weight() {
+                port_warning.get_or_insert_with(|| {
+                    let name = text::excerpt(name);
+                    format!("{input}:{number}: {written} is taken as the weight of `{name}`; if it is a port, write `{name}:{written}`")
+                });
+            }
+            weights.add(number, written.as_bytes(), weight.unwrap_or(1.0));
+            entry.into_server().and_then(|server| list.push(server)).map_err(at_line)?;
         }
     }
+    warnings.extend(port_warning);
 
     if let Some((line, ambiguity)) = weights.ambiguity() {
         warnings.push(format!(

@@ -88,6 +88,7 @@ impl Probes {
         let all =
             context.load_keys(spec.clone()).map_err(|error| case.blame(&[&PROBE_FILE], error))?;
         case.record_file_digest(&PROBE_FILE, Some(all.digest));
+        common.warnings.extend_from_slice(&all.summary.warnings);
 
         let member_keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
         let memory = context.memory_for_keys(common.memory() + all.memory());

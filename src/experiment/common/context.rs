@@ -4,14 +4,32 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::Control;
-use crate::error::Result;
-use crate::keys::{FileSpec, Input, KeyFile};
-use crate::servers;
+use crate::error::{Error, Result};
+use crate::keys::{FileSpec, Input, KeyFile, Resources};
 use crate::store::ServerUrls;
+use crate::{servers, text};
 
 /// The memory of the program itself, with its stacks, buffers and rows.
 pub(crate) const PROGRAM_MEMORY: u64 = 8 << 20;
 const MIN_MEMORY_FOR_KEYS: u64 = 1 << 20;
+/// The window of zstd's default level, which the program's own memory allows for.
+const USUAL_WINDOW: u64 = 2 << 20;
+
+/// The bytes of `budget` that decompressing a file takes. Fails if that leaves too few.
+pub(crate) fn memory_to_decompress(input: &Input, budget: u64) -> Result<u64> {
+    let window = input.decompression_memory()?;
+    if window <= USUAL_WINDOW {
+        return Ok(0);
+    }
+    if window.saturating_add(PROGRAM_MEMORY + MIN_MEMORY_FOR_KEYS) > budget {
+        let [window, budget] = [window, budget].map(text::bytes);
+        return Err(Error::input(format!(
+            "decompressing {input} takes {window}, and the memory budget is {budget}"
+        ))
+        .help("raise the budget, or compress the file without --long"));
+    }
+    Ok(window)
+}
 
 pub(crate) struct Context<'a> {
     pub key_files: &'a KeyFiles,
@@ -54,8 +72,10 @@ impl Context<'_> {
             return Ok(file);
         }
         let used: u64 = in_use.values().filter_map(Weak::upgrade).map(|file| file.memory()).sum();
-        let file =
-            Arc::new(KeyFile::load(&spec, self.memory_for_keys(used), &|| self.control.check())?);
+        let window = memory_to_decompress(&spec.input, self.budget.saturating_sub(used))?;
+        let resources =
+            Resources { memory: self.memory_for_keys(used + window), threads: self.threads };
+        let file = Arc::new(KeyFile::load(&spec, resources, &|| self.control.check())?);
         if spec.input.is_pipe() {
             lock(&self.key_files.piped_keys).push(file.clone());
         }

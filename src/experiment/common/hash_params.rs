@@ -64,7 +64,7 @@ pub(crate) fn resolve(
         case.reject(&[&HASH], "`hash = given` needs a file of digests")
             .help("hashlab keys | my-hash | hashlab run uniformity --keys - --set hash=given")
     })?;
-    let shape = file.digest_shape;
+    let shape = file.summary.digest_shape;
     let is_hex = case.get(&RADIX) == Some(Radix::Hex);
     let apparent_width = if is_hex { 4 * shape.max_hex_digits } else { 64 };
     let width = case.get(&WIDTH).map_or(apparent_width, |width| width as u32);

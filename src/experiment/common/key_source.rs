@@ -42,6 +42,7 @@ pub(crate) fn open(
             warnings.extend(format_warning(case, &spec)?);
             let file = context.load_keys(spec).map_err(|error| case.blame(&[&FILE], error))?;
             case.record_file_digest(&FILE, Some(file.digest));
+            warnings.extend_from_slice(&file.summary.warnings);
             (Keys::File(file), encoding)
         }
         None => generate(case)?,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::hash_params::HASH;
 use super::stream::split_range;
 use super::traffic::Traffic;
-use super::{CommonParams, Context, key_params, key_source, params};
+use super::{CommonParams, Context, key_params, key_source, memory_to_decompress, params};
 use crate::error::Result;
 use crate::hash::HASHES;
 use crate::keys::{BATCH, BatchBuffer, DIGEST_BYTES, FileSpec, Indices, TrialSeed, Zipf};
@@ -37,7 +37,9 @@ impl Listing {
     /// Lists a file's lines as they are written, or else the generated keys.
     pub fn as_written(case: &mut Case, context: &Context<'_>) -> Result<Self> {
         match key_source::file_spec(case) {
-            Some(spec) => Ok(Self::Lines(spec)),
+            Some(spec) => {
+                memory_to_decompress(&spec.input, context.budget).map(|_| Self::Lines(spec))
+            }
             None => Self::as_run(case, context),
         }
     }
@@ -59,9 +61,12 @@ impl Listing {
         encoding.encode(&key[start..])
     }
 
-    pub fn for_each_key(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    /// Returns the warnings that only reading the whole file could give.
+    pub fn for_each_key(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<Vec<String>> {
         let (common, zipf) = match self {
-            Self::Lines(spec) => return spec.for_each_key(|key, _| visit(key)).map(drop),
+            Self::Lines(spec) => {
+                return spec.for_each_key(|key, _| visit(key)).map(|summary| summary.warnings);
+            }
             Self::Drawn(common, zipf) => (common, zipf),
         };
         let seed = TrialSeed::new(common.seed, 0);
@@ -79,6 +84,6 @@ impl Listing {
             };
             keys.read(indices, &mut buffer).iter().try_for_each(&mut visit)?;
         }
-        keys.check()
+        keys.check().map(|()| Vec::new())
     }
 }

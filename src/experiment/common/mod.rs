@@ -20,7 +20,7 @@ pub(crate) mod traffic;
 pub(crate) mod traffic_rows;
 mod trials;
 
-pub(crate) use context::{Context, KeyFiles, PROGRAM_MEMORY, ServerFiles};
+pub(crate) use context::{Context, KeyFiles, PROGRAM_MEMORY, ServerFiles, memory_to_decompress};
 pub(crate) use control::Control;
 pub(crate) use definition::Experiment;
 pub(crate) use listing::Listing;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::sample::Sample;
 use super::setup::{MIN_COUNTERS, Setup, Source};
-use super::split;
+use super::split::{self, Split};
 use crate::counter::{Counter, MemoryMeter, PartitionCounts, PartitionSize, TopKeys};
 use crate::error::{Error, Result};
 use crate::experiment::common::stream::split_range;
@@ -27,7 +27,7 @@ pub(super) fn cost(setup: &Setup) -> Cost {
 pub(super) fn run(setup: &Setup, mut trial: Trial<'_, Sample>) -> Result<Sample> {
     let control = trial.control;
     let meter = MemoryMeter::default();
-    let spills = split::run(setup, trial.seed, control, &meter)?;
+    let Split { spills, warnings } = split::run(setup, trial.seed, control, &meter)?;
     let sizes = (0..setup.partitions as usize)
         .map(|partition| spills.iter().map(|spill| spill.sizes[partition]).sum::<PartitionSize>());
     let total: PartitionSize = sizes.clone().sum();
@@ -62,6 +62,7 @@ pub(super) fn run(setup: &Setup, mut trial: Trial<'_, Sample>) -> Result<Sample>
             bytes_spilled: spills.iter().map(|spill| spill.bytes).sum(),
             occurrences_read: total.occurrences,
             top: top.ranked(),
+            warnings: warnings.clone(),
         }
     };
     let mut partitions = Vec::new();

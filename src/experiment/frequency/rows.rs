@@ -19,7 +19,8 @@ use crate::theory::occupancy::Occupancy;
 const RANKS_LOOKED_UP: u64 = 1000;
 
 pub(super) fn report(results: &Results<'_>) -> Report {
-    let mut report = Report::default();
+    let warnings = results.first.map(|sample| sample.warnings.clone()).unwrap_or_default();
+    let mut report = Report { warnings, ..Report::default() };
     add_top_keys(&mut report, results);
     report.add(counted(results));
     report.add(distinct_keys(results));

@@ -21,6 +21,9 @@ pub(super) struct Sample {
     pub occurrences_read: u64,
     #[serde(rename = "top")]
     pub top: Vec<(Vec<u8>, u64)>,
+    /// What reading the key file gave cause to warn of.
+    #[serde(rename = "warnings", default)]
+    pub warnings: Vec<String>,
 }
 
 impl Sample {

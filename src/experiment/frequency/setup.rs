@@ -5,8 +5,8 @@ use crate::counter::Counter;
 use crate::error::Result;
 use crate::experiment::common::key_params::FILE;
 use crate::experiment::common::traffic::Traffic;
-use crate::experiment::common::{CommonParams, Context, key_source};
-use crate::keys::{FileSpec, Zipf};
+use crate::experiment::common::{CommonParams, Context, key_source, memory_to_decompress};
+use crate::keys::{FileSpec, Watch, Zipf};
 use crate::scenario::Case;
 use crate::text;
 use crate::theory::distribution::bisect_integer;
@@ -27,7 +27,7 @@ pub(super) const BYTES_PER_RECORD: u64 = 16;
 
 pub(super) enum Source {
     /// `bytes` is the file's size, or 0 if that is not known.
-    File { spec: FileSpec, bytes: u64 },
+    File { spec: FileSpec, bytes: u64, watch: Watch },
     /// Each key comes once, or as often as Zipf draws it.
     Generated(Option<Zipf>),
 }
@@ -58,7 +58,12 @@ impl Setup {
             return Err(case.reject(&[&BUDGET], message).help("raise `budget` or `scale`"));
         }
         let budget = asked.min(context.budget).max(MIN_BUDGET_BYTES);
-        let working_memory = budget - PROGRAM_MEMORY.min(budget / 2);
+        let window = match &source {
+            Source::File { spec, .. } => memory_to_decompress(&spec.input, budget)
+                .map_err(|error| case.blame(&[&FILE], error))?,
+            Source::Generated(_) => 0,
+        };
+        let working_memory = budget - window - PROGRAM_MEMORY.min((budget - window) / 2);
         let mut setup = Self {
             top: case.required(&TOP) as usize,
             is_budget_lowered: budget < asked,
@@ -112,7 +117,11 @@ fn open(case: &mut Case, context: &Context<'_>) -> Result<(CommonParams, Source)
     if let Some(spec) = key_source::file_spec(case) {
         let bytes = spec.input.size().map_err(|error| case.blame(&[&FILE], error))?;
         case.record_file_digest(&FILE, spec.input.sampled_digest());
-        return Ok((CommonParams::for_streamed_file(case, &spec)?, Source::File { spec, bytes }));
+        let watch = Watch::start(&spec.input);
+        return Ok((
+            CommonParams::for_streamed_file(case, &spec)?,
+            Source::File { spec, bytes, watch },
+        ));
     }
     let common = CommonParams::with_n_keys(case, context)?;
     let zipf = Traffic::new(case, &common).and_then(Traffic::into_zipf);

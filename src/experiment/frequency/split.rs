@@ -27,12 +27,18 @@ pub(super) fn work_per_record(setup: &Setup) -> u64 {
     SPLIT_WORK + if setup.zipf().is_some() { DRAW_WORK } else { 0 }
 }
 
+pub(super) struct Split {
+    pub spills: Vec<Spill>,
+    /// What reading the key file gave cause to warn of.
+    pub warnings: Vec<String>,
+}
+
 pub(super) fn run(
     setup: &Setup,
     seed: TrialSeed,
     control: &Control,
     meter: &MemoryMeter,
-) -> Result<Vec<Spill>> {
+) -> Result<Split> {
     let min_memory_per_thread =
         4 * setup.partitions * Splitter::MIN_BLOCK_BYTES + Blocks::SIZE as u64;
     let threads = (rayon::current_num_threads() as u64)
@@ -40,29 +46,44 @@ pub(super) fn run(
         .max(1);
     let useful_bytes = (setup.records() as f64 * BUFFER_BYTES_PER_RECORD) as u64;
     let buffer_bytes = useful_bytes.max(2 << 20).min(setup.working_memory / threads / 2);
-    let on_threads = |threads: u64, work: &(dyn Fn(&mut Worker<'_>) -> Result<()> + Sync)| {
-        let run_one = |_| {
-            let splitter = Splitter::new(setup.partitions as usize, buffer_bytes, meter)?;
-            let mut worker =
-                Worker { setup, control, reducer: Reducer::modulo(setup.partitions), splitter };
-            work(&mut worker)?;
-            worker.splitter.finish()
+    let on_threads =
+        |threads: u64, work: &(dyn Fn(&mut Worker<'_>) -> Result<()> + Sync)| -> Result<Split> {
+            let run_one = |_| {
+                let splitter = Splitter::new(setup.partitions as usize, buffer_bytes, meter)?;
+                let mut worker = Worker {
+                    setup,
+                    control,
+                    reducer: Reducer::modulo(setup.partitions),
+                    splitter,
+                    warnings: Vec::new(),
+                };
+                work(&mut worker)?;
+                Ok((worker.splitter.finish()?, worker.warnings))
+            };
+            let (spills, warnings): (Vec<_>, Vec<_>) =
+                (0..threads).into_par_iter().map(run_one).collect::<Result<_>>()?;
+            Ok(Split { spills, warnings: warnings.concat() })
         };
-        (0..threads).into_par_iter().map(run_one).collect()
-    };
     match &setup.source {
         Source::Generated(_) => {
             let next = AtomicU64::new(0);
             on_threads(threads, &|worker| worker.add_generated(&next, seed))
         }
-        Source::File {
-            spec: FileSpec { input, column: None, encoding: Encoding::Text, .. },
-            ..
-        } => {
-            let blocks = Mutex::new(Blocks::open(input)?);
-            on_threads(threads, &|worker| worker.add_lines(&blocks, meter))
+        Source::File { spec, watch, .. } => {
+            let outcome = if spec.column.is_none() && spec.encoding == Encoding::Text {
+                let warnings = spec.audit_first_lines()?;
+                let blocks = Mutex::new(Blocks::open(&spec.input)?);
+                on_threads(threads, &|worker| worker.add_lines(&blocks, meter))
+                    .map(|split| Split { warnings, ..split })
+            } else {
+                on_threads(1, &|worker| worker.add_rows(spec))
+            };
+            // A change to the file explains whatever else went wrong.
+            let growth = watch.check()?;
+            let mut split = outcome?;
+            split.warnings.extend(growth);
+            Ok(split)
         }
-        Source::File { spec, .. } => on_threads(1, &|worker| worker.add_rows(spec)),
     }
 }
 
@@ -72,6 +93,7 @@ struct Worker<'a> {
     control: &'a Control,
     reducer: Reducer,
     splitter: Splitter<'a>,
+    warnings: Vec<String>,
 }
 
 impl Worker<'_> {
@@ -147,6 +169,7 @@ impl Worker<'_> {
             }
             self.control.advance(key.len() as u64 * SPLIT_WORK / BYTES_PER_RECORD)
         };
-        spec.for_each_key(add).map(drop)
+        self.warnings = spec.for_each_key(add)?.warnings;
+        Ok(())
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexSet;
 
-use super::cluster::{Cluster, generated_server};
+use super::cluster::Cluster;
+use super::naming::{self, generated_server};
 use super::params::{ADD, ADD_SERVER, REMOVE, REMOVE_SERVER};
 use crate::error::{Error, Result};
 use crate::scenario::{Case, Value};
@@ -107,7 +108,9 @@ fn newcomers(cluster: &Cluster, case: &Case) -> Result<Vec<Server>> {
         let unused = candidates.filter(|server| !taken.contains(server.name.as_str()));
         return Ok(unused.take(case.required(&ADD) as usize).collect());
     };
-    let server = parse_server(&line).map_err(|problem| case.reject(&[&ADD_SERVER], problem))?;
+    let server = parse_server(&line)
+        .and_then(|server| naming::interpret(cluster.spec, server))
+        .map_err(|problem| case.reject(&[&ADD_SERVER], problem))?;
     if taken.contains(server.name.as_str()) {
         let message = format!("the server `{}` is there already", text::excerpt(&server.name));
         return Err(case.reject(&[&ADD_SERVER], message));

@@ -1,5 +1,6 @@
 //! The servers and their scheme, as a case describes them.
 
+use super::naming::{self, generated_server};
 use super::params::{
     self, HASH, REPLICAS, SCHEME, SERVER, SERVER_SOURCES, SERVERS, SERVERS_FILE, UPSTREAM,
 };
@@ -28,11 +29,13 @@ pub(super) struct Cluster {
 
 impl Cluster {
     pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let (listed, warnings) = match read_servers_file(case, context)? {
+        let (listed, mut warnings) = match read_servers_file(case, context)? {
             Some(file) => (Some(file.servers), file.warnings),
             None => (case.get(&SERVER), Vec::new()),
         };
         let spec = case.required(&SCHEME);
+        let listed = listed.map(|servers| naming::interpret_all(spec, servers, &mut warnings));
+        let listed = listed.transpose().map_err(|problem| case.reject(SERVER_SOURCES, problem))?;
         let hash = match spec.key_hash {
             KeyHash::Any => hash_params::chosen(case)?,
             KeyHash::Fixed { choose, .. } => choose(case, case.get(&HASH).map(|hash| hash.name))?,
@@ -127,7 +130,7 @@ impl Cluster {
                     schemes_where(|spec| spec.weights == Weights::Any)
                 ),
             ),
-            Weights::WholeNumbers => (
+            Weights::WholeNumbers | Weights::WholeNumbersOrInName => (
                 servers.iter().find(|server| server.weight.fract() != 0.0),
                 "takes only whole weights",
                 "multiply all weights until they are whole".into(),
@@ -143,14 +146,6 @@ impl Cluster {
 fn schemes_where(is_suitable: fn(&SchemeSpec) -> bool) -> String {
     let suitable = SCHEMES.iter().filter(|spec| is_suitable(spec));
     text::alternatives(&suitable.take(2).map(|spec| spec.name).collect::<Vec<_>>())
-}
-
-pub(super) fn generated_server(spec: &SchemeSpec, index: u64) -> Server {
-    let name = match spec.naming {
-        Naming::Numbered => index.to_string(),
-        Naming::Hashed | Naming::Ignored => format!("server-{}", index + 1),
-    };
-    Server { name, weight: 1.0 }
 }
 
 fn read_servers_file(case: &mut Case, context: &Context<'_>) -> Result<Option<ServerFile>> {

@@ -9,6 +9,7 @@ mod figures;
 mod forecast;
 mod measure;
 mod metrics;
+mod naming;
 mod params;
 mod results;
 mod router;

@@ -67,7 +67,8 @@ impl Router {
     }
 
     /// Calls `visit` with each key that is not empty, and with its servers in order of their copies.
-    pub fn for_each_key(&self, visit: Visit<'_>) -> Result<()> {
+    /// Returns the warnings about the keys.
+    pub fn for_each_key(&self, visit: Visit<'_>) -> Result<Vec<String>> {
         if self.needs_all_keys {
             self.route_after_reading_all(visit)
         } else {
@@ -75,7 +76,7 @@ impl Router {
         }
     }
 
-    fn route_in_batches(&self, visit: Visit<'_>) -> Result<()> {
+    fn route_in_batches(&self, visit: Visit<'_>) -> Result<Vec<String>> {
         let placement = self.build(&Vec::new())?;
         let mut pending = PendingKeys::default();
         let read = self.listing.for_each_key(|key| {
@@ -89,9 +90,9 @@ impl Router {
         self.route(&*placement, &pending, &[], visit).and(read)
     }
 
-    fn route_after_reading_all(&self, visit: Visit<'_>) -> Result<()> {
+    fn route_after_reading_all(&self, visit: Visit<'_>) -> Result<Vec<String>> {
         let mut pending = PendingKeys::default();
-        self.listing.for_each_key(|key| {
+        let warnings = self.listing.for_each_key(|key| {
             pending.push(key);
             Ok(())
         })?;
@@ -100,7 +101,7 @@ impl Router {
         let keys = pending.spans.iter().map(|span| &pending.bytes[span.clone()]);
         let arrivals: Vec<u64> = keys.map(|key| distinct.insert_full(key).0 as u64).collect();
         let digests: Vec<u64> = distinct.iter().map(|key| self.cluster.hash.one(key)).collect();
-        self.route(&*self.build(&digests)?, &pending, &arrivals, visit)
+        self.route(&*self.build(&digests)?, &pending, &arrivals, visit).map(|()| warnings)
     }
 
     fn build(&self, keys: &dyn AllKeys) -> Result<Box<dyn Placement>> {

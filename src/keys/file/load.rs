@@ -2,13 +2,13 @@
 //! memory is full.
 
 use std::ops::Range;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc;
 
 use super::distinct::{Distinct, fingerprint};
 use super::list::KeyList;
 use super::overflow::Overflow;
 use crate::error::{Error, Result};
-use crate::keys::{BATCH, DigestShape, FileSpec};
+use crate::keys::{BATCH, FileSpec, ReadSummary};
 use crate::mix::mix;
 
 /// A chunk is large enough that the threads seldom wake each other.
@@ -17,13 +17,20 @@ const CHUNK_BYTES: usize = 1 << 17;
 const CHUNKS_WAITING: usize = 8;
 const PREFETCH_DISTANCE: usize = 24;
 
+/// What loading a file may use.
+#[derive(Clone, Copy)]
+pub(crate) struct Resources {
+    pub memory: u64,
+    pub threads: u64,
+}
+
 /// The totals over all keys in a file, repeats included.
 #[derive(Default)]
 pub(super) struct Totals {
     pub count: u64,
     pub load: f64,
     pub digest: u64,
-    pub digest_shape: DigestShape,
+    pub summary: ReadSummary,
 }
 
 struct Entry {
@@ -54,31 +61,37 @@ enum Store<'a> {
 
 pub(super) fn load_distinct(
     spec: &FileSpec,
-    memory: u64,
+    Resources { memory, threads }: Resources,
     check: &dyn Fn() -> Result<()>,
 ) -> Result<(KeyList, Totals)> {
-    let (sender, chunks) = mpsc::sync_channel(CHUNKS_WAITING);
-    let (store, totals) = std::thread::scope(|scope| {
-        let keeper = scope.spawn(|| keep(spec, memory, chunks));
-        // If the keeper has stopped, its own error is the one that is reported.
-        let totals =
-            read(spec, check, move |chunk| sender.send(chunk).map_err(|_| Error::cancelled()));
-        (keeper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), totals)
-    });
-    match (store?, totals?) {
-        (Store::Memory(distinct), totals) => Ok((distinct.list, totals)),
-        (Store::Disk(overflow), totals) => Ok((overflow.finish(check)?, totals)),
+    let mut store = Store::Memory(Distinct::new(spec)?);
+    let mut keep = |chunk| store.add(spec, memory, chunk);
+    let totals = if threads == 1 {
+        read(spec, check, keep)?
+    } else {
+        let (sender, chunks) = mpsc::sync_channel(CHUNKS_WAITING);
+        std::thread::scope(|scope| {
+            let keeper = scope.spawn(move || chunks.into_iter().try_for_each(&mut keep));
+            // If the keeper has stopped, its own error is the one that is reported.
+            let totals =
+                read(spec, check, move |chunk| sender.send(chunk).map_err(|_| Error::cancelled()));
+            keeper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(totals)
+        })?
+    };
+    match store {
+        Store::Memory(distinct) => Ok((distinct.list, totals)),
+        Store::Disk(overflow) => Ok((overflow.finish(check)?, totals)),
     }
 }
 
 fn read(
     spec: &FileSpec,
     check: &dyn Fn() -> Result<()>,
-    send: impl Fn(Chunk) -> Result<()>,
+    mut send: impl FnMut(Chunk) -> Result<()>,
 ) -> Result<Totals> {
     let mut totals = Totals::default();
     let mut chunk = Chunk::new();
-    totals.digest_shape = spec.for_each_key(|key, load| {
+    totals.summary = spec.for_each_key(|key, load| {
         if key.is_empty() {
             return check();
         }
@@ -99,20 +112,24 @@ fn read(
     send(chunk).map(|()| totals)
 }
 
-fn keep(spec: &FileSpec, memory: u64, chunks: Receiver<Chunk>) -> Result<Store<'_>> {
-    let mut store = Store::Memory(Distinct::new(spec)?);
-    for Chunk { bytes, entries } in chunks {
+impl<'a> Store<'a> {
+    fn add(
+        &mut self,
+        spec: &'a FileSpec,
+        memory: u64,
+        Chunk { bytes, entries }: Chunk,
+    ) -> Result<()> {
         for (index, Entry { span, fingerprint, load }) in entries.iter().enumerate() {
             if index % BATCH == 0
-                && let Store::Memory(distinct) = &mut store
+                && let Store::Memory(distinct) = self
                 && !distinct.reserve(BATCH, memory)?
             {
                 let list = std::mem::replace(distinct, Distinct::new(spec)?).list;
-                store = Store::Disk(Overflow::new(list, spec, memory)?);
+                *self = Store::Disk(Overflow::new(list, spec, memory)?);
             }
             let key = &bytes[span.clone()];
             let ahead = entries.get(index + PREFETCH_DISTANCE).map_or(0, |entry| entry.fingerprint);
-            match &mut store {
+            match self {
                 Store::Memory(distinct) => {
                     distinct.prefetch(ahead);
                     distinct.add(key, *fingerprint, *load)?;
@@ -123,6 +140,6 @@ fn keep(spec: &FileSpec, memory: u64, chunks: Receiver<Chunk>) -> Result<Store<'
                 }
             }
         }
+        Ok(())
     }
-    Ok(store)
 }

@@ -9,10 +9,12 @@ mod overflow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+pub(crate) use self::load::Resources;
+
 use self::distinct::{Distinct, fingerprint};
 use self::list::{KeyList, ReadBuffer, disk_error};
 use self::load::{Totals, load_distinct};
-use super::{BATCH, Batch, BatchBuffer, DigestShape, FileSpec, Indices};
+use super::{BATCH, Batch, BatchBuffer, FileSpec, Indices, ReadSummary};
 use crate::error::{Error, Result};
 use crate::mix::mix;
 
@@ -21,7 +23,7 @@ pub(crate) struct KeyFile {
     list: KeyList,
     /// True if repeats or a load column give its keys requests.
     pub has_skew: bool,
-    pub digest_shape: DigestShape,
+    pub summary: ReadSummary,
     /// This is the same for any two files that hold the same keys and loads, in the same order.
     pub digest: u64,
     marker: OnceLock<Vec<u8>>,
@@ -30,10 +32,14 @@ pub(crate) struct KeyFile {
 }
 
 impl KeyFile {
-    /// Reads the file within `memory`, calling `check` now and then so that it can be cancelled.
-    pub fn load(spec: &FileSpec, memory: u64, check: &dyn Fn() -> Result<()>) -> Result<Self> {
-        let (list, Totals { count, load, digest, digest_shape }) =
-            load_distinct(spec, memory, check)?;
+    /// Reads the file, calling `check` now and then so that it can be cancelled.
+    pub fn load(
+        spec: &FileSpec,
+        resources: Resources,
+        check: &dyn Fn() -> Result<()>,
+    ) -> Result<Self> {
+        let (list, Totals { count, load, digest, summary }) =
+            load_distinct(spec, resources, check)?;
         if count == 0 {
             return Err(
                 Error::input(format!("{} holds no keys", spec.input)).help("give one key a line")
@@ -44,7 +50,7 @@ impl KeyFile {
         }
 
         let has_skew = list.len() < count || spec.load_column.is_some();
-        Ok(Self { list, has_skew, digest_shape, digest, ..Self::default() })
+        Ok(Self { list, has_skew, summary, digest, ..Self::default() })
     }
 
     pub fn len(&self) -> u64 {
@@ -209,8 +215,8 @@ mod tests {
                 digests: None,
             };
             let mut altered = Vec::new();
-            for memory in [u64::MAX, 1 << 20, 100_000] {
-                let file = KeyFile::load(&spec, memory, &|| Ok(())).unwrap();
+            for (memory, threads) in [(u64::MAX, 2), (1 << 20, 1), (100_000, 2)] {
+                let file = KeyFile::load(&spec, Resources { memory, threads }, &|| Ok(())).unwrap();
                 let all = 0..file.len();
                 let mut buffer = BatchBuffer::default();
                 assert!(file.memory() <= memory);

@@ -3,12 +3,13 @@
 use crate::scheme::parts::ketama_points::{self, KetamaPoints, MD5_FIRST_WORD};
 use crate::scheme::parts::{RingScheme, TieBreak};
 use crate::scheme::{KeyHash, Naming, RingLayout, SchemeSpec, Weights};
+use crate::servers::Server;
 
 pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     name: "ketama",
     params: &[],
     key_hash: KeyHash::Fixed { accepts: &["md5"], choose: |_, _| Ok(MD5_FIRST_WORD) },
-    weights: Weights::WholeNumbers,
+    weights: Weights::WholeNumbersOrInName,
     naming: Naming::Hashed,
     has_replicas: false,
     config_format: None,
@@ -16,8 +17,16 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
 };
 
 const POINTS: KetamaPoints = KetamaPoints {
-    label: ketama_points::without_default_port,
+    label,
     digest_count: ketama_points::single_precision_digest_count,
     tie_break: TieBreak::FirstListed,
-    check: |_| Ok(()),
 };
+
+/// A Unix socket is hashed as a host whose port is 0.
+fn label(Server { name, .. }: &Server) -> String {
+    if name.starts_with('/') && !name.ends_with(":0") {
+        format!("{name}:0")
+    } else {
+        ketama_points::without_default_port(name).into()
+    }
+}

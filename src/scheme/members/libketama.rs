@@ -18,10 +18,9 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
 
 const POINTS: KetamaPoints = KetamaPoints {
     // Unlike libmemcached, it hashes the default port too.
-    label: |name| name,
+    label: |server| server.name.clone(),
     digest_count,
     tie_break: TieBreak::FirstListed,
-    check: |_| Ok(()),
 };
 
 /// The product is taken in double precision, and rounded to single precision before its floor.

@@ -163,7 +163,7 @@ mod tests {
     fn ranges_end_where_redis_cli_ends_them() {
         for line in include_str!("../../../tests/vectors/extra/redis-ranges.tsv").lines().skip(1) {
             let (masters, last_slots) = line.split_once('\t').unwrap();
-            let node = |port: u32| Server { name: format!("host:{port}"), weight: 1.0 };
+            let node = |port: u32| Server::new(format!("host:{port}"), 1.0);
             let owners =
                 initial_owners(&(0..masters.parse().unwrap()).map(node).collect::<Vec<_>>());
             let ends =

@@ -5,14 +5,14 @@ use crate::hash::Hash;
 use crate::scenario::{Case, Domain, Param};
 use crate::scheme::parts::ketama_points::{self, KetamaPoints, MD5_FIRST_WORD};
 use crate::scheme::parts::{RingScheme, TieBreak};
-use crate::scheme::{CheckParams, KeyHash, Naming, RingLayout, SchemeSpec, Weights};
+use crate::scheme::{KeyHash, Naming, RingLayout, SchemeSpec, Weights};
 use crate::servers::Server;
 
 pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     name: "twemproxy",
     params: &[&HASH_TAG.spec],
     key_hash: KeyHash::Fixed { accepts: &["fnv1a-64", "md5"], choose: key_hash },
-    weights: Weights::WholeNumbers,
+    weights: Weights::WholeNumbersOrInName,
     naming: Naming::Hashed,
     has_replicas: false,
     config_format: None,
@@ -27,10 +27,9 @@ static HASH_TAG: Param<String> = Param::optional(
 );
 
 const POINTS: KetamaPoints = KetamaPoints {
-    label: ketama_points::without_default_port,
+    label,
     digest_count: ketama_points::single_precision_digest_count,
     tie_break: TieBreak::Sorted(by_length_then_bytes),
-    check: check_names,
 };
 
 /// Despite its name it keeps 32 bits, and it extends each byte's sign, as C's `char` does on x86.
@@ -49,23 +48,18 @@ fn key_hash(case: &Case, name: Option<&str>) -> Result<Hash> {
 }
 
 /// twemproxy sorts its servers before it builds the ring, so their listed order does not matter.
-fn by_length_then_bytes(a: &str, b: &str) -> std::cmp::Ordering {
-    let [a, b] = [a, b].map(ketama_points::without_default_port);
+fn by_length_then_bytes(a: &Server, b: &Server) -> std::cmp::Ordering {
+    let [a, b] = [a, b].map(label);
     (a.len(), a).cmp(&(b.len(), b))
 }
 
-/// Refuses a name that was pasted from a configuration as `host:port:weight`.
-fn check_names(params: &CheckParams<'_>) -> Result<()> {
-    let is_number = |part: &str| part.parse::<u32>().is_ok();
-    let holds_weight = |server: &&Server| match server.name.split(':').collect::<Vec<_>>()[..] {
-        [_, port, weight] => is_number(port) && is_number(weight),
-        _ => false,
-    };
-    let Some(server) = params.servers.iter().find(holds_weight) else { return Ok(()) };
-    let message =
-        format!("twemproxy hashes a name without its `:weight`, but {}", server.describe_weight());
-    Err(params
-        .case
-        .reject(params.sources, message)
-        .help("write `host:port weight`, or `alias weight` for a server that has an alias"))
+/// An alias is hashed whole. A Unix socket is hashed as a host with an empty port.
+fn label(Server { name, is_alias, .. }: &Server) -> String {
+    if *is_alias {
+        name.clone()
+    } else if name.starts_with('/') {
+        format!("{}:", name.trim_end_matches(':'))
+    } else {
+        ketama_points::without_default_port(name).into()
+    }
 }

@@ -47,11 +47,12 @@ impl PointAudit {
 
         // The ring keeps no labels, so the points are made again to find those that are tied.
         let name = |server: u32| servers[server as usize].name.as_str();
-        let label = |server, point: u32| layout.rule.label(name(server), point.into());
+        let label =
+            |server: u32, point: u32| layout.rule.label(&servers[server as usize], point.into());
         let mut tied = Vec::new();
         for (server, count) in (0..).zip(layout.point_counts(servers)) {
             let mut point = 0;
-            layout.rule.digests(name(server), count, hash, &mut |digest| {
+            layout.rule.digests(&servers[server as usize], count, hash, &mut |digest| {
                 let position = ring.space.position(digest);
                 if shared.contains(&position) {
                     let label_digest = xxh3_64(label(server, point).as_bytes());

@@ -21,13 +21,11 @@ pub(crate) const MD5_FIRST_WORD: Hash = Hash::new("md5", 32, |keys, digests| {
 
 /// The details in which the programs of this family differ.
 pub(crate) struct KetamaPoints {
-    /// The part of a server's name that is hashed.
-    pub label: fn(&str) -> &str,
+    /// The text that is hashed for a server.
+    pub label: fn(&Server) -> String,
     /// The MD5 digests that a server gets, from its share of the weight and the number of servers.
     pub digest_count: fn(f32, usize) -> u64,
     pub tie_break: TieBreak,
-    /// Fails if the program would not take these servers.
-    pub check: fn(&CheckParams<'_>) -> Result<()>,
 }
 
 /// libmemcached leaves memcached's default port out of a label.
@@ -42,8 +40,8 @@ pub(crate) fn single_precision_digest_count(share: f32, servers: usize) -> u64 {
 }
 
 impl PointRule for KetamaPoints {
-    fn check(&self, params: &CheckParams<'_>) -> Result<()> {
-        (self.check)(params)
+    fn check(&self, _: &CheckParams<'_>) -> Result<()> {
+        Ok(())
     }
 
     fn point_counts(&self, servers: &[Server]) -> Vec<u64> {
@@ -54,18 +52,19 @@ impl PointRule for KetamaPoints {
         servers.iter().map(|server| digests(server) * POINTS_PER_DIGEST).collect()
     }
 
-    fn digests(&self, name: &str, count: u64, _: Hash, visit: &mut dyn FnMut(u64)) {
+    fn digests(&self, server: &Server, count: u64, _: Hash, visit: &mut dyn FnMut(u64)) {
+        let label = (self.label)(server);
         for number in 0..count / POINTS_PER_DIGEST {
-            let digest = Md5::digest(format!("{}-{number}", (self.label)(name)));
+            let digest = Md5::digest(format!("{label}-{number}"));
             for &word in digest.as_chunks().0 {
                 visit(u32::from_le_bytes(word).into());
             }
         }
     }
 
-    fn label(&self, name: &str, point: u64) -> String {
+    fn label(&self, server: &Server, point: u64) -> String {
         let number = point / POINTS_PER_DIGEST;
-        format!("{}-{number}, word {}", (self.label)(name), point % POINTS_PER_DIGEST)
+        format!("{}-{number}, word {}", (self.label)(server), point % POINTS_PER_DIGEST)
     }
 
     fn hash_name(&self, _: Hash) -> &'static str {

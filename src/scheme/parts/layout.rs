@@ -20,10 +20,10 @@ pub(crate) trait PointRule: Send + Sync {
     fn point_counts(&self, servers: &[Server]) -> Vec<u64>;
 
     /// Calls `visit` with the digest of each of a server's `count` points, in order.
-    fn digests(&self, name: &str, count: u64, key_hash: Hash, visit: &mut dyn FnMut(u64));
+    fn digests(&self, server: &Server, count: u64, key_hash: Hash, visit: &mut dyn FnMut(u64));
 
     /// The text that a point is made from. Two points with one label collide under any hash.
-    fn label(&self, name: &str, point: u64) -> String;
+    fn label(&self, server: &Server, point: u64) -> String;
 
     /// The name of the hash that places the points.
     fn hash_name(&self, key_hash: Hash) -> &'static str;
@@ -43,8 +43,8 @@ pub(crate) trait PointRule: Send + Sync {
 #[derive(Clone, Copy)]
 pub(crate) enum TieBreak {
     FirstListed,
-    /// The server whose name sorts first in this order wins.
-    Sorted(fn(&str, &str) -> Ordering),
+    /// The server that sorts first in this order wins.
+    Sorted(fn(&Server, &Server) -> Ordering),
 }
 
 /// Explains how a weight becomes a number of points, to a user whose server has got none.
@@ -120,7 +120,7 @@ impl RingLayout {
         let counts = self.point_counts(servers);
         let mut points = Vec::with_capacity(counts.iter().sum::<u64>() as usize);
         for ((owner, server), count) in (0..).zip(servers).zip(counts) {
-            self.rule.digests(&server.name, count, hash, &mut |digest| {
+            self.rule.digests(server, count, hash, &mut |digest| {
                 points.push(Point { position: space.position(digest), owner });
             });
         }
@@ -131,7 +131,7 @@ impl RingLayout {
     fn tie_ranks(&self, servers: &[Server]) -> Vec<u32> {
         let mut order: Vec<usize> = (0..servers.len()).collect();
         if let TieBreak::Sorted(compare) = self.rule.tie_break() {
-            order.sort_by(|&a, &b| compare(&servers[a].name, &servers[b].name));
+            order.sort_by(|&a, &b| compare(&servers[a], &servers[b]));
         }
         let mut ranks = vec![0; servers.len()];
         for (rank, server) in (0..).zip(order) {

@@ -62,7 +62,13 @@ impl PointRule for VirtualNodes {
         servers.iter().map(|server| (self.vnodes as f64 * server.weight).round() as u64).collect()
     }
 
-    fn digests(&self, name: &str, count: u64, hash: Hash, visit: &mut dyn FnMut(u64)) {
+    fn digests(
+        &self,
+        Server { name, .. }: &Server,
+        count: u64,
+        hash: Hash,
+        visit: &mut dyn FnMut(u64),
+    ) {
         let Some(template) = &self.label else {
             let seed = hash.one(name.as_bytes());
             for point in 0..count {
@@ -84,7 +90,7 @@ impl PointRule for VirtualNodes {
         }
     }
 
-    fn label(&self, name: &str, point: u64) -> String {
+    fn label(&self, Server { name, .. }: &Server, point: u64) -> String {
         let Some(template) = &self.label else { return format!("point {point} of {name}") };
         let mut label = Vec::new();
         template.append(&[name, &point.to_string()], &mut label);

@@ -1,97 +1,82 @@
 //! Reads the servers of an `upstream` block in an nginx configuration.
 
+use indexmap::IndexMap;
+
+use super::syntax::{Directive, directives};
 use crate::error::{Error, Result};
 use crate::keys::Input;
 use crate::scheme::{ImpliedScheme, ServerFile};
-use crate::servers::ServerList;
+use crate::servers::{Server, ServerList};
 use crate::text;
 
 pub(super) const SCHEME_NAME: &str = "nginx";
 
-/// The words up to a `;`, `{` or `}`.
-struct Directive {
-    line: u64,
-    words: Vec<String>,
-    end: char,
+/// nginx gives up on the ring after this many points in a row of servers that are down.
+const MAX_DOWN_POINTS: i32 = 21;
+const NEGLIGIBLE_SHARE: f64 = 0.001;
+
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    /// The block is in `http` or in `stream`. A file that is meant to be included says neither.
+    context: &'a str,
+    /// The name is empty for a file of bare `server` lines.
+    name: &'a str,
+    directives: &'a [Directive],
 }
 
-/// Returns true if a line can only be nginx's, and not one of a plain list.
-pub(super) fn is_nginx_line(line: &str) -> bool {
-    let line = line.split('#').next().unwrap_or_default().trim();
-    let words: Vec<&str> = line.split_whitespace().collect();
-    line.ends_with('{')
-        || (words.contains(&"upstream") && line.contains('{'))
-        || (matches!(words[..], ["server", _, ..]) && line.ends_with(';'))
+impl Block<'_> {
+    fn qualified_name(&self) -> String {
+        format!("{}/{}", self.context, self.name)
+    }
 }
 
-/// Splits a configuration into directives, with nginx's rules for quotes, escapes and comments.
-fn directives(source: &str, input: &Input) -> Result<Vec<Directive>> {
-    let mut directives = Vec::new();
-    let mut words = Vec::new();
-    let mut word = String::new();
-    let mut line = 1;
-    let mut first_line = 1;
-    let mut quote = None;
-    let mut chars = source.chars().peekable();
-    while let Some(c) = chars.next() {
-        if words.is_empty() && word.is_empty() && quote.is_none() {
-            first_line = line;
-        }
-        line += u64::from(c == '\n');
-        match c {
-            '\\' => word.extend(chars.next().inspect(|&c| line += u64::from(c == '\n'))),
-            _ if quote == Some(c) => quote = None,
-            _ if quote.is_some() => word.push(c),
-            '"' | '\'' if word.is_empty() => quote = Some(c),
-            '#' if word.is_empty() => while chars.next_if(|&c| c != '\n').is_some() {},
-            // The braces of `${variable}` are part of a word.
-            '{' if word.ends_with('$') => word.push(c),
-            '}' if !word.is_empty() => word.push(c),
-            _ if c.is_whitespace() || matches!(c, ';' | '{' | '}') => {
-                if !word.is_empty() {
-                    words.push(std::mem::take(&mut word));
-                }
-                if !c.is_whitespace() {
-                    let words = std::mem::take(&mut words);
-                    directives.push(Directive { line: first_line, words, end: c });
-                }
+fn blocks<'a>(all: &'a [Directive], input: &Input) -> Result<Vec<Block<'a>>> {
+    let mut blocks = Vec::new();
+    let mut context = "";
+    for (index, Directive { line, words, end }) in all.iter().enumerate() {
+        match (&words[..], end) {
+            ([name], '{') if name == "http" || name == "stream" => context = name,
+            ([keyword, name], '{') if keyword == "upstream" => {
+                let rest = &all[index + 1..];
+                let length = rest.iter().position(|directive| directive.end != ';');
+                let Some(length) = length.filter(|&length| rest[length].end == '}') else {
+                    return Err(input.error_at(*line, "this `upstream` block is never closed"));
+                };
+                blocks.push(Block { context, name, directives: &rest[..=length] });
             }
-            _ => word.push(c),
+            _ => {}
         }
     }
-    if !words.is_empty() || !word.is_empty() {
-        return Err(input.error_at(first_line, "this never ends: a `;` or a quote is missing"));
-    }
-    Ok(directives)
+    Ok(blocks)
 }
 
-/// Finds the wanted block's name and directives. A file of `server` lines is one block.
-fn block<'a>(
+fn choose_block<'a>(
     all: &'a [Directive],
     wanted: Option<&str>,
     input: &Input,
-) -> Result<(&'a str, &'a [Directive])> {
-    let mut blocks = Vec::new();
-    for (index, Directive { line, words, end }) in all.iter().enumerate() {
-        if let ([keyword, name], '{') = (&words[..], end)
-            && keyword == "upstream"
-        {
-            let rest = &all[index + 1..];
-            match rest.iter().position(|directive| directive.end != ';') {
-                Some(length) if rest[length].end == '}' => {
-                    blocks.push((name.as_str(), &rest[..=length]));
-                }
-                _ => return Err(input.error_at(*line, "this `upstream` block is never closed")),
-            }
-        }
-    }
+    warnings: &mut Vec<String>,
+) -> Result<Block<'a>> {
     if wanted.is_none() && all.iter().all(|directive| directive.end == ';') {
-        return Ok(("", all));
+        return Ok(Block { context: "", name: "", directives: all });
     }
-    let names: Vec<&str> = blocks.iter().map(|block| block.0).collect();
-    blocks.retain(|(name, _)| wanted.is_none_or(|wanted| name.eq_ignore_ascii_case(wanted)));
+    let mut blocks = blocks(all, input)?;
+    let names: Vec<&str> = blocks.iter().map(|block| block.name).collect();
+    if let Some(wanted) = wanted {
+        blocks.retain(|block| {
+            block.name.eq_ignore_ascii_case(wanted)
+                || block.qualified_name().eq_ignore_ascii_case(wanted)
+        });
+    }
+    blocks.sort_by_key(|block| block.context);
     match (&blocks[..], wanted) {
         ([block], _) => Ok(*block),
+        ([http, stream], _) if http.name == stream.name && http.context != stream.context => {
+            let name = text::excerpt(http.name);
+            warnings.push(format!(
+                "{input} has a block `{name}` in both `http` and `stream`; the first is read, unless `upstream` is `stream/{name}`"
+            ));
+            Ok(*http)
+        }
         _ if names.is_empty() => Err(Error::input(format!("{input} has no `upstream` block"))
             .help("give the file that holds it; `include` is not followed")),
         ([], Some(wanted)) => Err(Error::unknown("upstream", wanted, &names)),
@@ -104,53 +89,155 @@ fn block<'a>(
     }
 }
 
-pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<ServerFile> {
-    let all = directives(source, input)?;
-    let (name, block) = block(&all, wanted, input)?;
-    let mut list = ServerList::default();
-    let mut warnings = Vec::new();
-    let mut is_consistent = false;
-    for Directive { line, words, end } in block {
+/// A server that has points on the ring.
+struct Peer {
+    server: Server,
+    is_down: bool,
+}
+
+/// What the directives of a block have said so far.
+struct Upstream<'a> {
+    input: &'a Input,
+    peers: IndexMap<String, Peer>,
+    has_hash: bool,
+    is_consistent: bool,
+    warnings: Vec<String>,
+}
+
+impl Upstream<'_> {
+    fn warn(&mut self, line: u64, message: &str) {
+        self.warnings.push(format!("{}:{line}: {message}", self.input));
+    }
+
+    fn read_directive(&mut self, Directive { line, words, end }: &Directive) -> Result<()> {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let mistake = |message: &str| input.error_at(*line, message);
+        let mistake = |message: &str| self.input.error_at(*line, message);
+        // A zone, a host or a key may itself be called `server`.
+        let own_words = if matches!(words[..], ["zone" | "server" | "hash", ..]) { 2 } else { 1 };
         match words[..] {
             [] => {}
-            _ if *end != ';' || words[1..].contains(&"server") => {
+            _ if *end != ';' || words.iter().skip(own_words).any(|&word| word == "server") => {
                 return Err(mistake("a `;` is missing"));
             }
-            ["server", address, ref options @ ..] => {
-                let mut weights =
-                    options.iter().filter_map(|option| option.strip_prefix("weight="));
-                if let Some(unknown) = options.iter().find(|option| !is_server_option(option)) {
-                    let unknown = text::excerpt(unknown);
-                    return Err(mistake(&format!("nginx has no server option `{unknown}`")));
-                }
-                match ["down", "backup"].into_iter().find(|state| options.contains(state)) {
-                    Some(state) => warnings.push(format!(
-                        "{input}:{line}: `{}` is marked `{state}`, so it takes no keys and is left out",
-                        text::excerpt(address)
-                    )),
-                    None => list.add(address, weights.next_back()).map_err(|why| mistake(&why))?,
-                }
-            }
+            ["server", address, ref options @ ..] => self.read_server(*line, address, options)?,
             ["server"] => return Err(mistake("the server has no address")),
-            ["hash", _, "consistent"] => is_consistent = true,
-            ["hash" | "ip_hash" | "least_conn" | "least_time" | "random", ..] => {
-                is_consistent = false;
+            ["hash", ..] => {
+                self.has_hash = true;
+                self.is_consistent = matches!(words[..], [_, _, "consistent"]);
             }
+            [
+                "ip_hash"
+                | "least_conn"
+                | "least_time"
+                | "random"
+                | "balancer_by_lua_block"
+                | "balancer_by_lua_file",
+                ..,
+            ] => {
+                self.is_consistent = false;
+            }
+            ["sticky", ..] => self.warn(
+                *line,
+                "`sticky` keeps a client on its server, so only its first request follows the hash",
+            ),
             ["include", ..] => {
                 return Err(mistake("`include` is not followed, and may hold servers")
                     .help("put that file's lines in its place"));
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn read_server(&mut self, line: u64, address: &str, options: &[&str]) -> Result<()> {
+        let input = self.input;
+        let name = text::excerpt(address);
+        if let Some(unknown) = options.iter().find(|option| !is_server_option(option)) {
+            return Err(input.error_at(
+                line,
+                format!("nginx has no server option `{}`", text::excerpt(unknown)),
+            ));
+        }
+        if options.iter().any(|option| option.starts_with("service=")) {
+            return Err(input
+                .error_at(line, "with `service=`, the servers and their weights come from DNS, which hashlab does not ask")
+                .help("write a `server` line for each SRV record"));
+        }
+        let weight = options.iter().filter_map(|option| option.strip_prefix("weight=")).next_back();
+        let server =
+            Server::parse(address, weight).map_err(|problem| input.error_at(line, problem))?;
+        if let Some(weight) =
+            weight.filter(|weight| !weight.bytes().all(|byte| byte.is_ascii_digit()))
+        {
+            let weight = text::excerpt(weight);
+            self.warn(line, &format!("nginx refuses `weight={weight}`: it takes only digits"));
+        }
+
+        let state = ["backup", "down", "drain"].into_iter().find(|state| options.contains(state));
+        if let Some(state) = state {
+            self.warn(
+                line,
+                &format!("`{name}` is marked `{state}`, so it takes no keys and is left out"),
+            );
+        }
+        if state == Some("backup") {
+            if self.has_hash {
+                self.warn(line, "nginx refuses `backup` after `hash`");
+            }
+            return Ok(());
+        }
+        let is_down = state.is_some();
+        // A second line gives the same chain of points again, and nginx drops the repeats.
+        let Some(earlier) = self.peers.get_mut(address) else {
+            self.peers.insert(address.into(), Peer { server, is_down });
+            return Ok(());
+        };
+        earlier.server.weight = earlier.server.weight.max(server.weight);
+        earlier.is_down &= is_down;
+        self.warn(line, &format!("`{name}` is listed again; on the ring its weights do not add up, and only the largest counts"));
+        Ok(())
+    }
+
+    /// A point belongs to a server that is down with that server's share of the weight.
+    fn round_robin_warning(&self) -> Option<String> {
+        let weight = |peer: &Peer| peer.server.weight;
+        let down: f64 = self.peers.values().filter(|peer| peer.is_down).map(weight).sum();
+        let share = (down / self.peers.values().map(weight).sum::<f64>()).powi(MAX_DOWN_POINTS);
+        (self.is_consistent && share > NEGLIGIBLE_SHARE).then(|| {
+            format!(
+                "so many servers are down that about {} of the keys meet {MAX_DOWN_POINTS} of their points in a row; \
+                 nginx sends those keys round robin, and hashlab to the next server that is up",
+                text::percent(share)
+            )
+        })
+    }
+}
+
+pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<ServerFile> {
+    let all = directives(source, input)?;
+    let mut upstream = Upstream {
+        input,
+        peers: IndexMap::new(),
+        has_hash: false,
+        is_consistent: false,
+        warnings: Vec::new(),
+    };
+    let block = choose_block(&all, wanted, input, &mut upstream.warnings)?;
+    for directive in block.directives {
+        upstream.read_directive(directive)?;
+    }
+    upstream.warnings.extend(upstream.round_robin_warning());
+
+    let mut list = ServerList::default();
+    for peer in upstream.peers.into_values().filter(|peer| !peer.is_down) {
+        list.push(peer.server).map_err(|problem| Error::input(format!("{input}: {problem}")))?;
     }
     if list.servers.is_empty() {
         return Err(Error::input(format!("the block in {input} has no server that takes keys")));
     }
-    Ok(ServerFile { servers: list.servers, scheme: implied_scheme(name, is_consistent), warnings })
+    let scheme = implied_scheme(block.name, upstream.is_consistent);
+    Ok(ServerFile { servers: list.servers, scheme, warnings: upstream.warnings })
 }
-
 /// `block_name` is empty for a file of bare `server` lines.
 fn implied_scheme(block_name: &str, is_consistent: bool) -> ImpliedScheme {
     if is_consistent {

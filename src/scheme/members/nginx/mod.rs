@@ -1,6 +1,7 @@
 //! nginx's `hash … consistent`, as in `ngx_http_upstream_hash_module.c`.
 
 mod config;
+mod syntax;
 
 use crate::error::Result;
 use crate::hash::Hash;
@@ -18,7 +19,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Hashed,
     has_replicas: false,
     config_format: Some(ConfigFormat {
-        recognises_line: config::is_nginx_line,
+        recognises_line: syntax::is_nginx_line,
         read: config::read,
     }),
     configure: |_| Box::new(RingScheme(RingLayout::new(CrcChain))),
@@ -38,7 +39,13 @@ impl PointRule for CrcChain {
         servers.iter().map(|server| POINTS_PER_WEIGHT * server.weight as u64).collect()
     }
 
-    fn digests(&self, name: &str, count: u64, _: Hash, visit: &mut dyn FnMut(u64)) {
+    fn digests(
+        &self,
+        Server { name, .. }: &Server,
+        count: u64,
+        _: Hash,
+        visit: &mut dyn FnMut(u64),
+    ) {
         let (host, port) = split_address(name);
         let mut address = crc32fast::Hasher::new();
         for part in [host, "\0", port] {
@@ -53,7 +60,7 @@ impl PointRule for CrcChain {
         }
     }
 
-    fn label(&self, name: &str, point: u64) -> String {
+    fn label(&self, Server { name, .. }: &Server, point: u64) -> String {
         format!("point {point} of {name}")
     }
 

@@ -1,0 +1,182 @@
+//! Notices keys that are probably not what the user's system sees, as a file is read.
+
+use std::collections::BTreeMap;
+
+use super::Input;
+use super::columns::{is_footer, is_rule};
+use crate::text;
+
+/// A spreadsheet keeps this many digits of a number.
+const SPREADSHEET_DIGITS: usize = 15;
+/// By chance, this many digits would all be zeros one time in a million.
+const MIN_ZEROS_AS_EVIDENCE: usize = 6;
+
+/// Something about a line that may mean that it is misread.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Suspicion {
+    Scientific,
+    RoundedDigits,
+    WholeFloat,
+    Padded,
+    NotUtf8,
+    Nul,
+    Decoration,
+    Quoted,
+    TextAfterQuote,
+    RowsInCell,
+    RepeatedHeader,
+    EmptyCell,
+}
+
+impl Suspicion {
+    /// Completes a sentence whose subject is the first example.
+    fn explain(self) -> &'static str {
+        match self {
+            Self::Scientific => {
+                "looks like an id that a spreadsheet has rounded, which merges different ids; export the column as text"
+            }
+            Self::RoundedDigits => {
+                "looks like an id that a spreadsheet has rounded to 15 digits, which merges different ids; export the column as text"
+            }
+            Self::WholeFloat => {
+                "looks like a whole number that was exported as a decimal, and the `.0` is hashed too"
+            }
+            Self::Padded => "starts or ends in spaces, which are kept as part of the key",
+            Self::NotUtf8 => {
+                "is not UTF-8, and may be Windows-1252 or Latin-1; it is hashed as the bytes that it has"
+            }
+            Self::Nul => {
+                "holds a NUL byte, which does not end a key; if it should, pipe the file through `tr '\\0' '\\n'`"
+            }
+            Self::Decoration => {
+                "looks like a part of a table from a database shell, and is taken as a key; name a column to read it as a table"
+            }
+            Self::Quoted => {
+                "is in quotes, which are kept as part of the key; name a column to read the file as a CSV"
+            }
+            Self::TextAfterQuote => "goes on after a closing quote, and its quotes are dropped",
+            Self::RowsInCell => {
+                "is one quoted cell that seems to hold whole rows, which are not read; is a quote left open?"
+            }
+            Self::RepeatedHeader => "repeats the header, and is left out",
+            Self::EmptyCell => "has no key in its column, and is left out",
+        }
+    }
+}
+
+struct Sighting {
+    line: u64,
+    example: String,
+    count: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Audit {
+    sightings: BTreeMap<Suspicion, Sighting>,
+    keys: u64,
+    long_numbers: LongNumbers,
+}
+
+/// What the numbers of over 15 digits have shown so far.
+#[derive(Default)]
+struct LongNumbers {
+    /// The zeros that stand after a 15th digit which is not a zero.
+    zeros_after_precision: usize,
+    has_exact_one: bool,
+}
+
+impl Audit {
+    #[cold]
+    pub fn note(&mut self, suspicion: Suspicion, line: u64, example: &[u8]) {
+        let first =
+            || Sighting { line, example: text::fit(&text::from_bytes(example), 40), count: 0 };
+        self.sightings.entry(suspicion).or_insert_with(first).count += 1;
+    }
+
+    /// Looks at a key that is text, and not empty. `is_whole_line` is false for a cell.
+    #[inline]
+    pub fn check_key(&mut self, line: u64, key: &[u8], is_whole_line: bool) {
+        self.keys += 1;
+        let first = key[0];
+        let last = key[key.len() - 1];
+        if first.is_ascii_digit() && last.is_ascii_digit() {
+            self.check_number(line, key);
+        }
+        let is_usual = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'/';
+        if !is_usual(first) || !is_usual(last) {
+            self.check_ends(line, key, is_whole_line);
+        }
+        // One pass with no branch finds both a byte that is not ASCII and a NUL.
+        if key.iter().fold(0, |all, &byte| all | byte | byte.wrapping_sub(1)) >= 0x80 {
+            if key.contains(&0) {
+                self.note(Suspicion::Nul, line, key);
+            } else if str::from_utf8(key).is_err() {
+                self.note(Suspicion::NotUtf8, line, key);
+            }
+        }
+    }
+
+    fn check_number(&mut self, line: u64, key: &[u8]) {
+        let are_digits = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_digit);
+        match key {
+            [_, b'.' | b',', fraction @ .., b'E' | b'e', b'+', _, _] if are_digits(fraction) => {
+                self.note(Suspicion::Scientific, line, key);
+            }
+            [_, b'E' | b'e', b'+', _, _] => self.note(Suspicion::Scientific, line, key),
+            [whole @ .., b'.', b'0'] if are_digits(whole) => {
+                self.note(Suspicion::WholeFloat, line, key)
+            }
+            _ if key.len() > SPREADSHEET_DIGITS
+                && !self.long_numbers.has_exact_one
+                && are_digits(key) =>
+            {
+                let (kept, lost) = key.split_at(SPREADSHEET_DIGITS);
+                self.long_numbers.has_exact_one = lost.iter().any(|&digit| digit != b'0');
+                // A time in nanoseconds from a coarser clock has zeros too, but they start sooner.
+                if !kept.ends_with(b"0") {
+                    self.long_numbers.zeros_after_precision += lost.len();
+                }
+                self.note(Suspicion::RoundedDigits, line, key);
+            }
+            _ => {}
+        }
+    }
+
+    fn check_ends(&mut self, line: u64, key: &[u8], is_whole_line: bool) {
+        if is_whole_line && (is_rule(key) || is_footer(key)) {
+            self.note(Suspicion::Decoration, line, key);
+        } else if matches!(key, [b' ' | b'\t', ..] | [.., b' ' | b'\t']) {
+            self.note(Suspicion::Padded, line, key);
+        } else if is_whole_line && matches!(key, [b'"', .., b'"']) {
+            self.note(Suspicion::Quoted, line, key);
+        }
+    }
+
+    /// Some forms are ordinary among other keys, as the version `2.0` is, and telling only if all have them.
+    fn is_borne_out(&self, suspicion: Suspicion, count: u64) -> bool {
+        match suspicion {
+            // A file's first line may be a heading.
+            Suspicion::WholeFloat | Suspicion::Quoted => count + 1 >= self.keys.max(3),
+            Suspicion::RoundedDigits => {
+                !self.long_numbers.has_exact_one
+                    && self.long_numbers.zeros_after_precision >= MIN_ZEROS_AS_EVIDENCE
+            }
+            _ => true,
+        }
+    }
+
+    pub fn warnings(&self, input: &Input) -> Vec<String> {
+        let borne_out = self
+            .sightings
+            .iter()
+            .filter(|(suspicion, sighting)| self.is_borne_out(**suspicion, sighting.count));
+        let word = |(suspicion, Sighting { line, example, count }): (&Suspicion, &Sighting)| {
+            let others = match count - 1 {
+                0 => String::new(),
+                more => format!(" (and {} like it)", text::counted(more, "more line")),
+            };
+            format!("{input}:{line}: `{example}`{others} {}", suspicion.explain())
+        };
+        borne_out.map(word).collect()
+    }
+}

@@ -1,0 +1,12 @@
+//! Keys and their loads from the columns of a CSV, or of a table pasted from a database shell.
+
+mod drawn;
+mod header;
+mod quotes;
+mod rows;
+
+pub(crate) use drawn::is_footer;
+pub(super) use drawn::is_rule;
+pub(super) use header::likely_header;
+pub(crate) use header::{SEPARATORS, cells};
+pub(super) use rows::for_each_row;

@@ -1,0 +1,58 @@
+//! Finds the misplaced quotes that a CSV reader passes over in silence.
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum QuoteFault {
+    /// A cell starts with a quote that has no proper end, so it has taken in the lines after it.
+    LeftOpen,
+    /// The cell in this column goes on after its closing quote, and the reader drops the quotes.
+    TextAfterQuote { column: usize },
+}
+
+/// Lists the faults of one row, as the file has it.
+pub(super) fn faults(mut row: &[u8], separator: u8) -> Vec<QuoteFault> {
+    let mut faults = Vec::new();
+    for column in 0.. {
+        if let Some(quoted) = row.strip_prefix(b"\"") {
+            let Some(length) = quoted_length(quoted) else { return vec![QuoteFault::LeftOpen] };
+            row = &quoted[length + 1..];
+            let after = row.split(|&byte| byte == separator).next().unwrap_or_default();
+            if !after.trim_ascii().is_empty() {
+                if memchr::memchr2(b'\n', b'\r', &quoted[..length]).is_some() {
+                    return vec![QuoteFault::LeftOpen];
+                }
+                faults.push(QuoteFault::TextAfterQuote { column });
+            }
+        }
+        let Some(end) = memchr::memchr(separator, row) else { break };
+        row = &row[end + 1..];
+    }
+    faults
+}
+
+/// The number of bytes before the closing quote. Two quotes in a row stand for one, and close nothing.
+fn quoted_length(text: &[u8]) -> Option<usize> {
+    let mut quotes = memchr::memchr_iter(b'"', text);
+    loop {
+        let quote = quotes.next()?;
+        if text.get(quote + 1) != Some(&b'"') {
+            return Some(quote);
+        }
+        quotes.next();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_quote_that_starts_a_cell_must_end_it() {
+        for sound in ["a,\"b,\"\"c\"\"\",\"\"\n", "5\" disk,\"two\nlines\" \r\n"] {
+            assert_eq!(faults(sound.as_bytes(), b','), [], "{sound}");
+        }
+        for open in ["a,\"b\nc,d\n", "a,\"b\nc,\"d\"\n", "\"a\"\"\n"] {
+            assert_eq!(faults(open.as_bytes(), b','), [QuoteFault::LeftOpen], "{open}");
+        }
+        assert_eq!(faults(b"a,\"Best\" of,c", b','), [QuoteFault::TextAfterQuote { column: 1 }]);
+    }
+}

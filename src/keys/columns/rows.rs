@@ -1,0 +1,213 @@
+//! Reads the rows under a header, and checks that each is what it seems to be.
+
+use std::io::{self, Read};
+
+use csv::ByteRecord;
+
+use super::drawn::{is_footer, is_rule};
+use super::header::{Header, reader_builder};
+use super::quotes::{self, QuoteFault};
+use crate::error::{Error, Result};
+use crate::keys::audit::{Audit, Suspicion};
+use crate::keys::{Input, MAX_LINE_BYTES};
+use crate::text;
+
+/// Keeps the bytes that the CSV reader takes, because the reader does not say where quotes stood.
+struct Recorder<R> {
+    source: R,
+    bytes: Vec<u8>,
+    /// The position in the source of the first of `bytes`.
+    start: u64,
+    /// The position at which the row that is being read starts.
+    row_start: u64,
+    /// True once a row has run past the limit, as an open quote makes it do. The source then ends.
+    has_overrun: bool,
+}
+
+impl<R: Read> Read for Recorder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.drain(..(self.row_start - self.start) as usize);
+        self.start = self.row_start;
+        self.has_overrun = self.bytes.len() as u64 > MAX_LINE_BYTES;
+        let count = if self.has_overrun { 0 } else { self.source.read(buffer)? };
+        self.bytes.extend_from_slice(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+impl<R> Recorder<R> {
+    /// Gives the bytes of the row that ends at `end`, and starts the next row there.
+    fn take_row(&mut self, end: u64) -> &[u8] {
+        let start = std::mem::replace(&mut self.row_start, end);
+        &self.bytes[(start - self.start) as usize..(end - self.start) as usize]
+    }
+}
+
+/// Counts lines, which may end in LF, CR or CRLF.
+#[derive(Default)]
+struct LineCounter {
+    lines: u64,
+    is_after_return: bool,
+}
+
+impl LineCounter {
+    /// Passes a row. Returns the number of its first line, and the row without blank lines before it.
+    fn pass_row<'a>(&mut self, row: &'a [u8]) -> (u64, &'a [u8]) {
+        let (blank, row) =
+            row.split_at(row.iter().take_while(|byte| b"\r\n".contains(byte)).count());
+        self.pass(blank);
+        let first_line = self.lines + 1;
+        self.pass(row);
+        (first_line, row)
+    }
+
+    fn pass(&mut self, bytes: &[u8]) {
+        for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            let is_after_return =
+                end.checked_sub(1).map_or(self.is_after_return, |before| bytes[before] == b'\r');
+            self.lines += u64::from(!(is_after_return && bytes[end] == b'\n'));
+        }
+        self.is_after_return = bytes.last().map_or(self.is_after_return, |&last| last == b'\r');
+    }
+}
+
+/// A table's header, and the columns that are wanted of it.
+struct Table<'a> {
+    input: &'a Input,
+    header: Header,
+    key: usize,
+    others: [Option<usize>; 2],
+}
+
+impl Table<'_> {
+    fn open_quote(&self, line: u64) -> Error {
+        self.input
+            .error_at(line, "a quote is left open, so its cell would take in the rows below")
+            .help(
+                "close the quote, or put the whole cell in quotes and double each quote inside it",
+            )
+    }
+
+    fn has_quoting(&self) -> bool {
+        !(self.header.is_drawn && self.header.separator == b'|')
+    }
+
+    fn check_quotes(
+        &self,
+        line: u64,
+        written: &[u8],
+        row: &ByteRecord,
+        audit: &mut Audit,
+    ) -> Result<()> {
+        for fault in quotes::faults(written, self.header.separator) {
+            match fault {
+                QuoteFault::LeftOpen => return Err(self.open_quote(line)),
+                QuoteFault::TextAfterQuote { column } if column == self.key => {
+                    audit.note(Suspicion::TextAfterQuote, line, &row[column]);
+                }
+                QuoteFault::TextAfterQuote { .. } => {}
+            }
+        }
+        // Two stray quotes in one column make a sound cell, but one that holds whole rows.
+        let separators_in_row = self.header.names.len() - 1;
+        for (column, cell) in row.iter().enumerate().filter(|_| separators_in_row > 0) {
+            let breaks = memchr::memchr_iter(b'\n', cell).count();
+            if breaks > 0
+                && memchr::memchr_iter(self.header.separator, cell).count()
+                    == breaks * separators_in_row
+            {
+                if column == self.key {
+                    return Err(self.open_quote(line));
+                }
+                audit.note(Suspicion::RowsInCell, line, cell);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_width(&self, line: u64, row: &ByteRecord) -> Result<()> {
+        let columns = self.header.names.len();
+        let last_wanted = self.others.into_iter().flatten().fold(self.key, usize::max);
+        if row.len() > last_wanted && row.iter().skip(columns).all(<[u8]>::is_empty) {
+            return Ok(());
+        }
+        let message = format!(
+            "the row has {}, and the header has {columns}",
+            text::counted(row.len() as u64, "cell")
+        );
+        Err(self.input.error_at(line, message).help("quote any cell that holds the separator"))
+    }
+
+    fn is_header_again(&self, row: &ByteRecord) -> bool {
+        // Each of several files that were joined may have brought its BOM along.
+        let cells = row
+            .iter()
+            .map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell).trim_ascii());
+        cells.eq(self.header.names.iter().map(String::as_bytes))
+    }
+
+    fn cell<'r>(&self, row: &'r ByteRecord, column: usize) -> &'r [u8] {
+        if self.header.is_drawn { row[column].trim_ascii() } else { &row[column] }
+    }
+}
+
+/// Calls `visit` with each row's line number, key, and cells in the `others` columns.
+pub(crate) fn for_each_row(
+    input: &Input,
+    key: &str,
+    others: [Option<&str>; 2],
+    audit: &mut Audit,
+    mut visit: impl FnMut(&mut Audit, u64, &[u8], [Option<&[u8]>; 2]) -> Result<()>,
+) -> Result<()> {
+    let mut source = input.open()?;
+    let mut head = Vec::new();
+    (&mut source)
+        .take(Input::HEAD_BYTES)
+        .read_to_end(&mut head)
+        .map_err(|cause| input.unreadable(cause))?;
+    let header = Header::find(input, &head, key)?;
+    let column = |name| header.column(input, &head, name);
+    let key = column(key)?;
+    let others = [others[0].map(column).transpose()?, others[1].map(column).transpose()?];
+    let table = Table { input, header, key, others };
+    let Header { separator, ref span, is_drawn, .. } = table.header;
+
+    let mut lines = LineCounter::default();
+    lines.pass(&head[..span.start]);
+    let (line, written) = lines.pass_row(&head[span.clone()]);
+    if quotes::faults(written, separator).contains(&QuoteFault::LeftOpen) {
+        return Err(table.open_quote(line));
+    }
+    let source = head[span.end..].chain(source);
+    let recorder =
+        Recorder { source, bytes: Vec::new(), start: 0, row_start: 0, has_overrun: false };
+    let mut rows = reader_builder(separator).quoting(table.has_quoting()).from_reader(recorder);
+    let mut row = ByteRecord::new();
+    while rows.read_byte_record(&mut row).map_err(|cause| input.unreadable(cause))? {
+        let end = rows.position().byte();
+        let has_overrun = rows.get_ref().has_overrun;
+        let (line, written) = lines.pass_row(rows.get_mut().take_row(end));
+        if has_overrun {
+            let message = format!("the row is longer than {}", text::bytes(MAX_LINE_BYTES));
+            return Err(input.error_at(line, message).help("is a quote left open?"));
+        }
+        if table.has_quoting() && memchr::memchr(b'"', written).is_some() {
+            table.check_quotes(line, written, &row, audit)?;
+        }
+        let is_blank = row.iter().all(|cell| cell.trim_ascii().is_empty());
+        if is_blank || (is_drawn && (is_rule(written) || is_footer(written))) {
+            continue;
+        }
+        if table.is_header_again(&row) {
+            audit.note(Suspicion::RepeatedHeader, line, written.trim_ascii());
+            continue;
+        }
+        table.check_width(line, &row)?;
+        let key = table.cell(&row, key);
+        if key.is_empty() {
+            audit.note(Suspicion::EmptyCell, line, written.trim_ascii());
+        }
+        visit(audit, line, key, others.map(|other| Some(table.cell(&row, other?))))?;
+    }
+    Ok(())
+}

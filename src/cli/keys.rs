@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::args::ParamArgs;
 use super::console;
 use crate::error::{Error, Result};
+use crate::experiment::common::hash_params;
 use crate::experiment::{Context, Control, Listing, Router};
 use crate::hash::Hash;
 use crate::scenario::{Case, Scenario, choose};
@@ -25,7 +26,9 @@ pub(super) fn print_digests(text: &str, params: &ParamArgs) -> Result<()> {
     let mut scenario = Scenario::blank(Listing::schema());
     scenario.set_literal("keys.file", "-")?;
     let digits = hash.width as usize / 4;
-    let listing = listing(scenario, params, Listing::as_written)?;
+    let (listing, hash) = listing(scenario, params, |case, context| {
+        Ok((Listing::as_written(case, context)?, hash_params::seeded(hash, case)))
+    })?;
     console::warn(&listing.warnings()?);
     print_lines(|out| {
         listing.for_each_key(|key| out.line(|out| write!(out, "{:0digits$x}", hash.one(key))))
@@ -55,7 +58,7 @@ pub(super) fn print_routes(params: &ParamArgs) -> Result<()> {
 fn listing<T>(
     scenario: Scenario,
     params: &ParamArgs,
-    list: fn(&mut Case, &Context<'_>) -> Result<T>,
+    list: impl FnOnce(&mut Case, &Context<'_>) -> Result<T>,
 ) -> Result<T> {
     list(&mut only_case(scenario, params)?, &params.lab().context(&Control::default()))
 }

@@ -11,8 +11,8 @@ use crate::interrupt;
 
 const TICK: Duration = Duration::from_millis(100);
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
-/// How long cancelled work may take to tidy up. A read of a silent pipe would never end.
-const CLEANUP_TIMEOUT: Duration = Duration::from_millis(500);
+/// How long cancelled work may take to say how it ended. A read of a silent pipe would never end.
+const ENDING_TIMEOUT: Duration = Duration::from_millis(500);
 const STEPS: u64 = 1000;
 
 /// Does `work` on another thread, and shows how far it is until it ends or a signal comes.
@@ -28,11 +28,11 @@ pub(super) fn follow<T: Send + 'static>(
     let mut logged = Instant::now();
     loop {
         if let Err(interrupted) = interrupt::check() {
-            job.monitor.cancel();
+            job.cancel_and_clean_up();
             let is_system_error = |error: &Error| error.kind() == ErrorKind::System;
             // If the work could not clean up, that error matters more than the interruption.
             return Err(job
-                .wait(CLEANUP_TIMEOUT)
+                .wait(ENDING_TIMEOUT)
                 .and_then(Result::err)
                 .filter(is_system_error)
                 .unwrap_or(interrupted));

@@ -48,6 +48,9 @@ fn page() -> String {
                     format!(". *Summary*, when `{param}` changes")
                 }
                 Some(BaselineRule::OverTheory) => ". *Summary*, as a multiple of its theory".into(),
+                Some(BaselineRule::RareEvents) => ". *Summary*, if it more than doubles".into(),
+                Some(BaselineRule::HotSpot) => ". *Summary*, if it rises by over a quarter".into(),
+                Some(BaselineRule::Cost) => ". A *cost*".into(),
                 Some(BaselineRule::Time) | None => String::new(),
             };
             page += &format!("|`{}`|{}|{}{mark}|\n", metric.name, metric.unit, metric.help);

@@ -39,7 +39,7 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     }
     interrupt::catch()?;
     // Every mistake is found before the first scenario takes any time.
-    let lab = args.lab();
+    let lab = args.lab().predicting(args.predict);
     let predict = args.predict;
     let shard = args.shard;
     let plans = progress::follow("hashlab", move |monitor| {
@@ -53,7 +53,8 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
             }
             Ok(plan)
         };
-        scenarios.iter().map(plan).collect::<Result<Vec<_>>>()
+        let plans = scenarios.iter().map(plan).collect::<Result<Vec<_>>>()?;
+        Plan::check_records_fit(&plans, &lab).map(|()| plans)
     })?;
     let time =
         plans.iter().map(Plan::estimated_time).fold(Duration::ZERO, Duration::saturating_add);

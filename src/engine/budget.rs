@@ -2,10 +2,16 @@
 
 use super::{Lab, Plan};
 use crate::error::{Error, Result};
+use crate::experiment::common::PROGRAM_MEMORY;
 use crate::experiment::common::params::SCALE;
 use crate::experiment::{Context, Control, Prepared};
 use crate::scenario::{Case, Value};
 use crate::text;
+
+/// A row takes about this much, with its copies in the record, its figures and its stored form.
+const BYTES_PER_ROW: u64 = 1200;
+/// The program's own memory allows for this many rows.
+const USUAL_ROWS: u64 = 2500;
 
 fn memory_needed(lab: &Lab, study: &dyn Prepared) -> u64 {
     study.cost(lab.thread_count()).memory.saturating_add(study.common().memory())
@@ -19,6 +25,34 @@ pub(super) fn trials_at_once(lab: &Lab, study: &dyn Prepared) -> u64 {
 }
 
 impl Plan {
+    /// The bytes that the record takes, beyond what the program's own memory allows for.
+    pub(super) fn record_memory(&self) -> u64 {
+        let cases = self.cases.iter().filter(|case| case.trials.count() > 0);
+        let rows: u64 = cases.map(|case| case.predicted_rows as u64).sum();
+        rows.saturating_sub(USUAL_ROWS) * BYTES_PER_ROW
+    }
+
+    /// Returns true if the record and the largest case do not fit the budget together.
+    pub(super) fn is_crowded_by_record(&self) -> bool {
+        let free = self.lab.memory.saturating_sub(self.record_memory());
+        self.record_memory() > 0
+            && self.cases.iter().any(|case| memory_needed(&self.lab, &*case.study) > free)
+    }
+
+    /// Fails if the records of these plans, which are all kept until the last has run, do not fit.
+    pub fn check_records_fit(plans: &[Self], lab: &Lab) -> Result<()> {
+        let records: u64 = plans.iter().map(Self::record_memory).sum();
+        if records == 0 || records + PROGRAM_MEMORY <= lab.memory {
+            return Ok(());
+        }
+        let cases = text::counted(plans.iter().map(|plan| plan.cases.len() as u64).sum(), "case");
+        let [needed, budget] = [records + PROGRAM_MEMORY, lab.memory].map(text::bytes);
+        Err(Error::input(format!(
+            "the results of {cases} need {needed}, and the memory budget is {budget}"
+        ))
+        .help("raise --memory, or run fewer cases, buckets or servers at a time"))
+    }
+
     /// Fails if any case needs more memory than the budget.
     pub fn check_budget(&self) -> Result<()> {
         let lab = &self.lab;
@@ -43,7 +77,8 @@ impl Plan {
         } else {
             "no `scale` fits, so make the structure itself smaller".into()
         };
-        let [needed, budget] = [needed, lab.memory].map(text::bytes);
+        let [needed, budget] = [needed, lab.memory]
+            .map(|bytes| text::bytes(bytes.saturating_add(self.reserved_for_record)));
         Err(Error::input(format!("{subject} needs {needed}, and the memory budget is {budget}"))
             .help(format!("{fix}; or raise --memory, or use --predict for theory alone")))
     }

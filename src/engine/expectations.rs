@@ -54,7 +54,7 @@ pub(super) fn apply(expects: &[&Expect], rows: &mut Vec<Row>, is_prediction: boo
             row.verdict = Verdict::Xfail;
             has_failed = true;
         }
-        if !has_failed && could_fail && !selected.is_empty() {
+        if !has_failed && could_fail && !selected.is_empty() && !expect.is_optional {
             unmet.push(expect);
         }
     }

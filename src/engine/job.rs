@@ -36,9 +36,16 @@ impl<T: Send + 'static> Job<T> {
     }
 }
 
-impl<T> Drop for Job<T> {
-    fn drop(&mut self) {
+impl<T> Job<T> {
+    /// Cancels the work, and waits for as long as it cleans up on a real server.
+    pub fn cancel_and_clean_up(&self) {
         self.monitor.cancel();
         drop(self.monitor.control.cleanup_guard());
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.cancel_and_clean_up();
     }
 }

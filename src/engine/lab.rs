@@ -16,6 +16,7 @@ pub struct Lab {
     pub(super) key_files: Arc<KeyFiles>,
     pub(super) server_files: Arc<ServerFiles>,
     pub(super) server_urls: ServerUrls,
+    pub(super) is_for_prediction: bool,
 }
 
 impl Default for Lab {
@@ -27,6 +28,7 @@ impl Default for Lab {
             key_files: Arc::default(),
             server_files: Arc::default(),
             server_urls: ServerUrls::default(),
+            is_for_prediction: false,
         }
     }
 }
@@ -48,6 +50,11 @@ impl Lab {
         Self { server_urls, ..self }
     }
 
+    /// Says whether the plans that are made with this lab will only predict.
+    pub(crate) fn predicting(&self, is_for_prediction: bool) -> Self {
+        Self { is_for_prediction, ..self.clone() }
+    }
+
     /// Holds work that is done outside a run to this lab's threads, for the rest of the process.
     pub(crate) fn limit_global_threads(&self) {
         // This fails only if the pool exists already, or cannot be made. Using it will then tell.
@@ -66,6 +73,8 @@ impl Lab {
             threads: self.thread_count(),
             server_urls: &self.server_urls,
             control,
+            is_prediction: self.is_for_prediction,
+            stand_in: None,
         }
     }
 }

@@ -7,6 +7,7 @@ mod budget;
 #[cfg(test)]
 mod calibration;
 pub(crate) mod catalog;
+mod diagnosis;
 mod expectations;
 mod figures;
 mod job;

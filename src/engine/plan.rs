@@ -26,12 +26,16 @@ pub(crate) struct Plan {
     /// The number of rows that share the false-alarm budget, counted before anything is measured.
     pub(super) gated_rows: u64,
     pub(super) shard: Option<Shard>,
+    /// The bytes that have been taken out of the lab's budget, to hold the record.
+    pub(super) reserved_for_record: u64,
     /// Finished work is kept here, so that it outlasts an interruption.
     pub(super) progress: Mutex<Progress>,
 }
 
 pub(super) struct PlannedCase {
     pub study: Box<dyn Prepared>,
+    /// The case as the scenario has it, without the values that the experiment worked out.
+    pub as_written: Case,
     pub predicted_rows: usize,
     /// The trials to run, which are all of them unless the run is a shard.
     pub trials: Trials,
@@ -59,18 +63,32 @@ impl PlannedCase {
 impl Plan {
     /// Reads the scenario's files, and finds any mistake before the work starts.
     pub fn new(lab: &Lab, scenario: &Scenario, monitor: &Monitor) -> Result<Self> {
-        let lab = Lab { server_files: Arc::default(), ..lab.clone() };
+        let plan =
+            Self::within(Lab { server_files: Arc::default(), ..lab.clone() }, scenario, monitor)?;
+        if !plan.is_crowded_by_record() {
+            return Ok(plan);
+        }
+        Self::check_records_fit(std::slice::from_ref(&plan), lab)?;
+        // Some cases can work in less memory, so they are planned again in what the record leaves.
+        let reserved_for_record = plan.record_memory();
+        let lab = plan.lab.clone().memory(lab.memory - reserved_for_record);
+        drop(plan);
+        Ok(Self { reserved_for_record, ..Self::within(lab, scenario, monitor)? })
+    }
+
+    fn within(lab: Lab, scenario: &Scenario, monitor: &Monitor) -> Result<Self> {
         let context = lab.context(&monitor.control);
         let prepare = experiment::for_scenario(scenario).prepare;
-        let mut cases = scenario.cases()?;
+        let written_cases = scenario.cases()?;
+        let mut cases = written_cases.clone();
         let studies: Vec<_> =
             cases.iter_mut().map(|case| prepare(case, &context)).collect::<Result<_>>()?;
 
         let mut planned = Vec::new();
-        let mut warnings = IndexSet::new();
+        let mut warnings: IndexSet<String> = scenario.override_warnings().into_iter().collect();
         let mut gated_rows = 0;
         let mut is_matched = vec![false; scenario.expects.len()];
-        for (case, study) in cases.iter().zip(studies) {
+        for ((case, study), as_written) in cases.iter().zip(studies).zip(written_cases) {
             monitor.control.check()?;
             warnings.extend(study.common().warnings.iter().cloned());
             // A prediction has the same metrics as the run will have.
@@ -81,7 +99,12 @@ impl Plan {
                     && prediction.rows.iter().any(|row| expectations::selects(expect, row));
             }
             let trials = Trials::all(study.common().trials);
-            planned.push(PlannedCase { study, predicted_rows: prediction.rows.len(), trials });
+            planned.push(PlannedCase {
+                study,
+                as_written,
+                predicted_rows: prediction.rows.len(),
+                trials,
+            });
         }
 
         let mut expects = Vec::new();
@@ -98,6 +121,7 @@ impl Plan {
             cases: planned,
             gated_rows,
             shard: None,
+            reserved_for_record: 0,
             progress: Mutex::default(),
         })
     }

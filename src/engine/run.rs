@@ -2,6 +2,7 @@
 
 use std::sync::{MutexGuard, PoisonError};
 
+use super::diagnosis::Rerun;
 use super::outline::{self, Stage};
 use super::plan::Progress;
 use super::{Monitor, Plan, budget, shard};
@@ -90,7 +91,15 @@ impl Plan {
     fn run_case(&self, index: usize, runner: &Runner<'_>) -> Result<()> {
         let case = &self.cases[index];
         if case.trials.count() == case.study.common().trials {
-            let report = case.study.run(runner)?;
+            let rerun = Rerun {
+                lab: &self.lab,
+                experiment: self.outline.experiment,
+                case: &case.as_written,
+                control: runner.control,
+                alpha: runner.alpha,
+            };
+            let report =
+                case.study.run(runner, &|report, common| rerun.diagnose(report, common))?;
             let mut progress = self.progress();
             progress.stages[index] = Stage::Measured(report);
             progress.samples.push(Vec::new());

@@ -99,6 +99,7 @@ impl TryFrom<wire::Report> for Report {
             // A shard's warnings are in its record.
             warnings: Vec::new(),
             gated: stored.gated,
+            metrics_without_keys: Vec::new(),
         })
     }
 }

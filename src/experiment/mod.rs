@@ -10,6 +10,7 @@ mod resize;
 mod ring;
 mod uniformity;
 
+pub(crate) use bloom::review_filter;
 pub(crate) use common::{
     Context, Control, Experiment, KeyFiles, Listing, Prepared, Report, Runner, ServerFiles,
     Throttle,

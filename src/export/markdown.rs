@@ -8,18 +8,37 @@ use crate::text;
 
 const NOTE_WIDTH: usize = 80;
 
+/// A comment on a pull request has room for 65,536 characters.
+const MAX_BYTES: usize = 64_000;
+const MAX_LINES_IN_TABLE: usize = 100;
+
 pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
+    let mut page = Vec::new();
+    write_whole(records, &mut page)?;
+    if page.len() > MAX_BYTES {
+        page.truncate(memchr::memrchr(b'\n', &page[..MAX_BYTES]).map_or(0, |end| end + 1));
+        writeln!(
+            page,
+            "\nThe report is cut here, to fit a comment. The CSV and the HTML have all of it."
+        )?;
+    }
+    out.write_all(&page)
+}
+
+fn write_whole(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
     if let [record] = records {
         return write_record(record, out);
     }
     writeln!(out, "## hashlab\n")?;
     write_grid(&Grid::for_runs(records), out)?;
-    // A comment has room for about 65,000 characters.
+
     let has_news = |record: &&Record| {
         let has_changed = record.rows.iter().any(|row| row.change.is_some());
         !record.passed() || !record.complete || has_changed || !record.warnings.is_empty()
     };
-    records.iter().filter(has_news).try_for_each(|record| write_record(record, out))
+    let mut with_news: Vec<&Record> = records.iter().filter(has_news).collect();
+    with_news.sort_by_key(|record| record.passed());
+    with_news.into_iter().try_for_each(|record| write_record(record, out))
 }
 
 pub(super) fn write_sheet(sheet: &Sheet, grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
@@ -61,7 +80,13 @@ fn write_grid(grid: &Grid, out: &mut dyn Write) -> io::Result<()> {
     let rule =
         (0..grid.headings.len()).map(|column| if grid.is_number(column) { "--:" } else { "---" });
     writeln!(out, "| {} |\n| {} |", line(&grid.headings), rule.collect::<Vec<_>>().join(" | "))?;
-    grid.lines.iter().try_for_each(|cells| writeln!(out, "| {} |", line(cells)))?;
+    grid.lines
+        .iter()
+        .take(MAX_LINES_IN_TABLE)
+        .try_for_each(|cells| writeln!(out, "| {} |", line(cells)))?;
+    if let Some(hidden @ 1..) = grid.lines.len().checked_sub(MAX_LINES_IN_TABLE) {
+        writeln!(out, "\nThe CSV and the HTML have {}.", text::counted(hidden as u64, "more row"))?;
+    }
     writeln!(out)
 }
 

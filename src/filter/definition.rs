@@ -28,8 +28,27 @@ pub(crate) struct FilterSpec {
     pub is_worth_resizing: bool,
     /// A sentence that `plan bloom` adds, if the filter's numbers need one.
     pub caveat: Option<&'static str>,
+    /// Says what the program would make of a filter of this size.
+    pub review: fn(&SizeRequest, Dimensions) -> Review,
     /// Reads the filter's parameters from a case.
     pub configure: fn(&Case) -> Sizer,
+}
+
+/// Whether a program builds the filter that has been sized.
+pub(crate) enum Review {
+    Sound,
+    /// The program refuses it, as `limit` says. The keys would have to be split among `filters`.
+    TooLarge {
+        limit: String,
+        filters: u64,
+    },
+    /// The program never builds one so large, but one for each group of about this many keys.
+    BuiltInGroups {
+        keys_per_filter: u64,
+        reason: &'static str,
+    },
+    /// The program's filter would differ from this one, as this warning says.
+    Differs(String),
 }
 
 /// Sizes a filter as its program would, rounding and all.

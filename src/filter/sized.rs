@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::definition::{Design, Dimensions, Sizer};
+use super::definition::{Design, Dimensions, Review, Sizer};
 use super::{FilterSpec, SizeRequest};
 use crate::scenario::Case;
 use crate::theory::filter::FprModel;
@@ -39,6 +39,15 @@ impl SizedFilter {
     /// The theory of the filter once it has been offered all its keys.
     pub fn final_model(&self) -> FprModel {
         self.model_after(self.request.keys)
+    }
+
+    pub fn review(&self) -> Review {
+        (self.spec.review)(&self.request, self.dimensions)
+    }
+
+    /// Returns true if theory says that the filter fills up before it has all its keys.
+    pub fn will_refuse_keys(&self) -> bool {
+        self.design.max_keys().is_some_and(|max| max.round() < self.request.keys)
     }
 
     pub fn formula(&self, keys: f64) -> String {

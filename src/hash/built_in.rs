@@ -17,29 +17,42 @@ macro_rules! hash {
 }
 
 pub(crate) const HASHES: &[Hash] = &[
-    Hash { about: "XXH3", ..Hash::new("xxh3", 64, xxh3::batch) },
-    hash!("xxh64", 64, "XXH64", |key| xxhash_rust::xxh64::xxh64(key, 0)),
-    hash!("xxh32", 32, "XXH32", |key| xxhash_rust::xxh32::xxh32(key, 0).into()),
+    Hash { about: "XXH3", ..Hash::new("xxh3", 64, xxh3::batch) }
+        .strong()
+        .seeded_by(|key, seed| xxhash_rust::xxh3::xxh3_64_with_seed(key, seed.into())),
+    hash!("xxh64", 64, "XXH64", |key| xxhash_rust::xxh64::xxh64(key, 0))
+        .strong()
+        .seeded_by(|key, seed| xxhash_rust::xxh64::xxh64(key, seed.into())),
+    hash!("xxh32", 32, "XXH32", |key| xxhash_rust::xxh32::xxh32(key, 0).into())
+        .strong()
+        .seeded_by(|key, seed| xxhash_rust::xxh32::xxh32(key, seed).into()),
     hash!("murmur3-32", 32, "MurmurHash3 x86_32", |key| murmur3::murmur3_32_of_slice(key, 0)
-        .into()),
+        .into())
+    .strong()
+    .seeded_by(|key, seed| murmur3::murmur3_32_of_slice(key, seed).into()),
     hash!("murmur3-128", 64, "MurmurHash3 x64_128, its first word", |key| {
         murmur3::murmur3_x64_128_of_slice(key, 0) as u64
-    }),
+    })
+    .strong()
+    .seeded_by(|key, seed| murmur3::murmur3_x64_128_of_slice(key, seed) as u64),
     hash!("crc32", 32, "The CRC of zlib", |key| crc32fast::hash(key).into()),
     hash!("crc32c", 32, "The Castagnoli CRC", |key| crc32c::crc32c(key).into()),
     hash!("fnv1a-32", 32, "FNV-1a", |key| simple::fnv1a_32(key).into()),
     hash!("fnv1a-64", 64, "FNV-1a", simple::fnv1a_64),
     hash!("djb2", 32, "Bernstein's h*33 + byte", |key| simple::djb2(key).into()),
     hash!("java", 32, "Java's String.hashCode, over UTF-16 units", |key| simple::java(key).into()),
-    hash!("md5", 64, "MD5, its first 8 bytes", |key| first_word(&md5::Md5::digest(key))),
-    hash!("sha256", 64, "SHA-256, its first 8 bytes", |key| first_word(&sha2::Sha256::digest(key))),
+    hash!("md5", 64, "MD5, its first 8 bytes", |key| first_word(&md5::Md5::digest(key))).strong(),
+    hash!("sha256", 64, "SHA-256, its first 8 bytes", |key| first_word(&sha2::Sha256::digest(key)))
+        .strong(),
     hash!("ahash", 64, "aHash with fixed seeds", |key| {
         finish(ahash::RandomState::with_seeds(0, 0, 0, 0).build_hasher(), key)
     })
+    .strong()
     .not_portable(),
     hash!("siphash13", 64, "SipHash-1-3 with a zero key, as in Rust's HashMap", |key| {
         siphasher::sip::SipHasher13::new().hash(key)
-    }),
+    })
+    .strong(),
     hash!("fxhash", 64, "FxHash of rustc-hash 2", |key| finish(
         rustc_hash::FxHasher::default(),
         key
@@ -49,7 +62,7 @@ pub(crate) const HASHES: &[Hash] = &[
         finish(foldhash::fast::FixedState::default().build_hasher(), key)
     })
     .not_portable(),
-    hash!("rapidhash", 64, "rapidhash V3", rapidhash::v3::rapidhash_v3),
+    hash!("rapidhash", 64, "rapidhash V3", rapidhash::v3::rapidhash_v3).strong(),
     hash!("identity", 64, "The key's first 8 bytes, little-endian", simple::identity),
     hash!("given", 64, "Any other: the key file holds its digests", simple::identity),
 ];

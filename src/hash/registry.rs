@@ -53,8 +53,11 @@ pub fn register_hash(
     let batch = Box::leak(Box::new(move |keys: Batch<'_>, digests: &mut [u64]| {
         keys.map_into(digests, &hash);
     }));
-    let added =
-        Hash { name: name.to_owned().leak(), batch: Batcher::Registered(batch), ..HASHES[0] };
+    let added = Hash {
+        name: name.to_owned().leak(),
+        batch: Batcher::Registered(batch),
+        ..Hash::new("", 64, |_, _| {})
+    };
     let mut all = REGISTERED.write().unwrap_or_else(PoisonError::into_inner);
     all.retain(|other| !is_named(other));
     all.push(added.cut_to(bits));

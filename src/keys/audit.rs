@@ -124,7 +124,7 @@ impl Audit {
             }
             [_, b'E' | b'e', b'+', _, _] => self.note(Suspicion::Scientific, line, key),
             [whole @ .., b'.', b'0'] if are_digits(whole) => {
-                self.note(Suspicion::WholeFloat, line, key)
+                self.note(Suspicion::WholeFloat, line, key);
             }
             _ if key.len() > SPREADSHEET_DIGITS
                 && !self.long_numbers.has_exact_one

@@ -9,7 +9,7 @@ const STD_DEVS_IN_BAND: f64 = 8.0;
 impl Metric {
     /// Starts a row. `measured` is `None` in a prediction.
     pub fn row(&self, measured: impl Into<Option<f64>>) -> RowBuilder {
-        let is_summary = self.baseline_rule.is_some_and(|rule| rule != BaselineRule::Time);
+        let is_summary = self.baseline_rule.is_some_and(BaselineRule::allows_for_chance);
         let row = Row {
             case: String::new(),
             metric: self.name.to_owned(),
@@ -34,7 +34,7 @@ impl Metric {
             harm: self.harm,
             check: Check::None,
             on_failure: None,
-            inconclusive: None,
+            weak_pass: None,
             upper_bound: None,
         }
     }
@@ -67,8 +67,8 @@ pub(crate) struct RowBuilder {
     harm: Harm,
     check: Check,
     on_failure: Option<Explanation>,
-    /// If present, a pass becomes inconclusive.
-    inconclusive: Option<Explanation>,
+    /// If present, a pass proves too little, and gets this verdict instead.
+    weak_pass: Option<(Verdict, Explanation)>,
     upper_bound: Option<f64>,
 }
 
@@ -152,11 +152,12 @@ impl RowBuilder {
 
     /// Makes a pass inconclusive if there is a note, which should say how many samples are needed.
     pub fn inconclusive_if(self, note: Option<String>) -> Self {
-        self.inconclusive_because(Cause::TooFewSamples, note)
+        self.weaken_pass(Verdict::Inconclusive, Cause::TooFewSamples, note)
     }
 
-    pub fn inconclusive_because(self, cause: Cause, note: Option<String>) -> Self {
-        Self { inconclusive: note.map(|note| (cause, note.into())), ..self }
+    /// Gives a pass this verdict instead, if there is a note.
+    pub fn weaken_pass(self, verdict: Verdict, cause: Cause, note: Option<String>) -> Self {
+        Self { weak_pass: note.map(|note| (verdict, (cause, note.into()))), ..self }
     }
 
     /// Reports a rate of zero as its 95% upper bound: the p for which (1 − p)^samples = 0.05.
@@ -213,7 +214,7 @@ impl RowBuilder {
     }
 
     fn judge(&mut self) -> (Verdict, Option<Explanation>) {
-        let failure = self.on_failure.take().unwrap_or((Cause::PoorHash, Note::OutsideBand));
+        let failure = self.on_failure.take().unwrap_or((Cause::Unknown, Note::OutsideBand));
         let value = match self.check {
             Check::None => None,
             Check::Aborted => return (Verdict::Fail, Some(failure)),
@@ -229,8 +230,8 @@ impl RowBuilder {
             (Verdict::Fail, Some(failure))
         } else if is_high || is_low {
             (Verdict::Better, Some((Cause::TooEven, Note::HarmlessSide)))
-        } else if self.inconclusive.is_some() {
-            (Verdict::Inconclusive, self.inconclusive.take())
+        } else if let Some((verdict, explanation)) = self.weak_pass.take() {
+            (verdict, Some(explanation))
         } else {
             (Verdict::Pass, None)
         }

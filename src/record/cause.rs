@@ -3,8 +3,10 @@
 /// Why a row has its verdict. The reference quotes these descriptions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::EnumMessage)]
 pub(crate) enum Cause {
-    /// The hash does not treat these keys as a random function would.
+    /// The hash does not treat these keys as a random function would, and a good hash does.
     PoorHash,
+    /// The hash is good, but these keys were chosen or ordered by it. Another `hash_seed` mends that.
+    PreselectedKeys,
     /// The hash has too few bits for this many keys.
     NarrowHash,
     /// The hash spreads these keys more evenly than chance.
@@ -19,6 +21,8 @@ pub(crate) enum Cause {
     DoubleHashing,
     /// The filter's bits and k cannot meet the target.
     Undersized,
+    /// The filter is larger than its program can build.
+    CannotBeBuilt,
     /// The filter sets fewer bits for a key than its k.
     MissingBits,
     /// A server has no points: its weight rounds to none, or the ring has dropped them.
@@ -33,6 +37,8 @@ pub(crate) enum Cause {
     CollapsedTable,
     /// Something that must always hold does not.
     BrokenInvariant,
+    /// No cause could be shown. If another seed passes, it may be a false alarm.
+    Unknown,
     /// There are too few samples to catch a defect.
     TooFewSamples,
     /// The hash is too wide for so few keys to collide. Its truncations are judged instead.

@@ -60,6 +60,10 @@ pub(crate) enum Drift {
         shift: Shift,
         tolerance: f64,
     },
+    /// The inputs changed, and the value rose far enough to be a harm of its own.
+    Jump(Shift),
+    /// The inputs changed, and the hottest key now sets a higher floor for the busiest place.
+    HotterKey(Shift),
     /// The inputs changed, and the result as a multiple of its theory moved likewise.
     ResultOverTheory {
         old: f64,
@@ -121,6 +125,10 @@ impl fmt::Display for Drift {
             }
             Self::Result { shift, tolerance } => {
                 write!(out, "it went {shift}, {}", beyond(tolerance))
+            }
+            Self::Jump(shift) => write!(out, "it rose {shift}"),
+            Self::HotterKey(shift) => {
+                write!(out, "the hottest key alone now takes more: in fair shares, it went {shift}")
             }
             Self::ResultOverTheory { old, new, tolerance } => {
                 let [old, new] = [old, new].map(|ratio| text::significant(ratio, 3));

@@ -32,8 +32,23 @@ pub(crate) enum BaselineRule {
     LevelOf { param: &'static str, negligible: f64 },
     /// Compare the value divided by its theory, because the value grows with the sizes.
     OverTheory,
+    /// The value counts events that should be rare. It regresses if it more than doubles, and leaves
+    /// the band that it had.
+    RareEvents,
+    /// The value is the busiest place's share of the requests, and its theory is the floor that the
+    /// hottest key sets. It regresses on a large rise.
+    HotSpot,
+    /// The value is a cost, which a change may be meant to raise. A large rise is a warning.
+    Cost,
     /// The value is a time, which is compared only if the user asks.
     Time,
+}
+
+impl BaselineRule {
+    /// Returns true if the comparison needs to know how far chance moves the value.
+    pub fn allows_for_chance(self) -> bool {
+        matches!(self, Self::Level { .. } | Self::LevelOf { .. } | Self::OverTheory)
+    }
 }
 
 impl Metric {

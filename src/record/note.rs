@@ -14,6 +14,26 @@ pub(crate) enum Note {
     Trials(Statistic, u64),
     /// The value is outside its band on the harmful side, and the experiment gave no reason.
     OutsideBand,
+    /// A good hash fails on these keys, and passes under another seed. `other_seed` is one to try,
+    /// if the user can choose.
+    PreselectedKeys {
+        hash: &'static str,
+        other_seed: Option<u32>,
+    },
+    /// A good hash fails, and passes under another seed, where it cannot have chosen the keys.
+    PassesUnderOtherSeed {
+        hash: &'static str,
+    },
+    /// Any hash of this width fails, and a wide one passes.
+    NarrowHash {
+        hash: &'static str,
+        bits: u32,
+    },
+    /// Any hash fails if it sees only the keys' tags, and passes if it sees whole keys.
+    SharedTags,
+    FailsUnderGoodHash,
+    /// The case could not be run again with another hash, for this reason.
+    NotRerun(String),
     /// The value is outside its band on the harmless side.
     HarmlessSide,
     /// No event was seen, so the value is a 95% upper bound.
@@ -88,6 +108,27 @@ impl fmt::Display for Note {
                 write!(out, "{statistic} of {}", text::counted(*trials, "trial"))
             }
             Self::OutsideBand => out.write_str("outside what chance allows"),
+            Self::PreselectedKeys { hash, other_seed } => {
+                write!(out, "{hash} fails on these keys and passes under another seed, so they were most likely chosen or ordered by {hash} itself; ")?;
+                match other_seed {
+                    Some(seed) => write!(out, "give this stage a seed of its own (--set hash_seed={seed})"),
+                    None => out.write_str("this program has no seed, so add a prefix to the keys"),
+                }
+            }
+            Self::PassesUnderOtherSeed { hash } => write!(
+                out,
+                "it is outside what chance allows, for no known cause; {hash} passes under another seed, so it may be rare bad luck"
+            ),
+            Self::NarrowHash { hash, bits } => {
+                write!(out, "{bits} bits of {hash} are too few: a good hash of {bits} bits fails too, and one of 64 passes")
+            }
+            Self::SharedTags => out.write_str("keys that share a hash tag all go to one server"),
+            Self::FailsUnderGoodHash => {
+                out.write_str("it is outside what chance allows, for no known cause; a good hash fails in the same way")
+            }
+            Self::NotRerun(reason) => {
+                write!(out, "it is outside what chance allows, and no other hash could be tried to find the cause ({reason})")
+            }
             Self::HarmlessSide => out.write_str("outside the band, on the harmless side"),
             Self::UpperBound => out.write_str("none seen, so this is a 95% upper bound"),
             Self::BelowMinimum { value, limit, unit } => {

@@ -84,7 +84,7 @@ impl Row {
 
     /// The verdict of a case or a series, which is the worst among its rows.
     pub fn worst_verdict<'a>(rows: impl IntoIterator<Item = &'a Self>) -> Verdict {
-        // No run has enough keys to make 64 bits collide, so such a row says nothing of its case.
+        // Where the keys are too few to collide at full width, the truncations speak for the case.
         let informative = rows.into_iter().filter(|row| row.cause != Some(Cause::TooWide));
         let rank = |verdict: &Verdict| Verdict::WORST_FIRST.iter().position(|v| v == verdict);
         informative.map(|row| row.verdict).min_by_key(rank).unwrap_or(Verdict::Info)

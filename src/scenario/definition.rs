@@ -17,6 +17,8 @@ pub struct Scenario {
     pub(crate) path: Option<PathBuf>,
     pub(crate) schema: Schema,
     pub(crate) expects: Vec<Expect>,
+    /// The number of declared failures that an override of the keys has made meaningless.
+    pub(super) dropped_expects: u64,
     /// The metrics that set the exit status, or `None` for all of them.
     pub(crate) gate: Option<Vec<&'static str>>,
     pub(super) top_level: Layer,
@@ -53,6 +55,7 @@ impl Scenario {
             path: None,
             schema,
             expects: Vec::new(),
+            dropped_expects: 0,
             gate: None,
             top_level: Layer::new(),
             named_cases: Vec::new(),

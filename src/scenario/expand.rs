@@ -15,7 +15,10 @@ const MAX_CASES: u64 = 10_000;
 impl Scenario {
     /// Fails if the user wrote a setting that no case uses.
     pub(crate) fn cases(&self) -> Result<Vec<Case>> {
-        let cases = self.expand(&self.overrides)?;
+        let mut cases = self.cases_with_all_names()?;
+        if self.are_names_stale(&cases) {
+            cases = self.expand(&[], &self.overrides)?;
+        }
         // A setting of the file may lose its use through an override, which is no mistake.
         let as_written = self.cases_as_written();
         for setting in self.named_cases.iter().flat_map(|(_, layer)| layer).chain(&self.top_level) {
@@ -27,9 +30,14 @@ impl Scenario {
         Ok(cases)
     }
 
+    /// The cases of every `[[case]]` table, even if the overrides have made them all alike.
+    pub(crate) fn cases_with_all_names(&self) -> Result<Vec<Case>> {
+        self.expand(&self.named_cases, &self.overrides)
+    }
+
     /// The cases that there would be without any override.
     pub(crate) fn cases_as_written(&self) -> Vec<Case> {
-        self.expand(&[]).unwrap_or_default()
+        self.expand(&self.named_cases, &[]).unwrap_or_default()
     }
 
     /// Lists every file that a run of the scenario reads.
@@ -62,11 +70,11 @@ impl Scenario {
         Ok(defaults)
     }
 
-    fn expand(&self, overrides: &[Layer]) -> Result<Vec<Case>> {
+    fn expand(&self, named_cases: &[(String, Layer)], overrides: &[Layer]) -> Result<Vec<Case>> {
         let defaults = self.defaults()?;
         let no_settings = Layer::new();
         let mut variants: Vec<_> =
-            self.named_cases.iter().map(|(name, layer)| (Some(name), layer)).collect();
+            named_cases.iter().map(|(name, layer)| (Some(name), layer)).collect();
         if variants.is_empty() {
             variants.push((None, &no_settings));
         }

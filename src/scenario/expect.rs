@@ -9,6 +9,8 @@ use crate::text;
 pub(crate) struct Expect {
     pub metric: Option<&'static str>,
     pub requirement: Requirement,
+    /// True for a declared failure that need not occur, because an override has changed its cases.
+    pub is_optional: bool,
     /// Selects one row of a numeric series.
     pub x: Option<f64>,
     /// Selects one row of a series of names.
@@ -66,7 +68,17 @@ impl Expect {
             .transpose()?;
         let params = param_values(fields, schema)?;
         let selector = String::new();
-        let expect = Self { metric, requirement, x, label, selector, location, case_names, params };
+        let expect = Self {
+            metric,
+            requirement,
+            is_optional: false,
+            x,
+            label,
+            selector,
+            location,
+            case_names,
+            params,
+        };
         Ok(Self { selector: expect.describe_selection(), ..expect })
     }
 

@@ -14,6 +14,7 @@ pub(crate) mod quantity;
 mod schema;
 mod setting;
 mod spec;
+mod staleness;
 mod summary;
 mod tree;
 mod value;

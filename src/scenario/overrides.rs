@@ -35,7 +35,11 @@ impl Scenario {
             self.gate = Some(parse::gate(value, &self.schema)?);
         } else {
             let field = Field { name: name.trim().to_owned(), location, value };
-            self.overrides.push(parse::layer(vec![field], &self.schema, Path::new(""))?);
+            let layer = parse::layer(vec![field], &self.schema, Path::new(""))?;
+            for setting in &layer {
+                self.revise_expects(setting);
+            }
+            self.overrides.push(layer);
         }
         self.recipe.overrides.push(given.clone());
         Ok(())

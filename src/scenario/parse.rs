@@ -65,6 +65,7 @@ impl Scenario {
             tables("expect").map(|node| Expect::parse(node, schema)).collect::<Result<_>>()?;
         let named_cases = named_cases(tables("case"), schema, folder)?;
         Ok(Self {
+            dropped_expects: 0,
             name: name.to_owned(),
             title: title.unwrap_or_else(|| name.to_owned()),
             description: description.unwrap_or_default().trim().to_owned(),

@@ -34,7 +34,8 @@ impl Scenario {
         insert_some(&mut document, "gate", self.gate.clone());
         insert_settings(&mut document, &top_level);
 
-        let case_tables = named_cases.iter().map(|(name, layer)| {
+        let has_names = cases.first().is_none_or(|case| case.name.is_some());
+        let case_tables = named_cases.iter().filter(|_| has_names).map(|(name, layer)| {
             let mut table = Table::new();
             insert(&mut table, "name", name.as_str());
             insert_settings(&mut table, layer);

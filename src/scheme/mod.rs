@@ -14,10 +14,12 @@ mod server_file;
 mod server_list;
 
 pub(crate) use check::CheckParams;
-pub(crate) use definition::{BuildParams, KeyHash, Naming, Scheme, SchemeSpec, Weights};
+pub(crate) use definition::{
+    BuildParams, KeyHash, Naming, Scheme, SchemeCost, SchemeSpec, Weights,
+};
 pub(crate) use detect::read_server_file;
 pub(crate) use members::{NGINX_POINTS_PER_WEIGHT, SCHEMES};
-pub(crate) use model::{FormulaInputs, MovementModel, Remedy, ShareModel, SizeChange};
+pub(crate) use model::{FormulaInputs, Movement, MovementModel, Remedy, ShareModel, SizeChange};
 pub(crate) use parts::{PointAudit, Ring, RingLayout};
 pub(crate) use placement::{AllKeys, Placement};
 pub(crate) use server_file::{ImpliedScheme, ServerFile};

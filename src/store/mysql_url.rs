@@ -51,7 +51,7 @@ pub(super) fn parse(text: &str) -> Result<Opts> {
         _ => invalid("is no valid URL"),
     })?;
     if options.get_db_name().is_none() {
-        return Err(invalid("names no database"));
+        return Err(invalid("must end with a database"));
     }
     Ok(options)
 }

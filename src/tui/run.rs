@@ -93,7 +93,7 @@ impl Run {
         predict: bool,
         earlier: Option<&Self>,
     ) -> Self {
-        let lab = lab.clone();
+        let lab = lab.predicting(predict);
         let job = Job::start(Monitor::live(), move |monitor| {
             let plan = Plan::new(&lab, &scenario?, monitor)?;
             if predict { Ok(plan.predict()) } else { plan.run(monitor) }

@@ -189,8 +189,8 @@ fn a_panic_in_a_run_restores_the_terminal_and_stays_readable() {
         let mut app = finished("experiment = 'ring'\nn = 1000", true);
         app.catalog.entries[0].run.as_mut().unwrap().state =
             State::Running(Job::start(Monitor::live(), |_| {
-                while !crossterm::terminal::is_raw_mode_enabled().unwrap() {}
-                std::thread::sleep(3 * super::TICK);
+                // The parent opens this pipe once it has seen the first frame.
+                std::fs::read(std::env::var_os(IS_CHILD).unwrap()).unwrap();
                 panic!("a planted panic")
             }));
         return super::show(&mut app).unwrap();
@@ -201,18 +201,27 @@ fn a_panic_in_a_run_restores_the_terminal_and_stays_readable() {
     let mut output = pair.master.try_clone_reader().unwrap();
     let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
     command.args(["--nocapture", "a_panic_in_a_run"]);
-    command.env(IS_CHILD, "1");
+    let folder = tempfile::tempdir().unwrap();
+    let go_ahead = folder.path().join("fifo");
+    assert!(std::process::Command::new("mkfifo").arg(&go_ahead).status().unwrap().success());
+    command.env(IS_CHILD, &go_ahead);
     command.env("RUST_BACKTRACE", "0");
     let mut child = pair.slave.spawn_command(command).unwrap();
     drop(pair.slave);
     let mut bytes = Vec::new();
+    while !bytes.ends_with(b"theory") {
+        let mut byte = [0];
+        output.read_exact(&mut byte).unwrap();
+        bytes.extend(byte);
+    }
+    std::fs::write(go_ahead, "").unwrap();
     output.read_to_end(&mut bytes).unwrap();
     assert!(!child.wait().unwrap().success());
 
     let mut parser = vt100::Parser::new(50.try_into().unwrap(), 80.try_into().unwrap(), 0);
     parser.process(&bytes);
     let screen = parser.screen();
-    assert!(String::from_utf8_lossy(&bytes).contains("theory"));
+
     assert!(!screen.alternate_screen() && !screen.hide_cursor());
     assert!(screen.contents().contains("a planted panic"), "{}", screen.contents());
     assert_eq!(modes(), before);

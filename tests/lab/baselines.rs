@@ -180,3 +180,45 @@ fn a_baseline_may_be_compressed() {
     against(&bench, "--set vnodes=40", 1);
     bench.run("report base").exits(0);
 }
+
+#[test]
+fn a_new_hot_key_regresses_whether_or_not_there_was_skew_before() {
+    let keys: String = (0..5000).map(|key| format!("k{key}\n")).collect();
+    for repeats in ["", "k1\nk2\n"] {
+        let bench = Bench::new();
+        bench
+            .write("k", keys.clone() + repeats)
+            .write("s.toml", "experiment = 'ring'\nkeys.file = 'k'");
+        bench.run("run s.toml --out base").exits(0);
+        against(bench.write("k", keys.clone() + &"k7\n".repeat(20)), "", 0);
+        let hot = against(bench.write("k", keys.clone() + &"k7\n".repeat(5000)), "", 1);
+        assert_eq!(hot.one("request_peak_to_mean").judgement(), ("fail", "regression"));
+    }
+    let bench = based_on(&format!("{RING}keys.zipf = 1.1"));
+    for change in ["--seed 1", "--seed 2", "--seed 3", "--set servers=11"] {
+        against(&bench, change, 0);
+    }
+}
+
+#[test]
+fn collisions_where_there_were_none_regress() {
+    let bench = based_on("experiment = 'uniformity'\nn = 3e5\navalanche = false");
+    against(&bench, "--seed 1", 0);
+    assert_eq!(
+        against(&bench, "--set hash=xxh32", 1).one("collisions").judgement(),
+        ("fail", "regression")
+    );
+}
+
+#[test]
+fn a_large_rise_in_a_cost_is_a_warning() {
+    let bench = based_on(RING);
+    bench.run("run s.toml --baseline base --set vnodes=640").exits(0).warns(&["memory rose"]);
+    assert!(
+        !bench
+            .run("run s.toml --baseline base --set servers=11")
+            .exits(0)
+            .stderr
+            .contains("warning")
+    );
+}

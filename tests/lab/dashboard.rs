@@ -178,10 +178,12 @@ fn it_ends_when_its_terminal_is_closed() {
     let screen = BufReader::new(pair.master.try_clone_reader().unwrap());
     assert!(screen.split(b't').any(|piece| piece.unwrap().ends_with(b"qui")));
     drop(pair);
-    let ended = (0..3000).find_map(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        child.try_wait().unwrap()
-    });
-    let _ = child.kill();
-    assert_eq!(ended.map(|status| status.exit_code()), Some(130));
+    let mut killer = child.clone_killer();
+    let (sender, ended) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait().unwrap().exit_code()));
+    let code = ended.recv_timeout(std::time::Duration::from_secs(30));
+    if code.is_err() {
+        killer.kill().unwrap();
+    }
+    assert_eq!(code, Ok(130));
 }

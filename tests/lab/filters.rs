@@ -231,3 +231,42 @@ fn leveldb_misses_its_textbook_rate_through_its_index_and_not_its_hash() {
     assert!((over_theory("bits_set") - 1.0).abs() < 0.01);
     assert!((1.0..1.5).contains(&over_theory("false_positive_rate")));
 }
+
+#[test]
+fn a_filter_that_its_program_cannot_build_fails_and_plan_says_how_many_it_takes() {
+    let bench = Bench::new();
+    let plan =
+        Rows::parse(&bench.run("plan bloom --n 10B --p 0.0001 --format csv").exits(0).stdout);
+    for (filter, filters) in [("guava", 2.0), ("redisbloom", 10.0)] {
+        assert_eq!(
+            plan.0.iter().find(|row| row.text("filter") == filter).unwrap().number("filters"),
+            filters
+        );
+        let line = format!("bloom --set filter={filter} --set p=1e-4 --predict --set n=");
+        assert_eq!(
+            bench.rows(&format!("{line}1e10"), 1).one("full_scale_rate").judgement(),
+            ("fail", "cannot-be-built")
+        );
+        bench.rows(&format!("{line}1e9"), 0);
+    }
+}
+
+#[test]
+fn leveldb_has_a_filter_for_each_block_and_pyarrow_folds_an_empty_one() {
+    let bench = Bench::new();
+    let plan = Rows::parse(&bench.run("plan bloom --n 1e9 --p 0.01 --format csv").exits(0).stdout);
+    let leveldb = plan.0.iter().find(|row| row.text("filter") == "leveldb").unwrap();
+    assert!((0.008..0.012).contains(&leveldb.number("false_positive_rate")), "{leveldb:?}");
+    bench.run("run bloom --predict --set filter=leveldb").warns(&["each data block"]);
+    bench.run("run bloom --predict --set filter=parquet --set fill=0.1").warns(&["folds"]);
+}
+
+#[test]
+fn a_filter_that_refuses_keys_is_not_said_to_meet_its_target() {
+    let rows = Bench::new()
+        .rows("bloom --set filter=cuckoo --set fill=1.2 --set n=1B --set scale=1e-4", 1);
+    assert_eq!(
+        ["target_rate", "full_scale_rate"].map(|metric| rows.one(metric).text("verdict")),
+        ["info"; 2]
+    );
+}

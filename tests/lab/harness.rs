@@ -19,6 +19,7 @@ pub fn installed(program: &str) -> Option<PathBuf> {
     let folders = std::env::split_paths(&path).chain(["/usr/sbin".into()]);
     let found = folders.map(|folder| folder.join(program)).find(|file| file.is_file());
     if found.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{program} must be installed under CI");
         // Written past the test runner, which hides what a passing test prints.
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         let _ = writeln!(std::io::stderr(), "skipped {test}: {program} is not installed");
@@ -102,6 +103,16 @@ impl Outcome {
         self
     }
 
+    /// Checks for a warning with each of these words.
+    #[track_caller]
+    pub fn warns(self, words: &[&str]) -> Self {
+        let has_words = |line: &str| {
+            line.starts_with("warning") && words.iter().all(|word| line.contains(word))
+        };
+        assert!(self.stderr.lines().any(has_words), "no {words:?} in {}", self.stderr);
+        self
+    }
+
     /// Checks for exit status 2, and a message with each of these words.
     #[track_caller]
     pub fn refuses(self, words: &[&str]) {
@@ -140,7 +151,14 @@ impl Rows {
         Self(csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect())
     }
 
+    pub fn has(&self, metric: &str) -> bool {
+        self.0.iter().any(|row| row.text("metric") == metric)
+    }
+
+    /// The rows of a metric. There must be some, or a check of them all would prove nothing.
+    #[track_caller]
     pub fn all(&self, metric: &str) -> Vec<&Row> {
+        assert!(self.has(metric), "no row of {metric}");
         self.0.iter().filter(|row| row.text("metric") == metric).collect()
     }
 

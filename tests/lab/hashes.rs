@@ -79,7 +79,7 @@ fn avalanche_fails_a_crc_on_generated_keys_and_is_not_judged_on_a_file() {
     );
     let skipped =
         bench.rows(&format!("uniformity {keys} --set hash=crc32 --set avalanche=false"), 0);
-    assert!(skipped.all("avalanche_bias").is_empty() && skipped.all("bit_bias").is_empty());
+    assert!(!skipped.has("avalanche_bias") && !skipped.has("bit_bias"));
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn given_digests_get_the_verdict_of_the_hash_that_made_them() {
         for metric in ["keys", "chi_square", "collisions"] {
             assert_eq!(given.measured(metric), direct.measured(metric));
         }
-        assert!(given.measured("collisions") > 0.0 && given.all("avalanche_bias").is_empty());
+        assert!(given.measured("collisions") > 0.0 && !given.has("avalanche_bias"));
     }
 }
 

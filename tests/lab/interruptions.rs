@@ -5,17 +5,20 @@ use crate::harness::{Bench, Rows};
 /// Its second case would take many minutes.
 const LONG: &str = "run ring --set n=[1000,1e12] --out out";
 
-/// Signals the run once its log shows that the first case is over.
+/// Starts a command with its log on a pipe, and signals it once the first case is over.
+fn signalled(command: &str, signals: &str) -> String {
+    format!(
+        "set -f; mkfifo log; {command} --threads 1 >/dev/null 2>log & run=$!
+        exec 3<log; grep -qm1 'case 2 of 2' <&3
+        for signal in {signals}; do kill -$signal $run; done; cat <&3 >/dev/null; wait $run"
+    )
+}
+
 fn stopped_by(signal: &str) -> (Bench, i32) {
     let bench = Bench::new();
     bench.run("run ring --set n=1000 --out out").exits(0);
     let before = [bench.read("out/ring.json"), bench.read("out/ring.csv")];
-    let script = format!(
-        "set -f; hashlab {LONG} --threads 1 2>log &
-         until grep -qs 'case 2 of 2' log; do kill -0 $!; sleep 0.1; done
-         kill -{signal} $!; wait $!"
-    );
-    let code = bench.shell(&script).code;
+    let code = bench.shell(&signalled(&format!("hashlab {LONG}"), signal)).code;
     assert_eq!([bench.read("out/ring.json"), bench.read("out/ring.csv")], before);
     (bench, code)
 }
@@ -92,4 +95,24 @@ fn results_never_replace_the_keys_that_they_came_from() {
         .run("run ring --keys ring.csv --column url --out .")
         .refuses(&["would replace ring.csv"]);
     assert_eq!(bench.read("ring.csv"), keys);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
+    let script = signalled(&format!("nohup hashlab {LONG}"), "TERM")
+        .replace("for signal", "grep SigIgn /proc/$run/status; for signal");
+    let ignored = Bench::new().shell(&script).exits(130).stdout;
+    let mask = u64::from_str_radix(ignored.trim_start_matches("SigIgn:").trim(), 16).unwrap();
+    assert_eq!(mask & 1, 1, "SIGHUP is the lowest bit");
+}
+
+#[test]
+fn a_prediction_never_replaces_a_measured_record() {
+    let bench = Bench::new();
+    bench.run("run ring --set n=1000 --out out").exits(0);
+    let measured = bench.read("out/ring.json");
+    bench.run("run ring --predict --out out").exits(0).warns(&["ring.predicted.json"]);
+    assert_eq!(bench.read("out/ring.json"), measured);
+    assert!(bench.path("out/ring.predicted.csv").exists());
 }

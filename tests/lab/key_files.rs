@@ -118,9 +118,9 @@ fn however_a_file_was_saved_or_typed_it_gives_the_clean_result() {
             let rows = Rows::parse(
                 &bench.pipe(bytes, &format!("run {line} --format csv")).exits(0).stdout,
             );
-            let loads = [rows.all("load"), rows.all("requests")].concat();
-            loads
+            rows.0
                 .iter()
+                .filter(|row| ["load", "requests"].contains(&row.text("metric")))
                 .map(|row| (row.text("label").to_owned(), row.number("measured")))
                 .collect::<Vec<_>>()
         };
@@ -161,7 +161,7 @@ fn what_is_ambiguous_or_broken_is_named() {
     bench
         .pipe(format!("url;hits\n{keys}"), "run ring --keys - --column url --load-column hits")
         .refuses(&["`1.234`"]);
-    assert!(bench.pipe("a\n \nb\n", "run ring --keys -").stderr.contains("end in spaces"));
+    assert!(bench.pipe("a\n \nb\n", "run ring --keys -").stderr.contains("ends in spaces"));
     let servers = "run ring --set n=300 --set servers_file=-";
     assert!(bench.pipe("a;1.200\nb;2,5\n", servers).stderr.contains(":1: the point in `1.200`"));
     bench.pipe("name,weight\n\"a\nb\",1\n", servers).refuses(&[":2: a quote is left open"]);
@@ -172,7 +172,7 @@ fn what_is_ambiguous_or_broken_is_named() {
     );
     let by_column = "run ring --keys - --column k --load-column n";
     bench.pipe("k;n\na;1,234\nb;0,5\n", by_column).refuses(&[":2: the comma in `1,234`"]);
-    bench.pipe("k,n\n\"a,1\nb,5\n\"d\",8\n", by_column).refuses(&[":2: the key runs on"]);
+    bench.pipe("k,n\n\"a,1\nb,5\n\"d\",8\n", by_column).refuses(&[":2: a quote is left open"]);
     bench.pipe(b"k\0,\0n\0\n\0a\0,\x001\0", by_column).refuses(&["UTF-16 with no BOM"]);
     bench.pipe(b"\xfd7zXZ\0\0\x04", "run ring --keys -").refuses(&["xz -dc"]);
     let by_port = bench.pipe("Host,Port\na,80\na,81\n", servers).exits(0);

@@ -52,3 +52,35 @@ fn every_reader_refuses_a_small_file_that_expands_to_an_endless_line() {
         .pipe(format!("url\n\"{}", "k\n".repeat(1 << 20)), "run ring --keys - --column url")
         .refuses(&["1.0 MiB", "quote"]);
 }
+
+#[test]
+fn records_and_decompression_count_against_the_budget() {
+    let bench = Bench::new();
+    let seeds = format!("--set seed={:?}", (0..100).collect::<Vec<_>>()).replace(", ", ",");
+    for mode in ["", "--predict"] {
+        bench
+            .run(&format!("run uniformity --set n=1000 {seeds} --memory 50MB {mode}"))
+            .refuses(&["100 cases", "budget"]);
+    }
+
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(27).unwrap();
+    std::io::Write::write_all(&mut encoder, b"a\nb\n")
+        .and_then(|()| std::io::Write::flush(&mut encoder))
+        .unwrap();
+    bench.write("k.zst", encoder.finish().unwrap());
+    for command in ["run uniformity", "run frequency", "route"] {
+        bench
+            .run(&format!("{command} --keys k.zst --memory 50MB"))
+            .refuses(&["decompressing k.zst takes 128.0 MiB"]);
+        bench.run(&format!("{command} --keys k.zst --memory 200MB")).exits(0);
+    }
+}
+
+#[test]
+fn markdown_fits_a_comment_however_many_cases_there_are() {
+    let seeds = format!("{:?}", (0..1500).collect::<Vec<_>>());
+    let scenario = format!("experiment = 'ring'\nn = 10\nservers = 2\nvnodes = 2\nseed = {seeds}");
+    let page = Bench::new().pipe(scenario, "run - --predict --format markdown").exits(0).stdout;
+    assert!(page.len() < 65_000 && page.contains("1,400 more rows"));
+}

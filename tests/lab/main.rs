@@ -4,6 +4,7 @@ mod architecture;
 mod bad_input;
 mod baselines;
 mod caches;
+mod causes;
 mod commands;
 #[cfg(unix)]
 mod dashboard;
@@ -18,6 +19,7 @@ mod interruptions;
 mod key_files;
 mod limits;
 mod manual;
+mod misreading;
 mod project;
 #[cfg(unix)]
 mod real_nginx;
@@ -27,6 +29,7 @@ mod reports;
 mod rings;
 mod routes;
 mod scenarios;
+mod server_files;
 mod shards;
 mod tables;
 #[cfg(unix)]

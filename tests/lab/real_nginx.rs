@@ -1,9 +1,9 @@
 //! Agreement with a running nginx, on keys that no recorded file holds.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command};
-use std::time::{Duration, Instant, SystemTime};
+use std::process::{Child, Command, Stdio};
+use std::time::SystemTime;
 
 use crate::harness::{Bench, installed};
 
@@ -33,18 +33,21 @@ fn configuration(ports: &[u16]) -> String {
     let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
     let folders = folders.map(|kind| format!("{kind}_temp_path {kind};\n")).concat();
     format!(
-        "daemon off; master_process off; pid nginx.pid; events {{}}
+        "daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {{}}
         http {{
             access_log off; {folders}
             upstream backends {{
                 hash $request_uri consistent;
                 server 127.0.0.1:{front} weight=2 down;
+                zone server 64k;
                 {servers}
+                server 127.0.0.1:{repeated} weight=4;
             }}
             server {{ {listens} return 200 127.0.0.1:$server_port; }}
             server {{ listen 127.0.0.1:{front}; location / {{ proxy_pass http://backends; }} }}
         }}",
-        front = ports[0]
+        front = ports[0],
+        repeated = ports[2],
     )
 }
 
@@ -57,12 +60,10 @@ fn route_agrees_with_a_running_nginx() {
     bench.write("nginx.conf", configuration(&ports));
     let mut command = Command::new(program);
     command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(bench.path(""));
-    let _nginx = Nginx(command.spawn().unwrap());
-    let deadline = Instant::now() + Duration::from_secs(20);
-    while get(ports[0], "/").is_err() {
-        assert!(Instant::now() < deadline, "nginx did not start");
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    let mut nginx = Nginx(command.stderr(Stdio::piped()).spawn().unwrap());
+    // nginx logs its version once it listens.
+    let mut log = BufReader::new(nginx.0.stderr.take().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("nginx/")), "nginx did not start");
 
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_nanos();
     let keys: String = (0..500).map(|key| format!("/{now}/{key}\n")).collect();

@@ -5,7 +5,7 @@ use crate::harness::{Bench, vector};
 const KEYS: &str = "--set keys.kind=uuids --set n=300";
 
 #[test]
-fn every_production_scheme_routes_as_its_program_did() {
+fn every_scheme_gives_its_recorded_routes() {
     let mut files = 0;
     for entry in std::fs::read_dir(vector("routing")).unwrap() {
         let path = entry.unwrap().path();
@@ -17,10 +17,13 @@ fn every_production_scheme_routes_as_its_program_did() {
                 recorded.lines().map(|line| line.split_once('\t').unwrap().0.to_owned() + "\n");
             let bench = Bench::new();
             bench.write("servers", std::fs::read(path.with_extension("servers")).unwrap());
-            let hash = if scheme == "jump" { "--set hash=murmur3-128" } else { "" };
-            let line = format!("route --set scheme={scheme} --set servers_file=servers {hash}");
+            let flags = std::fs::read_to_string(path.with_extension("flags")).unwrap_or_default();
+            let line = format!("route --set scheme={scheme} --set servers_file=servers {flags}");
             let routed = bench.pipe(keys.collect::<String>(), &line).exits(0).stdout;
-            assert!(routed == recorded, "{path:?}");
+            assert_eq!(routed.lines().count(), recorded.lines().count(), "{path:?}");
+            for (routed, recorded) in routed.lines().zip(recorded.lines()) {
+                assert_eq!(routed, recorded, "{path:?}");
+            }
             files += 1;
         }
     }
@@ -152,7 +155,13 @@ fn a_bad_cluster_is_refused_by_its_line_or_value() {
         ("a\nb\n", "scheme=maglev --set table_size=1000", &["not prime", "1009"]),
         ("a\nb 1000000\n", "", &["`b` has weight 1000000", "limit"]),
         ("a\nb 100000\n", "vnodes=160 --memory 100MB", &["`b` has weight 100000", "budget"]),
-        ("a:1:1\nb:1:1\n", "scheme=twemproxy", &["`:weight`"]),
+        ("a:1:2 3\nb:1:1\n", "scheme=twemproxy", &["another in its name"]),
+        (
+            "upstream u {\nserver a service=http resolve;\n}",
+            "",
+            &["servers:2", "`service=`", "DNS"],
+        ),
+        ("host,port\na,11.211\n", "", &["servers:2", "`11.211` is no port"]),
     ];
     let bench = Bench::new();
     for (servers, setting, words) in mistakes {

@@ -93,3 +93,17 @@ fn a_gate_or_a_limit_that_cannot_fail_is_not_passed_in_silence() {
         )
         .exits(1);
 }
+
+#[test]
+fn an_override_leaves_no_false_label_and_no_stale_failure() {
+    let bench = Bench::new();
+    bench.write("k", bench.run("keys --set keys.kind=uuids --set n=3000").stdout);
+    let line = "run hash-league --keys k --set hash=[xxh3,crc32,java] --format csv";
+    let rows = Rows::parse(&bench.run(line).exits(0).warns(&["written for other keys"]).stdout);
+    let cases: Vec<&str> = rows.all("keys").iter().map(|row| row.text("case")).collect();
+    assert_eq!(cases, ["hash=xxh3", "hash=crc32", "hash=java"]);
+
+    bench.write("s.toml", "experiment = 'bloom'\nn = 1e4\ncase = [{ name = 'overfull', fill = 2 }, { name = 'strict', p = 0.001 }]\n\
+        expect = [{ where.case = 'overfull', verdict = 'fail' }]");
+    bench.run("run s.toml --set fill=1").exits(0).warns(&["`overfull` keeps its name", "`fill`"]);
+}

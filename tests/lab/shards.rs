@@ -47,7 +47,7 @@ fn a_shard_runs_only_its_share_and_an_empty_one_is_still_written() {
     let cases = |index| {
         let csv =
             bench.run(&format!("report parts/ring.{index}-of-3.json --format csv")).exits(0).stdout;
-        Rows::parse(&csv).all("cv").len()
+        Rows::parse(&csv).0.iter().filter(|row| row.text("metric") == "cv").count()
     };
     let mut shares = [1, 2, 3].map(cases);
     shares.sort_unstable();

@@ -65,3 +65,10 @@ fn open_addressing_needs_an_empty_slot() {
         .run("run resize --set table=linear --set max_load=1")
         .refuses(&["`max_load` is 1"]);
 }
+
+#[test]
+fn a_key_of_the_std_map_takes_the_24_bytes_of_a_string() {
+    let rows = Bench::new()
+        .rows("resize --predict --set table=std --set keys.kind=sequential --set value_size=8", 0);
+    assert_eq!((rows.one("peak_memory").number("theory") / f64::from(1 << 20)).round(), 127.0);
+}

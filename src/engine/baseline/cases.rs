@@ -24,12 +24,13 @@ impl Baseline {
         let rows_by_case: Vec<Vec<Row>> = record.by_case().map(|(_, rows)| rows.to_vec()).collect();
         let mut status_counts = IndexMap::<CaseStatus, u64>::new();
 
+        let mut warnings = Vec::new();
         record.rows.clear();
         for (index, (mut rows, old)) in rows_by_case.into_iter().zip(&matches).enumerate() {
             let case = &record.scenario.cases[index];
             let status = match old {
                 _ if case.verdict.is_none() => CaseStatus::Unfinished,
-                Some(old) => self.judge_rows(record, case, *old, &mut rows),
+                Some(old) => self.judge_rows(record, case, *old, &mut rows, &mut warnings),
                 None => CaseStatus::New,
             };
             *status_counts.entry(status).or_default() += 1;
@@ -45,8 +46,18 @@ impl Baseline {
             record.rows.extend(rows);
         }
 
-        let matched: HashSet<&String> = matches.iter().flatten().map(|(old, _)| &old.id).collect();
-        for &(case, _) in old_cases.iter().filter(|(old, _)| !matched.contains(&old.id)) {
+        record.warnings.append(&mut warnings);
+
+        let matched: HashSet<String> =
+            matches.iter().flatten().map(|(old, _)| params_key(old)).collect();
+        let matched_ids: HashSet<&String> =
+            matches.iter().flatten().map(|(old, _)| &old.id).collect();
+        // Cases that have become one still stand for all that had the same parameters.
+        let is_unnamed = record.scenario.cases.iter().all(|case| case.name.is_none());
+        let is_matched = |old: &ResolvedCase| {
+            matched_ids.contains(&old.id) || (is_unnamed && matched.contains(&params_key(old)))
+        };
+        for &(case, _) in old_cases.iter().filter(|(old, _)| !is_matched(old)) {
             add_missing_case(record, case);
             *status_counts.entry(CaseStatus::Missing).or_default() += 1;
         }
@@ -63,7 +74,12 @@ impl Baseline {
     }
 }
 
+fn params_key(case: &ResolvedCase) -> String {
+    text::join(case.params.iter().map(|(name, value)| format!("{name}={value}")), "\n")
+}
+
 /// For each new case, finds the old one with the same id, or else the same name and swept values.
+/// A case with no name may also match by all its parameters.
 fn match_cases<'a>(old: &[CaseRows<'a>], new: &[ResolvedCase]) -> Vec<Option<CaseRows<'a>>> {
     // A parameter that only one side sweeps still tells cases apart.
     let mut swept = HashMap::<&Option<String>, IndexSet<&String>>::new();
@@ -77,7 +93,13 @@ fn match_cases<'a>(old: &[CaseRows<'a>], new: &[ResolvedCase]) -> Vec<Option<Cas
     };
     let by_key: HashMap<_, _> = old.iter().map(|&(case, rows)| (key(case), (case, rows))).collect();
     let by_id: HashMap<_, _> = old.iter().map(|&(case, rows)| (&case.id, (case, rows))).collect();
-    new.iter().map(|case| by_id.get(&case.id).or_else(|| by_key.get(&key(case))).copied()).collect()
+    let by_params: HashMap<_, _> =
+        old.iter().map(|&(case, rows)| (params_key(case), (case, rows))).collect();
+    let find = |case: &ResolvedCase| {
+        let with_same_params = || by_params.get(&params_key(case)).filter(|_| case.name.is_none());
+        by_id.get(&case.id).or_else(|| by_key.get(&key(case))).or_else(with_same_params).copied()
+    };
+    new.iter().map(find).collect()
 }
 
 fn add_missing_case(record: &mut Record, case: &ResolvedCase) {

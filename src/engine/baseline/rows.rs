@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::Baseline;
 use super::ruling::{self, Ruling};
 use crate::experiment;
+use crate::experiment::common::key_params::FILE;
 use crate::experiment::common::params::ALPHA;
 use crate::record::{
     BaselineRule, CaseStatus, Cause, Change, InputChange, InputChangeKind, Metric, Note, Record,
@@ -36,6 +37,7 @@ impl Baseline {
         case: &ResolvedCase,
         (old_case, old_rows): CaseRows<'_>,
         rows: &mut Vec<Row>,
+        warnings: &mut Vec<String>,
     ) -> CaseStatus {
         let changes = input_changes(old_case, case);
         let experiment = experiment::named(&record.scenario.experiment);
@@ -45,7 +47,24 @@ impl Baseline {
         for row in rows.iter_mut() {
             let old = unmatched.swap_remove(&row_key(row));
             let metric = metrics.iter().find(|metric| metric.name == row.metric);
+            let rule =
+                metric.and_then(|metric| metric.baseline_rule).filter(|_| !changes.is_empty());
+            if rule == Some(BaselineRule::HotSpot) {
+                let has_own_keys = case.params.contains_key(FILE.name);
+                if let Some(ruling) =
+                    ruling::for_hot_spot(old, row, self.tolerance.results, has_own_keys)
+                {
+                    mark(row, ruling, &changes);
+                }
+            }
             let Some((old, metric)) = old.zip(metric) else { continue };
+            if rule == Some(BaselineRule::Cost)
+                && let Some(rise) = ruling::rise_in_cost(old, row)
+            {
+                let in_case =
+                    if case.id.is_empty() { String::new() } else { format!(" in `{}`", case.id) };
+                warnings.push(format!("against the baseline, {}{in_case} rose {rise}", row.metric));
+            }
             row.baseline = old.result().or(old.theory.filter(|_| record.predicted));
             if let Some(ruling) = self.rule(record, metric, old, row, &changes) {
                 mark(row, ruling, &changes);

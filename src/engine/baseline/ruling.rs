@@ -7,6 +7,10 @@ use crate::record::{
 /// The last digits of a logarithm or a power differ from one system to the next.
 const RELATIVE_ROUNDING: f64 = 1e-9;
 
+/// One more server alone raises a hot key's multiple of the fair share, by up to this much from four on.
+const MIN_HOT_SPOT_RISE: f64 = 0.25 + RELATIVE_ROUNDING;
+const MIN_COST_RISE: f64 = 0.5;
+
 /// The fraction of its old value by which a value may worsen.
 #[derive(Clone, Copy)]
 pub(crate) struct Tolerance {
@@ -94,7 +98,9 @@ pub(super) fn for_changed_inputs(
         BaselineRule::LevelOf { param, negligible } => {
             changes.iter().any(|change| change.param == param).then_some(negligible)?
         }
-        BaselineRule::OverTheory | BaselineRule::Time => 0.0,
+        BaselineRule::OverTheory => 0.0,
+        BaselineRule::RareEvents => return for_rare_events(old, new, tolerance),
+        BaselineRule::HotSpot | BaselineRule::Cost | BaselineRule::Time => return None,
     };
     let before = Estimate::new(old, rule)?;
     let after = Estimate::new(new, rule)?;
@@ -115,6 +121,46 @@ pub(super) fn for_changed_inputs(
         Evidence::Measurement => Drift::Result { shift: result, tolerance },
     };
     Some(Ruling::new(change, drift))
+}
+
+fn for_rare_events(old: &Row, new: &Row, tolerance: f64) -> Option<Ruling> {
+    let shift = shift(old, new, |row| row.result().or(row.theory));
+    let (old_count, new_count) = shift.old.zip(shift.new)?;
+    let allowed = (old_count * (1.0 + tolerance).max(2.0)).max(old.high.unwrap_or(0.0));
+    (new_count >= 1.0 && new_count > allowed)
+        .then(|| Ruling::new(Change::Regressed, Drift::Jump(shift)))
+}
+
+/// Judges the busiest place's share of the requests. There is no `old` row if all keys had the same
+/// load. Under generated skew only the floor counts, because a seed moves the hot keys about.
+pub(super) fn for_hot_spot(
+    old: Option<&Row>,
+    new: &Row,
+    tolerance: f64,
+    has_own_keys: bool,
+) -> Option<Ruling> {
+    let has_jumped = |shift: &Shift| {
+        shift
+            .old
+            .zip(shift.new)
+            .is_some_and(|(old, new)| new > old * (1.0 + tolerance.max(MIN_HOT_SPOT_RISE)))
+    };
+    let floor =
+        Shift { old: old.map_or(Some(1.0), |old| old.theory), new: new.theory, unit: new.unit };
+    let peak = old.filter(|_| has_own_keys).map(|old| shift(old, new, |row| row.measured));
+    let drift = peak
+        .filter(has_jumped)
+        .map(Drift::Jump)
+        .or(has_jumped(&floor).then_some(Drift::HotterKey(floor)))?;
+    Some(Ruling::new(Change::Regressed, drift))
+}
+
+/// Describes a large rise in a cost. Theory is compared where there is one, since it has no luck in it.
+pub(super) fn rise_in_cost(old: &Row, new: &Row) -> Option<Shift> {
+    let has_theory = old.theory.is_some() && new.theory.is_some();
+    let shift = shift(old, new, |row| if has_theory { row.theory } else { row.measured });
+    let (old_cost, new_cost) = shift.old.zip(shift.new)?;
+    (old_cost > 0.0 && new_cost > old_cost * (1.0 + MIN_COST_RISE)).then_some(shift)
 }
 
 /// A row's numbers, scaled so that they can be compared with those of a row with other inputs.

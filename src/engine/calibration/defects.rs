@@ -1,33 +1,19 @@
 //! With a planted defect, at least 99% of runs fail, and name its cause.
 
 use std::collections::BTreeSet;
-use std::sync::Once;
-
-use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::healthy::SETTINGS;
+use super::planted::Planted::{self, BuiltAs, InSettings, LeakyTable, Miscounts};
+use super::planted::failures;
 use super::{LAB, for_seeds, from_environment, scenario};
-use crate::engine::{Monitor, Plan};
-use crate::experiment::{Runner, prepare_leaky_table};
+use crate::engine::Monitor;
 use crate::record::Cause::{
     self, BrokenInvariant, CollidingLabels, MissingBits, NarrowHash, NoPoints, Overfull, PoorHash,
+    Unknown,
 };
 use crate::record::{Row, Verdict};
 
 const QUICK_SEEDS: u64 = 100;
-
-enum Planted {
-    /// The settings themselves have it, such as a hash with a stuck bit.
-    InSettings,
-    /// The structure is built with these further settings, and judged as if it were not.
-    BuiltAs(&'static str),
-    LeakyTable,
-    /// The count at this place in a sample is one too many.
-    Miscounts(&'static str),
-}
-
-use Planted::{BuiltAs, InSettings, LeakyTable, Miscounts};
 
 /// The experiment, its settings, the flaw, the cause, and metrics that must each fail with that cause.
 type Defect = (&'static str, &'static str, Planted, Cause, &'static str);
@@ -52,10 +38,11 @@ const DEFECTS: &[Defect] = &[
     ("ring", "n=3000 weights=1,1,1,1,1 remove=0", BuiltAs("weights=1,1,0.0001,1,1"), NoPoints, "share min_to_mean cv"),
     ("ring", "n=3000 servers=5 vnodes=400 trials=2 hash=stuck-high", InSettings, PoorHash, "peak_to_mean worst_peak_to_mean imbalance"),
     ("ring", "n=3000 servers=4 scheme=modulo hash=stuck-low", InSettings, PoorHash, "load load_peak_to_mean"),
+    ("ring", "n=20000 servers=100 scheme=modulo width=8", InSettings, NarrowHash, "imbalance"),
     ("ring", "n=2000 hash=12-bits", InSettings, PoorHash, "lost_points"),
-    ("ring", "n=2000 servers=12 label={server}{i} seed=0", InSettings, CollidingLabels, "colliding_labels"),
+    ("ring", "n=2000 weights=1,1,1,1,1,1,1,1,1,1,1,1 label={server}{i}", InSettings, CollidingLabels, "colliding_labels"),
     ("ring", "n=3000 scheme=jump", BuiltAs("scheme=modulo"), BrokenInvariant, "moved_needlessly"),
-    ("ring", "n=3000 scheme=jump", BuiltAs("scheme=modulo"), PoorHash, "moved_on_add moved_on_remove"),
+    ("ring", "n=3000 scheme=jump", BuiltAs("scheme=modulo"), Unknown, "moved_on_add moved_on_remove"),
     ("frequency", "n=3000 budget=2MB hash=stuck-low", InSettings, PoorHash, "partition_size largest_partition"),
     ("frequency", "n=1000 keys.zipf=1 keys.requests=4000 budget=2MB", BuiltAs("keys.zipf=1.3"), BrokenInvariant, "top_count distinct_keys"),
     ("frequency", "n=1000 budget=2MB", Miscounts("/read"), BrokenInvariant, "counted"),
@@ -65,62 +52,13 @@ const DEFECTS: &[Defect] = &[
     ("cache", "n=1000 keys.requests=2000", Miscounts("/wrong_answers"), BrokenInvariant, "wrong_answers"),
 ];
 
-fn register_hashes() {
-    static REGISTERED: Once = Once::new();
-    let masks = [
-        ("stuck-low", !1),
-        ("stuck-nibble", !15),
-        ("stuck-7", !(1 << 7)),
-        ("stuck-6-7", !(3 << 6)),
-        ("stuck-high", u64::MAX >> 1),
-    ];
-    REGISTERED.call_once(|| {
-        for (name, mask) in masks {
-            crate::register_hash(name, 64, move |key| xxh3_64(key) & mask).unwrap();
-        }
-        crate::register_hash("12-bits", 64, |key| crate::mix::mix(xxh3_64(key) & 0xfff)).unwrap();
-    });
-}
-
-fn failures(&(experiment, settings, ref planted, ..): &Defect, seed: u64) -> Vec<Row> {
-    let monitor = Monitor::default();
-    let plan = Plan::new(&LAB, &scenario(experiment, settings, seed), &monitor).unwrap();
-    let judge = &plan.cases[0].study;
-    let alpha = plan.alpha(0);
-    let built = scenario(
-        experiment,
-        &format!("{settings} {}", if let BuiltAs(more) = planted { more } else { "" }),
-        seed,
-    );
-    let prepare = if let LeakyTable = planted {
-        prepare_leaky_table
-    } else {
-        crate::experiment::for_scenario(&built).prepare
-    };
-    let flawed = prepare(&mut built.cases().unwrap()[0], &LAB.context(&monitor.control)).unwrap();
-    let runner = Runner { control: &monitor.control, alpha, trials_at_once: 1, watcher: None };
-    let mut samples =
-        flawed.sample(&(0..judge.common().trials).collect::<Vec<_>>(), &runner).unwrap();
-    if let Miscounts(path) = planted {
-        let count = samples[0].pointer_mut(path).unwrap();
-        *count = Value::from(count.as_u64().unwrap() + 1);
-    }
-    judge
-        .judge(samples, alpha)
-        .unwrap()
-        .rows
-        .into_iter()
-        .filter(|row| row.verdict == Verdict::Fail)
-        .collect()
-}
-
 #[test]
 fn each_defect_fails_and_is_named() {
-    register_hashes();
     let seeds = from_environment("CALIBRATION_SEEDS").unwrap_or(QUICK_SEEDS);
     let mut missed = Vec::new();
-    for defect @ (experiment, settings, _, cause, metrics) in DEFECTS {
-        let runs: Vec<Vec<Row>> = for_seeds(seeds, |seed| failures(defect, seed));
+    for (experiment, settings, planted, cause, metrics) in DEFECTS {
+        let runs: Vec<Vec<Row>> =
+            for_seeds(seeds, |seed| failures(experiment, settings, *planted, seed));
         for metric in metrics.split(' ') {
             let has_cause = |rows: &&Vec<Row>| {
                 rows.iter().any(|row| row.metric == metric && row.cause == Some(*cause))

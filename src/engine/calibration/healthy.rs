@@ -2,7 +2,10 @@
 
 use super::{LAB, for_seeds, from_environment, scenario};
 use crate::engine::Monitor;
+use crate::filter::FILTERS;
 use crate::record::Verdict;
+use crate::scheme::SCHEMES;
+use crate::table::TABLES;
 use crate::theory::Alpha;
 use crate::theory::distribution::{Binomial, Distribution};
 
@@ -43,6 +46,24 @@ pub(super) const SETTINGS: &[(&str, &[&str])] = &[
             "n=2000 filter=guava probes=10000",
             "n=2000 filter=parquet probes=10000",
             "n=2000 filter=redisbloom probes=10000",
+            "n=2000 filter=redisbloom scaling=false probes=10000",
+            "n=2000 bits_per_key=10 address_bits=14 probes=10000",
+            "n=300 index=independent probes=10000",
+            "n=300 filter=bitmap keys.kind=sequential probes=1000",
+            "n=45 filter=leveldb target=0.02 probes=10000",
+            "n=20 filter=blocked probes=20000",
+            "n=200 filter=blocked probes=20000",
+            "n=20 filter=cuckoo probes=20000",
+            "n=20 filter=fuse probes=20000",
+            "n=20 filter=one-hash probes=20000",
+            "n=6 p=0.1 filter=guava probes=40000",
+            "n=12 p=0.1 filter=guava probes=40000",
+            "n=12 p=0.001 target=0.01 filter=guava probes=40000",
+            "n=12 bits_per_key=8 index=double probes=40000",
+            "n=100 filter=guava probes=20000",
+            "n=20 filter=parquet probes=20000",
+            "n=200 filter=parquet probes=20000",
+            "n=20 filter=redisbloom probes=20000",
         ],
     ),
     (
@@ -53,6 +74,15 @@ pub(super) const SETTINGS: &[(&str, &[&str])] = &[
             "n=1500 repeats=1 table=linear",
             "n=900 repeats=1 table=linear capacity=1001 max_load=0.9",
             "n=1000 repeats=1 table=incremental workload=mixed max_load=3",
+            "n=30 repeats=1 table=incremental",
+            "n=30 repeats=1 table=linear",
+            "n=110 repeats=1 table=linear",
+            "n=30 repeats=1 table=presized",
+            "n=1000 repeats=1 table=presized",
+            "n=30 repeats=1 table=background",
+            "n=1000 repeats=1 table=background",
+            "n=30 repeats=1 table=std",
+            "n=1000 repeats=1 table=std",
         ],
     ),
     (
@@ -73,6 +103,23 @@ pub(super) const SETTINGS: &[(&str, &[&str])] = &[
             "n=3000 weights=1,2,9 scheme=rendezvous",
             "n=3000 scheme=maglev table_size=1009",
             "n=3000 servers=4 scheme=bounded",
+            "n=3000 servers=5 scheme=multi-probe",
+            "n=3000 weights=1,1,3 scheme=nginx",
+            "n=3000 weights=1,1,3 scheme=twemproxy",
+            "n=3000 servers=6 scheme=redis-cluster",
+            "n=3000 servers=12 scheme=kafka",
+            "n=30 servers=3 scheme=modulo",
+            "n=30 servers=3 scheme=jump",
+            "n=30 weights=1,2,9 scheme=rendezvous",
+            "n=30 servers=3 scheme=maglev table_size=13",
+            "n=30 servers=2 scheme=multi-probe ring_probes=2",
+            "n=30 servers=3 scheme=bounded vnodes=2",
+            "n=30 servers=2 scheme=nginx",
+            "n=30 servers=2 scheme=ketama",
+            "n=30 servers=2 scheme=libketama",
+            "n=30 servers=2 scheme=twemproxy",
+            "n=30 servers=3 scheme=redis-cluster",
+            "n=30 servers=12 scheme=kafka",
         ],
     ),
     ("frequency", &["n=2000 budget=2MB", "n=1000 keys.zipf=1 keys.requests=4000 budget=2MB"]),
@@ -123,6 +170,22 @@ fn assert_few_false_alarms(experiment: &str) {
     println!("{experiment}: {all} of {runs} runs fail, with alpha = {alpha}");
     assert!(too_many.is_empty(), "{too_many:?}");
     assert!(all as f64 <= alpha * runs as f64);
+}
+
+#[test]
+fn every_filter_scheme_and_table_has_a_setting() {
+    let words: Vec<&str> = SETTINGS
+        .iter()
+        .flat_map(|(_, settings)| *settings)
+        .flat_map(|setting| setting.split(' '))
+        .collect();
+    // The first of each list is the default, which a setting need not name.
+    let filters = FILTERS[1..].iter().map(|filter| format!("filter={}", filter.name));
+    let schemes = SCHEMES[1..].iter().map(|scheme| format!("scheme={}", scheme.name));
+    let tables = TABLES[1..].iter().map(|table| format!("table={}", table.name));
+    for word in filters.chain(schemes).chain(tables) {
+        assert!(words.contains(&word.as_str()), "no setting has {word}");
+    }
 }
 
 #[test]

@@ -4,6 +4,8 @@
 
 mod defects;
 mod healthy;
+mod planted;
+mod power;
 
 use std::num::NonZeroUsize;
 use std::sync::LazyLock;
@@ -32,15 +34,15 @@ fn for_seeds<T: Send>(seeds: u64, run: impl Fn(u64) -> T + Sync) -> Vec<T> {
     })
 }
 
-/// `settings` are `NAME=VALUE` words. `weights=1,2` names servers afresh for each seed.
+/// `settings` are `NAME=VALUE` words. `weights=1,2` is no parameter: it lists servers of those weights,
+/// and names them afresh for each seed.
 fn scenario(experiment: &str, settings: &str, seed: u64) -> Scenario {
     let mut scenario =
         Scenario::parse(experiment, &format!("experiment = '{experiment}'\nseed = {seed}"))
             .unwrap();
     for (name, value) in settings.split_whitespace().map(|word| word.split_once('=').unwrap()) {
-        let server = |(path, weight)| {
-            format!("{{ name = 'node{path}.zone{seed}.example', weight = {weight} }}")
-        };
+        let server =
+            |(number, weight)| format!("{{ name = 'zone{seed}-node{number}', weight = {weight} }}");
         match name {
             "weights" => scenario.set(
                 "server",

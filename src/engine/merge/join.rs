@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use indexmap::IndexSet;
 
 use super::shard_file::ShardFile;
+use crate::engine::diagnosis::Rerun;
 use crate::engine::outline::{self, Outline, Stage};
 use crate::engine::{Lab, plan, shard};
 use crate::error::{Error, Result};
@@ -25,6 +26,10 @@ pub(super) fn join(mut files: Vec<ShardFile>) -> Result<Record> {
         Scenario::from_recipe(&first.scenario.name, &shard::restore_recipe(work.recipe))?;
     let experiment = experiment::for_scenario(&scenario);
     let mut cases = scenario.cases()?;
+    // Format 1 kept the names of cases even if overrides had made them all alike.
+    if cases.len() != first.scenario.cases.len() {
+        cases = scenario.cases_with_all_names()?;
+    }
     let misfit = || Error::input(format!("the shards beside {path} do not add up to its scenario"));
     if cases.len() != first.scenario.cases.len() {
         return Err(misfit());
@@ -45,6 +50,7 @@ pub(super) fn join(mut files: Vec<ShardFile>) -> Result<Record> {
             Report::try_from(stored)
                 .map_err(|cause| Error::input(format!("a shard beside {path} has {cause}")))?
         } else {
+            let as_written = case.clone();
             let study = (experiment.prepare)(case, &lab.context(&control)).map_err(|error| {
                 error.help("to judge trials, `merge` reads the key file where the shards did")
             })?;
@@ -52,7 +58,12 @@ pub(super) fn join(mut files: Vec<ShardFile>) -> Result<Record> {
             if !trials.keys().copied().eq(0..study.common().trials) {
                 return Err(misfit());
             }
-            study.judge(trials.into_values().collect(), plan::row_alpha(case, work.gated_rows))?
+            let alpha = plan::row_alpha(case, work.gated_rows);
+            let rerun =
+                Rerun { lab: &lab, experiment, case: &as_written, control: &control, alpha };
+            study.judge(trials.into_values().collect(), alpha, &|report, common| {
+                rerun.diagnose(report, common)
+            })?
         };
         stages.push(Stage::Measured(report));
 

@@ -1,7 +1,10 @@
 //! The conclusions, in words.
 
 use super::diagnose;
-use super::metrics::{FULL_SCALE_RATE, RATE, REFUSED_KEYS, TARGET_RATE, WRONGLY_DROPPED};
+use super::metrics::{
+    BITS_SET, FALSE_POSITIVES, FULL_SCALE_RATE, RATE, RATE_BY_FILL, REFUSED_KEYS, TARGET_RATE,
+    WRONGLY_DROPPED,
+};
 use super::results::Results;
 use super::setup::Setup;
 use crate::experiment::common::Report;
@@ -44,9 +47,8 @@ fn rate(report: &Report, results: &Results<'_>) -> Option<Finding> {
     // A missed target says most, and after it a departure from the model.
     let against_target = report.row(&TARGET_RATE);
     let has_failed = |row: &&Row| row.verdict == Verdict::Fail;
-    let mut failures = report.rows.iter().filter(has_failed);
-    let off_model =
-        failures.find(|row| matches!(row.cause, Some(Cause::PoorHash | Cause::MissingBits)));
+    let modelled = [&BITS_SET, &FALSE_POSITIVES, &RATE, &RATE_BY_FILL, &WRONGLY_DROPPED];
+    let off_model = modelled.into_iter().flat_map(|metric| report.rows_of(metric)).find(has_failed);
     let judged = against_target.filter(has_failed).or(off_model).or(against_target).unwrap_or(rate);
     let target = results.setup.target.filter(|_| judged.metric == TARGET_RATE.name).map(text::rate);
     let verdict = match (judged.verdict, target) {
@@ -87,8 +89,17 @@ fn full_scale(report: &Report, setup: &Setup) -> Option<Finding> {
     let Setup { full_scale: filter, common, .. } = setup;
     let fails = row.verdict == Verdict::Fail;
     let was_seen_to_fail = report.row(&TARGET_RATE).is_some_and(|row| row.verdict == Verdict::Fail);
+    if row.cause == Some(Cause::CannotBeBuilt) {
+        let keys = text::counted(common.full_n, "key");
+        let sentence = format!(
+            "The filter for {keys} would take {}, but {}.",
+            text::bytes(filter.dimensions.bytes()),
+            row.note
+        );
+        return Some(Finding::new(row.cause, sentence, String::new()));
+    }
     let is_scale_model = common.n < common.full_n;
-    if !is_scale_model && (!fails || was_seen_to_fail) {
+    if filter.will_refuse_keys() || (!is_scale_model && (!fails || was_seen_to_fail)) {
         return None;
     }
     let fill = filter.request.keys / filter.request.capacity;

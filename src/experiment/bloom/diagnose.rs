@@ -8,8 +8,7 @@ use crate::theory::filter::{self as theory, BloomModel, Digests};
 
 /// A rate may be this many times its target. Rounding k and the size costs a few percent anyway.
 pub(super) const TARGET_TOLERANCE: f64 = 1.25;
-/// A model whose rate is within this factor of the target counts as meeting it.
-pub(super) const MODEL_TOLERANCE: f64 = 1.05;
+
 /// With a hash of this width, no two keys share a digest.
 pub(super) const IDEAL_DIGEST_BITS: u32 = 128;
 
@@ -44,7 +43,7 @@ pub(super) fn sets_one_bit_too_few(results: &Results<'_>) -> bool {
 pub(super) fn missed_target(filter: &SizedFilter, target: f64) -> (Cause, String) {
     let model = filter.final_model();
     let rate = model.rate();
-    if rate <= target * MODEL_TOLERANCE {
+    if rate <= target * TARGET_TOLERANCE {
         // The model meets the target, so the cause is something that it leaves out.
         if let Some(flaw) = model.omission.and_then(|_| filter.design.flaws().pop()) {
             return (flaw.cause, flaw.explanation);

@@ -15,7 +15,8 @@ const fn time(name: &'static str, help: &'static str) -> Metric {
 }
 
 pub(super) static BITS: Metric = size("bits", Unit::Bits, "The size of the filter as built");
-pub(super) static MEMORY: Metric = size("memory", Unit::Bytes, "The filter's size in bytes");
+pub(super) static MEMORY: Metric =
+    size("memory", Unit::Bytes, "The filter's size in bytes").baseline_rule(BaselineRule::Cost);
 pub(super) static BITS_PER_KEY: Metric =
     size("bits_per_key", Unit::Ratio, "The filter's bits for each of `n` keys")
         .plotted("Bits for each key");
@@ -69,7 +70,7 @@ pub(super) static TARGET_RATE: Metric = rate(
 );
 pub(super) static FULL_SCALE_RATE: Metric = rate(
     "full_scale_rate",
-    "`theory` at the unscaled `n`. Fails above 1.25 × target, under `--predict` too",
+    "`theory` at the unscaled `n`. Fails above 1.25 × target, or if the program cannot build the filter, under `--predict` too",
 )
 .baseline_rule(BaselineRule::Level { negligible: 0.0 });
 pub(super) static WRONGLY_DROPPED: Metric = Metric::new(

@@ -16,8 +16,11 @@ mod windows;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::{CommonParams, Context, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
+use crate::filter::Review;
+use crate::record::Finding;
+use crate::scenario::Case;
 use crate::theory::Alpha;
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
@@ -30,6 +33,11 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
 };
+
+/// Says what its program would make of the filter that a case describes.
+pub(crate) fn review_filter(case: &mut Case, context: &Context<'_>) -> Result<Review> {
+    Ok(Setup::new(case, context)?.full_scale.review())
+}
 
 impl Study for Setup {
     type Sample = Sample;
@@ -50,7 +58,10 @@ impl Study for Setup {
         let results = Results::new(self, samples, alpha);
         let mut report = rows::report(&results);
         report.figures = figures::all(&report, &results);
-        report.findings = answer::findings(&report, &results);
         report
+    }
+
+    fn findings(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Vec<Finding> {
+        answer::findings(report, &Results::new(self, samples, alpha))
     }
 }

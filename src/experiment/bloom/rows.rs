@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::diagnose::{self, MODEL_TOLERANCE, TARGET_TOLERANCE};
+use super::diagnose::{self, TARGET_TOLERANCE};
 use super::metrics::{
     BITS, BITS_PER_KEY, BITS_SET, FALSE_NEGATIVES, FALSE_POSITIVES, FINGERPRINT_BITS,
     FULL_SCALE_RATE, HASH_BITS_NEEDED, INSERT_TIME, K, MEMBER_QUERY_TIME, MEMORY, QUERY_TIME, RATE,
@@ -14,13 +14,14 @@ use super::results::Results;
 use super::sample::{MAX_MEMBERS_CHECKED, Reading, Sample};
 use super::setup::Setup;
 use crate::experiment::common::{Report, mean_of};
-use crate::filter::MAX_K;
+use crate::filter::{MAX_K, Review};
 use crate::record::{Cause, Metric, Note, RowBuilder, Statistic, Verdict};
 use crate::text;
 use crate::theory::filter::{self as theory, BloomModel, Digests};
 use crate::theory::{Alpha, Z_FOR_90_PERCENT_POWER};
 
 const TOO_MANY_POSITIVES: &str = "it gives more false positives than an ideal hash of its width";
+const REFUSES_KEYS: &str = "not judged: the filter refuses some of its keys";
 const TOO_FEW_BITS: &str =
     "too few bits are set, because more keys share a hash than chance allows";
 
@@ -35,7 +36,8 @@ pub(super) fn report(results: &Results<'_>) -> Report {
     rows.add_contents(&mut report);
     rows.add_false_positives(&mut report);
     rows.add_rates(&mut report);
-    rows.add_targets(&mut report);
+    rows.add_target(&mut report);
+    report.add(rows.full_scale_rate());
     if results.setup.workload == Workload::Dedup {
         rows.add_dropped(&mut report);
     }
@@ -253,49 +255,60 @@ impl Rows<'_> {
             BloomModel::ideal(bits, theory::best_k(bits, n, MAX_K)).fpr_model(Digests::ideal(n));
         // A filter whose model meets the target is not failed for the variation that its kind has.
         let this_filter = Some(self.results.final_model())
-            .filter(|model| model.rate() <= MODEL_TOLERANCE * target);
-        let bands = [well_sized]
-            .into_iter()
-            .chain(this_filter)
-            .filter_map(|model| model.positives_band(probes, trials, alpha));
-        bands.map(|band| band.high).fold(tolerated.high, f64::max) / (probes * trials) as f64
+            .filter(|model| model.rate() <= TARGET_TOLERANCE * target);
+        let models = [well_sized].into_iter().chain(this_filter);
+        models
+            .map(|model| model.max_positives(probes, trials, alpha))
+            .fold(tolerated.high, f64::max)
+            / (probes * trials) as f64
     }
 
-    fn add_targets(&self, report: &mut Report) {
-        let Setup { filter, full_scale, target, .. } = self.setup;
-        if let Some(target) = *target {
-            let is_off_model = report.rows_of(&RATE).any(|row| row.verdict == Verdict::Fail);
-            let (cause, explanation) = if is_off_model || self.lacks_a_bit {
-                self.off_model(TOO_MANY_POSITIVES)
-            } else {
-                diagnose::missed_target(filter, target)
-            };
-            let high = self.highest_allowed_rate(target);
-            let row =
-                self.measured_rate(&TARGET_RATE, self.results.last()).theory(target).at_most(high);
-            report.add(
-                row.on_failure(cause, explanation)
-                    .inconclusive_if(self.lack_of_power(target, high)),
-            );
+    fn add_target(&self, report: &mut Report) {
+        let Setup { filter, target: Some(target), .. } = self.setup else { return };
+        let row = self.measured_rate(&TARGET_RATE, self.results.last()).theory(*target);
+        if filter.will_refuse_keys() {
+            report.add(row.note(REFUSES_KEYS));
+            return;
         }
+        let is_off_model = report.rows_of(&RATE).any(|row| row.verdict == Verdict::Fail);
+        let (cause, explanation) = if is_off_model || self.lacks_a_bit {
+            self.off_model(TOO_MANY_POSITIVES)
+        } else {
+            diagnose::missed_target(filter, *target)
+        };
+        let high = self.highest_allowed_rate(*target);
+        report.add(
+            row.at_most(high)
+                .on_failure(cause, explanation)
+                .inconclusive_if(self.lack_of_power(*target, high)),
+        );
+    }
 
+    fn full_scale_rate(&self) -> RowBuilder {
+        let Setup { full_scale, target, .. } = self.setup;
         let model = full_scale.final_model();
-        let row = FULL_SCALE_RATE
-            .row(None)
-            .theory(model.rate())
-            .theory_at_most(target.map(|target| TARGET_TOLERANCE * target));
-        report.add(match target.filter(|target| model.rate() > TARGET_TOLERANCE * target) {
-            Some(target) => {
-                let (cause, explanation) = diagnose::missed_target(full_scale, target);
-                row.on_failure(cause, explanation)
-            }
-            None => row.note(format!(
-                "{} in {}; the hash's width sets a floor of {}",
-                text::counted(full_scale.request.keys.round() as u64, "key"),
-                text::bytes(full_scale.dimensions.bytes()),
-                text::number(model.digests.collision_rate())
-            )),
-        });
+        let row = FULL_SCALE_RATE.row(None).theory(model.rate());
+        if full_scale.will_refuse_keys() {
+            return row.theory_at_most(None).note(REFUSES_KEYS);
+        }
+        let row = row.theory_at_most(target.map(|target| TARGET_TOLERANCE * target));
+        if let Review::TooLarge { limit, filters } = full_scale.review() {
+            let explanation = format!(
+                "it cannot be built, because {limit}; split the keys among {} filters",
+                text::count(filters)
+            );
+            return row.failed(Cause::CannotBeBuilt, explanation);
+        }
+        if let Some(target) = target.filter(|target| model.rate() > TARGET_TOLERANCE * target) {
+            let (cause, explanation) = diagnose::missed_target(full_scale, target);
+            return row.on_failure(cause, explanation);
+        }
+        row.note(format!(
+            "{} in {}; the hash's width sets a floor of {}",
+            text::counted(full_scale.request.keys.round() as u64, "key"),
+            text::bytes(full_scale.dimensions.bytes()),
+            text::number(model.digests.collision_rate())
+        ))
     }
 
     fn add_dropped(&self, report: &mut Report) {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::experiment::common::bitmap::Universe;
 use crate::experiment::common::params::{MAX_KEYS, N};
 use crate::experiment::common::{CommonParams, Context};
-use crate::filter::{K, SizeGoal, SizeRequest, SizedFilter};
+use crate::filter::{K, Review, SizeGoal, SizeRequest, SizedFilter};
 use crate::scenario::Case;
 use crate::text;
 
@@ -66,6 +66,7 @@ impl Setup {
             universe: universe.full_scale,
         };
         let full_scale = SizedFilter::new(spec, case, request);
+        common.warnings.extend(program_warning(&full_scale));
         // A scale model keeps the full filter's k, whatever the rounding of its own size would favour.
         let k = Some(full_scale.dimensions.k);
         let filter = full_scale.resized(SizeRequest {
@@ -121,6 +122,17 @@ fn keys_to_insert(case: &Case, common: &mut CommonParams) -> Result<u64> {
         ));
     }
     Ok(inserted)
+}
+
+/// Warns if the program would build something other than the filter that is measured.
+fn program_warning(filter: &SizedFilter) -> Option<String> {
+    match filter.review() {
+        Review::Sound | Review::TooLarge { .. } => None,
+        Review::Differs(warning) => Some(warning),
+        Review::BuiltInGroups { keys_per_filter, reason } => Some(format!(
+            "{reason}, so its rate does not depend on `n`; to measure that rate, set n={keys_per_filter} and trials=1000"
+        )),
+    }
 }
 
 fn size_goal(case: &Case, full_capacity: f64) -> SizeGoal {

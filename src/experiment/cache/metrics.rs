@@ -33,7 +33,8 @@ pub(super) static FALSE_POSITIVE_RATE: Metric = Metric::new(
 .baseline_rule(BaselineRule::Level { negligible: 0.0 });
 pub(super) static GUARD_MEMORY: Metric =
     Metric::new("guard_memory", Unit::Bytes, Harm::High, "The guard's filter")
-        .plotted("The guard's memory");
+        .plotted("The guard's memory")
+        .baseline_rule(BaselineRule::Cost);
 pub(super) static REQUEST_TIME: Metric = Metric::new(
     "request_time",
     Unit::Ns,

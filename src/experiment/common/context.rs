@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::Control;
 use crate::error::{Error, Result};
+use crate::hash::{Hash, StandIn};
 use crate::keys::{FileSpec, Input, KeyFile, Resources};
 use crate::store::ServerUrls;
 use crate::{servers, text};
@@ -39,6 +40,10 @@ pub(crate) struct Context<'a> {
     pub threads: u64,
     pub server_urls: &'a ServerUrls,
     pub control: &'a Control,
+    /// True if nothing will be measured, so that the budget need not hold any structure.
+    pub is_prediction: bool,
+    /// Present if a failed case is being run again, with a control in place of its hash.
+    pub stand_in: Option<StandIn>,
 }
 
 /// The files that are in memory, so that cases and scenarios share one reading of each.
@@ -61,6 +66,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Context<'_> {
+    pub fn hash_to_run(&self, chosen: Hash) -> Hash {
+        self.stand_in.map_or(chosen, |stand_in| stand_in.replace(chosen))
+    }
+
     /// Allows a key file half of the free budget, which leaves the other half for measuring it.
     pub fn memory_for_keys(&self, already_used: u64) -> u64 {
         (self.budget.saturating_sub(PROGRAM_MEMORY + already_used) / 2).max(MIN_MEMORY_FOR_KEYS)

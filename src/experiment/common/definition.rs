@@ -25,7 +25,14 @@ pub(crate) type Prepare = fn(&mut Case, &Context<'_>) -> Result<Box<dyn Prepared
 impl Experiment {
     pub fn schema(&self) -> Schema {
         let traffic = if self.has_traffic { key_params::TRAFFIC_PARAMS } else { &[] };
-        let all = [params::PARAMS, &(self.params)(), key_params::PARAMS, traffic].concat();
+        let all = [
+            params::PARAMS,
+            &(self.params)(),
+            key_params::PARAMS,
+            traffic,
+            params::TRAILING_PARAMS,
+        ]
+        .concat();
         // An experiment's own parameter replaces a common one of the same name.
         let by_name: IndexMap<_, _> = all.into_iter().map(|param| (param.name, param)).collect();
         Schema {

@@ -22,6 +22,14 @@ pub(crate) static WIDTH: Param<u64> = Param::optional(
     "Keeps this many of the hash's low bits; for `given`, the bits that it has",
 )
 .by_default("all; for `given`, those of its hex digits, or else 64");
+pub(crate) static HASH_SEED: Param<u64> = Param::optional(
+    "hash_seed",
+    Domain::count(0, u32::MAX as u64),
+    "1",
+    "Seeds the hash. xxHash and MurmurHash3 take it as their own seed; any other hashes `SEED:` before each key",
+)
+.by_default("0, which is the hash as published")
+.only("a hash that is not `given`", |case| !has_given_hash(case));
 pub(crate) static RADIX: Param<Radix> = Param::new(
     "radix",
     Domain::choice(),
@@ -34,8 +42,25 @@ pub(crate) fn has_given_hash(case: &Case) -> bool {
     case.get(&HASH).is_some_and(|hash| hash.is_given())
 }
 
+pub(crate) fn seeded(hash: Hash, case: &Case) -> Hash {
+    hash.with_seed(case.get(&HASH_SEED).unwrap_or(0) as u32)
+}
+
+/// Fails if the case tries to change the hash of an imitated program.
+pub(crate) fn require_unchanged(case: &Case, fixed: Hash) -> Result<Hash> {
+    if case.has(&WIDTH) {
+        return Err(case.reject(&[&WIDTH], format!("this case must use all of {}", fixed.name)));
+    }
+    if case.has(&HASH_SEED) {
+        let message =
+            format!("the program that this case imitates has no seed for its {}", fixed.name);
+        return Err(case.reject(&[&HASH_SEED], message).help("add a prefix to the keys instead"));
+    }
+    Ok(fixed)
+}
+
 pub(crate) fn chosen(case: &Case) -> Result<Hash> {
-    let hash = case.required(&HASH);
+    let hash = seeded(case.required(&HASH), case);
     match case.get(&WIDTH).map_or(hash.width, |width| width as u32) {
         width if width <= hash.width => Ok(hash.cut_to(width)),
         _ => Err(case.reject(&[&WIDTH], format!("{} has only {} bits", hash.name, hash.width))),
@@ -51,10 +76,7 @@ pub(crate) fn resolve(
     warnings: &mut Vec<String>,
 ) -> Result<Hash> {
     let hash = match fixed {
-        Some(hash) if case.has(&WIDTH) => {
-            return Err(case.reject(&[&WIDTH], format!("this case must use all of {}", hash.name)));
-        }
-        Some(hash) => hash,
+        Some(hash) => require_unchanged(case, hash)?,
         None => chosen(case)?,
     };
     if !hash.is_given() {

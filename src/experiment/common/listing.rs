@@ -21,7 +21,13 @@ pub(crate) enum Listing {
 impl Listing {
     /// Accepts all the parameters that describe keys, so that one list of `--set` serves a run too.
     pub fn schema() -> Schema {
-        let params = [params::PARAMS, key_params::PARAMS, key_params::TRAFFIC_PARAMS].concat();
+        let params = [
+            params::PARAMS,
+            key_params::PARAMS,
+            key_params::TRAFFIC_PARAMS,
+            params::TRAILING_PARAMS,
+        ]
+        .concat();
         Schema { name: "key", params, metrics: Vec::new() }
     }
 

@@ -1,6 +1,6 @@
 //! The parameters that every experiment has.
 
-use super::hash_params::{HASH, RADIX, WIDTH};
+use super::hash_params::{HASH, HASH_SEED, RADIX, WIDTH};
 use crate::scenario::{Bounds, Domain, NumberOrWord, Param, ParamSpec};
 
 pub(crate) const MAX_KEYS: u64 = 10u64.pow(13);
@@ -47,3 +47,6 @@ pub(crate) static PARAMS: &[&ParamSpec] = &[
     &SEED.spec,
     &ALPHA.spec,
 ];
+
+/// These come after an experiment's own, so that the CSV's earlier columns keep their positions.
+pub(crate) static TRAILING_PARAMS: &[&ParamSpec] = &[&HASH_SEED.spec];

@@ -13,6 +13,8 @@ pub(crate) struct Report {
     pub warnings: Vec<String>,
     /// The metrics that spend from the false-alarm budget. A whole series spends one share.
     pub gated: BTreeSet<String>,
+    /// The metrics that the hash decides whatever the keys are, as it does a ring's arcs.
+    pub metrics_without_keys: Vec<&'static str>,
 }
 
 impl Report {

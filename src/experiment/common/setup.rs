@@ -14,6 +14,8 @@ const DEFAULT_KEYS: u64 = 1_000_000;
 
 pub(crate) struct CommonParams {
     pub hash: Hash,
+    /// True if an imitated program decides the hash, and leaves the user no choice.
+    pub is_hash_fixed: bool,
     pub keys: Keys,
     pub encoding: Encoding,
     /// The number of keys that are measured, which is `full_n` times `scale`.
@@ -54,7 +56,18 @@ impl CommonParams {
         case.resolve(&HASH, hash);
         let seed = case.required(&SEED);
         let trials = case.required(&TRIALS);
-        Ok(Self { hash, keys, encoding, n, full_n, scale, seed, trials, warnings })
+        Ok(Self {
+            hash: context.hash_to_run(hash),
+            is_hash_fixed: fixed_hash.is_some(),
+            keys,
+            encoding,
+            n,
+            full_n,
+            scale,
+            seed,
+            trials,
+            warnings,
+        })
     }
 
     /// Sets up an experiment that uses exactly `n` keys.
@@ -63,7 +76,7 @@ impl CommonParams {
     }
 
     /// Sets up a file that is read as it is measured, so that none of its keys is known yet.
-    pub fn for_streamed_file(case: &Case, spec: &FileSpec) -> Result<Self> {
+    pub fn for_streamed_file(case: &Case, context: &Context<'_>, spec: &FileSpec) -> Result<Self> {
         let is_not_one = |param: &ParamSpec| {
             case.is_given(param) && case.value(param).and_then(Value::as_number) != Some(1.0)
         };
@@ -83,7 +96,8 @@ impl CommonParams {
             }
         }
         let common = Self {
-            hash: hash_params::chosen(case)?,
+            hash: context.hash_to_run(hash_params::chosen(case)?),
+            is_hash_fixed: false,
             keys: Keys::File(KeyFile::default().into()),
             encoding: spec.encoding,
             n: 0,

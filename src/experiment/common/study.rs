@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use super::{CommonParams, Control, Report};
 use crate::error::Result;
 use crate::keys::TrialSeed;
+use crate::record::Finding;
 use crate::theory::Alpha;
 
 /// One case of an experiment, checked and ready to measure.
@@ -21,6 +22,9 @@ pub(crate) trait Study: Send + Sync {
 
     /// Combines the trials and judges them. Given no trials, it predicts the same metrics.
     fn report(&self, samples: &[Self::Sample], alpha: Alpha) -> Report;
+
+    /// Draws the conclusions from a report, once the causes of its failures are known.
+    fn findings(&self, report: &Report, samples: &[Self::Sample], alpha: Alpha) -> Vec<Finding>;
 }
 
 /// What one trial takes.

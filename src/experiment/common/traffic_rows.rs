@@ -3,7 +3,7 @@
 use super::traffic::{Traffic, TrafficSample};
 use super::{CommonParams, Report, mean_of};
 use crate::keys::TrialSeed;
-use crate::record::{Cause, Finding, Harm, Metric, Note, Statistic, Unit};
+use crate::record::{BaselineRule, Cause, Finding, Harm, Metric, Note, Statistic, Unit};
 use crate::text;
 
 pub(crate) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
@@ -12,7 +12,7 @@ pub(crate) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
     Harm::High,
     "Under skew: the most requests in one place, over its fair share. `theory` is the floor that the hottest key sets. Not judged",
 )
-.plotted("Busiest by requests, over its fair share");
+.plotted("Busiest by requests, over its fair share").baseline_rule(BaselineRule::HotSpot);
 pub(crate) static HOT_KEY: Metric = Metric::new(
     "hot_key",
     Unit::Requests,

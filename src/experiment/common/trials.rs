@@ -17,18 +17,26 @@ pub(crate) struct Runner<'a> {
     pub watcher: Option<&'a (dyn Fn(Report) + Sync)>,
 }
 
+/// Settles the causes of a report's failures, before any conclusion is drawn from them.
+type Diagnose<'a> = &'a dyn Fn(&mut Report, &CommonParams) -> Result<()>;
+
 /// A [`Study`] of any experiment, with the type of its samples erased.
 pub(crate) trait Prepared: Send + Sync {
     fn common(&self) -> &CommonParams;
     fn cost(&self, threads: u64) -> Cost;
     fn predict(&self, alpha: Alpha) -> Report;
-    fn run(&self, runner: &Runner<'_>) -> Result<Report>;
+    fn run(&self, runner: &Runner<'_>, diagnose: Diagnose<'_>) -> Result<Report>;
 
     /// Measures the trials with these numbers, and returns them as a shard stores them.
     fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>>;
 
     /// Judges all of the case's trials, in order, wherever they were measured.
-    fn judge(&self, samples: Vec<serde_json::Value>, alpha: Alpha) -> Result<Report>;
+    fn judge(
+        &self,
+        samples: Vec<serde_json::Value>,
+        alpha: Alpha,
+        diagnose: Diagnose<'_>,
+    ) -> Result<Report>;
 }
 
 impl<S: Study> Prepared for S {
@@ -41,12 +49,12 @@ impl<S: Study> Prepared for S {
     }
 
     fn predict(&self, alpha: Alpha) -> Report {
-        final_report(self, &[], alpha)
+        conclude(self, self.report(&[], alpha), &[], alpha)
     }
 
-    fn run(&self, runner: &Runner<'_>) -> Result<Report> {
+    fn run(&self, runner: &Runner<'_>, diagnose: Diagnose<'_>) -> Result<Report> {
         let trials: Vec<u64> = (0..Study::common(self).trials).collect();
-        Ok(final_report(self, &measure_trials(self, &trials, runner)?, runner.alpha))
+        final_report(self, &measure_trials(self, &trials, runner)?, runner.alpha, diagnose)
     }
 
     fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>> {
@@ -54,15 +62,36 @@ impl<S: Study> Prepared for S {
         measure_trials(self, trials, runner)?.iter().map(store).collect()
     }
 
-    fn judge(&self, samples: Vec<serde_json::Value>, alpha: Alpha) -> Result<Report> {
+    fn judge(
+        &self,
+        samples: Vec<serde_json::Value>,
+        alpha: Alpha,
+        diagnose: Diagnose<'_>,
+    ) -> Result<Report> {
         let samples: Vec<S::Sample> = serde_json::from_value(samples.into())
             .map_err(|cause| Error::input(format!("cannot read a shard's trials: {cause}")))?;
-        Ok(final_report(self, &samples, alpha))
+        final_report(self, &samples, alpha, diagnose)
     }
 }
 
-fn final_report<S: Study>(study: &S, samples: &[S::Sample], alpha: Alpha) -> Report {
+fn final_report<S: Study>(
+    study: &S,
+    samples: &[S::Sample],
+    alpha: Alpha,
+    diagnose: Diagnose<'_>,
+) -> Result<Report> {
     let mut report = study.report(samples, alpha);
+    diagnose(&mut report, study.common())?;
+    Ok(conclude(study, report, samples, alpha))
+}
+
+fn conclude<S: Study>(
+    study: &S,
+    mut report: Report,
+    samples: &[S::Sample],
+    alpha: Alpha,
+) -> Report {
+    report.findings = study.findings(&report, samples, alpha);
     for row in &mut report.rows {
         row.reproducible &= study.common().hash.portable;
     }

@@ -119,7 +119,7 @@ fn open(case: &mut Case, context: &Context<'_>) -> Result<(CommonParams, Source)
         case.record_file_digest(&FILE, spec.input.sampled_digest());
         let watch = Watch::start(&spec.input);
         return Ok((
-            CommonParams::for_streamed_file(case, &spec)?,
+            CommonParams::for_streamed_file(case, context, &spec)?,
             Source::File { spec, bytes, watch },
         ));
     }

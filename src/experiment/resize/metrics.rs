@@ -73,14 +73,16 @@ pub(super) static MOVES_PER_KEY: Metric = Metric::new(
     Harm::High,
     "`entries_moved` over the keys: the amortised cost of growing",
 )
-.plotted("Entries moved for each key");
-pub(super) static PEAK_MEMORY: Metric = Metric::new("peak_memory", Unit::Bytes, Harm::High, "The most that the table held at once, by its own count. `theory` is at the last resize, with both arrays, or at the end").plotted("Peak memory");
+.plotted("Entries moved for each key")
+.baseline_rule(BaselineRule::Cost);
+pub(super) static PEAK_MEMORY: Metric = Metric::new("peak_memory", Unit::Bytes, Harm::High, "The most that the table held at once, by its own count. `theory` is at the last resize, with both arrays, or at the end").plotted("Peak memory").baseline_rule(BaselineRule::Cost);
 pub(super) static FULL_SCALE_MEMORY: Metric = Metric::new(
     "full_scale_memory",
     Unit::Bytes,
     Harm::High,
     "In a scaled run: that theory at the unscaled `n`",
-);
+)
+.baseline_rule(BaselineRule::Cost);
 pub(super) static PROBES_MISS: Metric = Metric::new(
     "probes_miss",
     Unit::Entries,

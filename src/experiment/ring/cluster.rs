@@ -38,7 +38,10 @@ impl Cluster {
         let listed = listed.transpose().map_err(|problem| case.reject(SERVER_SOURCES, problem))?;
         let hash = match spec.key_hash {
             KeyHash::Any => hash_params::chosen(case)?,
-            KeyHash::Fixed { choose, .. } => choose(case, case.get(&HASH).map(|hash| hash.name))?,
+            KeyHash::Fixed { choose, .. } => hash_params::require_unchanged(
+                case,
+                choose(case, case.get(&HASH).map(|hash| hash.name))?,
+            )?,
         };
         let generate = || (0..case.required(&SERVERS)).map(|index| generated_server(spec, index));
         let mut cluster = Self {

@@ -1,8 +1,8 @@
-//! What a failure of the shares or of the loads would mean.
+//! What a failure of the shares or of the loads would mean. The engine tests any suspicion of the hash.
 
 use super::sample::Sample;
 use super::setup::Setup;
-use crate::keys::BATCH;
+
 use crate::record::{Cause, RowBuilder};
 use crate::scheme::RingLayout;
 use crate::text;
@@ -69,14 +69,7 @@ fn dropped_server<'a>(setup: &'a Setup, layout: &RingLayout, sample: &Sample) ->
 
 /// Says why keys would spread more unevenly than chance allows.
 pub(super) fn uneven_keys(setup: &Setup) -> Diagnosis {
-    let common = &setup.common;
-    let hash = setup.cluster.hash;
-    let mut some_keys = (0..common.n).step_by(common.n.div_ceil(BATCH as u64) as usize);
-    if hash.tag.is_some() && some_keys.any(|index| hash.finds_tag(&common.keys.key(index))) {
-        let reason = "keys that share a hash tag all go to one server".into();
-        return Diagnosis { cause: Cause::SharedTags, reason };
-    }
-    let reason =
-        format!("the hash {} spreads these keys more unevenly than chance allows", hash.name);
+    let hash = setup.cluster.hash.name;
+    let reason = format!("the hash {hash} spreads these keys more unevenly than chance allows");
     Diagnosis { cause: Cause::PoorHash, reason }
 }

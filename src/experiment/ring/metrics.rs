@@ -60,14 +60,16 @@ pub(super) static MOVED_ON_ADD: Metric = Metric::new(
     Harm::High,
     "The keys that change server when servers join. Mean of trials",
 )
-.plotted("Keys moved when a server joins");
+.plotted("Keys moved when a server joins")
+.baseline_rule(BaselineRule::Cost);
 pub(super) static MOVED_ON_REMOVE: Metric = Metric::new(
     "moved_on_remove",
     Unit::Share,
     Harm::High,
     "The keys that change server when servers leave. Mean of trials",
 )
-.plotted("Keys moved when a server leaves");
+.plotted("Keys moved when a server leaves")
+.baseline_rule(BaselineRule::Cost);
 pub(super) static MOVED_NEEDLESSLY: Metric = Metric::new(
     "moved_needlessly",
     Unit::Share,
@@ -136,7 +138,8 @@ pub(super) static MEMORY: Metric = Metric::new(
     Harm::High,
     "The lookup structure, as hashlab builds it: 20.5 bytes a point with its index, or 4 a slot",
 )
-.plotted("Memory of the lookup structure");
+.plotted("Memory of the lookup structure")
+.baseline_rule(BaselineRule::Cost);
 
 pub(super) static ALL: &[&Metric] = &[
     &PEAK_TO_MEAN,

@@ -25,6 +25,7 @@ use self::sample::Sample;
 use self::setup::Setup;
 use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
+use crate::record::Finding;
 use crate::theory::Alpha;
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
@@ -57,7 +58,10 @@ impl Study for Setup {
         let results = Results::new(self, samples, alpha);
         let mut report = rows::report(&results);
         report.figures = figures::all(&report, &results);
-        report.findings = answer::findings(&report, &results);
         report
+    }
+
+    fn findings(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Vec<Finding> {
+        answer::findings(report, &Results::new(self, samples, alpha))
     }
 }

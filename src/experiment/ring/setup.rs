@@ -27,6 +27,7 @@ impl Setup {
         }
         let fixed_hash = (!cluster.takes_any_hash()).then_some(cluster.hash);
         let mut common = CommonParams::new(case, context, fixed_hash)?.limit_to_n_keys(case)?;
+        cluster.hash = context.hash_to_run(cluster.hash);
         common.warnings.append(&mut cluster.warnings);
         if !cluster.varies_with_seed() {
             common.require_varying_keys(case)?;

@@ -48,7 +48,8 @@ pub(super) static COLLISIONS: Metric = Metric::new(
     Harm::High,
     "Keys less their distinct digests. Mean of trials",
 )
-.plotted("Collisions at full width");
+.plotted("Collisions at full width")
+.baseline_rule(BaselineRule::RareEvents);
 pub(super) static TRUNCATED_COLLISIONS: Metric = Metric::new(
     "truncated_collisions",
     Unit::Keys,

@@ -79,7 +79,10 @@ fn plan_collisions(
     let free_memory = context.budget.saturating_sub(common.memory());
     let search = CollisionSearch::new(common.n, common.hash.width, free_memory, context.threads);
     // Collisions that nobody asked for are no reason to refuse the run.
-    if !case.is_given(&COLLISIONS) && search.memory(context.threads) > free_memory {
+    if !context.is_prediction
+        && !case.is_given(&COLLISIONS)
+        && search.memory(context.threads) > free_memory
+    {
         common
             .warnings
             .push("collisions are not counted: the memory budget would take over 64 passes".into());

@@ -8,7 +8,9 @@ use crate::error::Result;
 use crate::filter::built::insert_serially;
 use crate::filter::definition::{Design, Dimensions, rate_formula};
 use crate::filter::parts::positions;
-use crate::filter::{Filter, FilterSpec, FilterStats, Flaw, KeyMask, KeySource, SizeRequest};
+use crate::filter::{
+    Filter, FilterSpec, FilterStats, Flaw, KeyMask, KeySource, Review, SizeRequest,
+};
 use crate::hash::Hash;
 use crate::keys::{BATCH, Batch};
 use crate::memory::{Zeroed, prefetch};
@@ -24,6 +26,7 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
     is_incremental: true,
     is_worth_resizing: true,
     caveat: None,
+    review: |_, _| Review::Sound,
     configure: |_| Arc::new(size),
 };
 

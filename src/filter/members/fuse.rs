@@ -7,7 +7,9 @@ use xorf::{BinaryFuse8, BinaryFuse16, BinaryFuse32};
 
 use crate::error::{Error, Result};
 use crate::filter::definition::{Design, Dimensions, rate_formula};
-use crate::filter::{Filter, FilterSpec, FilterStats, Flaw, KeyMask, KeySource, SizeRequest};
+use crate::filter::{
+    Filter, FilterSpec, FilterStats, Flaw, KeyMask, KeySource, Review, SizeRequest,
+};
 use crate::hash::Hash;
 use crate::keys::{BATCH, Batch};
 use crate::theory::filter::{BloomModel, FprModel};
@@ -20,6 +22,7 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
     is_incremental: false,
     is_worth_resizing: true,
     caveat: Some("A fuse filter is built once, from all its keys."),
+    review: |_, _| Review::Sound,
     configure: |_| Arc::new(size),
 };
 

@@ -3,12 +3,13 @@
 use std::f64::consts::LN_2;
 use std::sync::Arc;
 
-use crate::filter::definition::Design;
+use crate::filter::definition::{Design, Dimensions};
 use crate::filter::parts::{BitArrayDesign, Indexing, REMIX_EACH_POSITION};
 use crate::filter::request::round_up_to_words;
-use crate::filter::{FilterSpec, SizeRequest};
+use crate::filter::{FilterSpec, Review, SizeRequest};
 use crate::hash::Hash;
 use crate::keys::Batch;
+use crate::text;
 use crate::theory::filter::{BloomModel, DoubleHashing};
 
 pub(super) static FILTER: FilterSpec = FilterSpec {
@@ -19,8 +20,22 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
     is_incremental: true,
     is_worth_resizing: true,
     caveat: None,
+    review,
     configure: |_| Arc::new(size),
 };
+
+/// The bits are in one Java array of `long`, which has at most 2³¹ − 1 elements.
+const MAX_BITS: f64 = 64.0 * i32::MAX as f64;
+
+fn review(_: &SizeRequest, dimensions: Dimensions) -> Review {
+    if dimensions.bits <= MAX_BITS {
+        return Review::Sound;
+    }
+    Review::TooLarge {
+        limit: format!("Guava throws for a filter over {}", text::bytes((MAX_BITS / 8.0) as u64)),
+        filters: (dimensions.bits / MAX_BITS).ceil() as u64,
+    }
+}
 
 /// Follows `BloomFilter.create(funnel, n, p)`, in its order of operations.
 fn size(request: &SizeRequest) -> Box<dyn Design> {

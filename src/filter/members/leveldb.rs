@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::filter::definition::Design;
+use crate::filter::definition::{Design, Dimensions};
 use crate::filter::parts::{BitArrayDesign, Indexing, REMIX_EACH_POSITION};
 use crate::filter::request::round_up_to_words;
-use crate::filter::{FilterSpec, SizeRequest};
+use crate::filter::{FilterSpec, Review, SizeRequest};
 use crate::hash::Hash;
 use crate::keys::Batch;
 use crate::theory::filter::{BitsSet, BloomModel, Digests, DoubleHashing, FprModel};
@@ -19,12 +19,28 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
     is_incremental: true,
     is_worth_resizing: true,
     caveat: Some("LevelDB's rate can be half again as high as shown."),
+    review,
     configure: |_| Arc::new(size),
 };
 
 const HASH: Hash = Hash::new("leveldb", 32, |keys, digests| {
     keys.map_into(digests, |key| bloom_hash(key).into());
 });
+
+/// A data block of the default 4 KiB holds about this many entries of 100 bytes.
+const KEYS_PER_BLOCK: u64 = 45;
+/// A block of very small entries could hold this many.
+const MAX_KEYS_PER_BLOCK: f64 = 1000.0;
+
+fn review(request: &SizeRequest, _: Dimensions) -> Review {
+    if request.capacity <= MAX_KEYS_PER_BLOCK {
+        return Review::Sound;
+    }
+    Review::BuiltInGroups {
+        keys_per_filter: KEYS_PER_BLOCK,
+        reason: "LevelDB builds a filter for each data block, and never one large filter",
+    }
+}
 
 fn bloom_hash(key: &[u8]) -> u32 {
     const MULTIPLIER: u32 = 0xc6a4_a793;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::filter::definition::Design;
 use crate::filter::parts::{BitArrayDesign, Indexing};
-use crate::filter::{FilterSpec, SizeRequest};
+use crate::filter::{FilterSpec, Review, SizeRequest};
 use crate::theory::filter::{BloomModel, bits_for_k};
 
 pub(super) static FILTER: FilterSpec = FilterSpec {
@@ -15,6 +15,7 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
     is_incremental: true,
     is_worth_resizing: false,
     caveat: None,
+    review: |_, _| Review::Sound,
     configure: |_| Arc::new(size),
 };
 

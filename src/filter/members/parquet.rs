@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::filter::definition::Design;
+use crate::filter::definition::{Design, Dimensions};
 use crate::filter::parts::{BlockLayout, BlockedDesign};
-use crate::filter::{FilterSpec, SizeRequest};
+use crate::filter::{FilterSpec, Review, SizeRequest};
 use crate::hash::Hash;
 use crate::mix::scale;
 use crate::theory::filter::BlockModel;
@@ -16,7 +16,10 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
     is_exact: false,
     is_incremental: true,
     is_worth_resizing: true,
-    caveat: None,
+    caveat: Some(
+        "pyarrow 27 folds a Parquet filter that is less than half full to a smaller size.",
+    ),
+    review,
     configure: |_| Arc::new(size),
 };
 
@@ -30,6 +33,17 @@ const SALTS: [u32; 8] = [
     0x9efc_4947,
     0x5c6b_fb31,
 ];
+
+fn review(request: &SizeRequest, dimensions: Dimensions) -> Review {
+    if writers_bits(request.keys, request.rate()) >= dimensions.bits {
+        return Review::Sound;
+    }
+    Review::Differs(
+        "the keys need only half of this filter, or less; pyarrow 27 folds such a filter to a smaller size, \
+         whose rate is nearer the target, and hashlab does not"
+            .into(),
+    )
+}
 
 fn size(request: &SizeRequest) -> Box<dyn Design> {
     let bits = request.bits(|rate| writers_bits(request.capacity, rate));

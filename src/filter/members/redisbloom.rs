@@ -9,7 +9,8 @@ use crate::filter::definition::{Design, Dimensions, rate_formula};
 use crate::filter::parts::{Index, Indexing};
 use crate::filter::request::round_up_to_words;
 use crate::filter::{
-    BloomFilter, Filter, FilterSpec, FilterStats, Flaw, KeyMask, KeySource, SizeGoal, SizeRequest,
+    BloomFilter, Filter, FilterSpec, FilterStats, Flaw, KeyMask, KeySource, Review, SizeGoal,
+    SizeRequest,
 };
 use crate::hash::Hash;
 use crate::keys::Batch;
@@ -25,6 +26,7 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
     is_incremental: true,
     is_worth_resizing: true,
     caveat: None,
+    review,
     configure: |case| {
         let is_scaling = case.required(&SCALING);
         Arc::new(move |request| Box::new(ScalableDesign::new(request, is_scaling)))
@@ -40,7 +42,24 @@ static SCALING: Param<bool> = Param::new(
 
 const HASH: Hash = Hash::new("murmur64a", 64, |keys, digests| {
     keys.map_into(digests, |key| murmur2::murmur64a(key, 0xc6a4_a793_5bd1_e995));
-});
+})
+.strong();
+
+/// `BF.RESERVE` refuses a larger capacity.
+const MAX_CAPACITY: f64 = (1u64 << 30) as f64;
+
+fn review(request: &SizeRequest, _: Dimensions) -> Review {
+    if request.capacity <= MAX_CAPACITY {
+        return Review::Sound;
+    }
+    Review::TooLarge {
+        limit: format!(
+            "RedisBloom's `BF.RESERVE` refuses a capacity over {}",
+            text::number(MAX_CAPACITY)
+        ),
+        filters: (request.capacity / MAX_CAPACITY).ceil() as u64,
+    }
+}
 
 /// The step is the key's digest again, with the first digest for a seed.
 fn start_and_step(keys: Batch<'_>, starts: &mut [u64], steps: &mut [u64]) {
@@ -83,6 +102,7 @@ impl Layer {
 struct ScalableDesign {
     layers: Vec<Layer>,
     is_scaling: bool,
+    hash: Hash,
     /// The bits of the layers that the keys are expected to reach.
     bits_in_use: f64,
 }
@@ -113,7 +133,7 @@ impl ScalableDesign {
             keys_left -= layer.offered_when_full / passing;
             passing *= 1.0 - layer.fpr_model(layer.offered_when_full).rate();
         }
-        Self { layers, is_scaling, bits_in_use }
+        Self { layers, is_scaling, hash: request.hash, bits_in_use }
     }
 }
 
@@ -157,8 +177,13 @@ impl Design for ScalableDesign {
     fn build(&self, _: Range<u64>, _: u64) -> Result<Box<dyn Filter>> {
         let build_layer = |&Layer { capacity, model, .. }: &Layer| {
             let indexing = Indexing::Stepped { start_and_step, mask: u64::MAX };
-            let index =
-                Index { indexing, hash: HASH, k: model.k, bits: model.bits as u64, range: None };
+            let index = Index {
+                indexing,
+                hash: self.hash,
+                k: model.k,
+                bits: model.bits as u64,
+                range: None,
+            };
             Ok(BuiltLayer { filter: BloomFilter::whole(index)?, capacity: capacity as u64 })
         };
         let layers = self.layers.iter().map(build_layer).collect::<Result<_>>()?;

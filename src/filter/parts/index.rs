@@ -123,6 +123,14 @@ impl Index {
                     *digest = word(*digest, 0);
                 }
             }
+            // A program's own start and step come from its own hash, which a control must replace.
+            Indexing::Stepped { .. } if self.hash.is_stand_in => {
+                let digests = self.hash.batch(keys, starts);
+                hashed.steps = digests.iter().map(|&digest| positions::word(digest, 1)).collect();
+                for digest in digests {
+                    *digest = positions::word(*digest, 0);
+                }
+            }
             Indexing::Stepped { start_and_step, .. } => {
                 hashed.steps = vec![0; len];
                 start_and_step(keys, starts, &mut hashed.steps);

@@ -81,6 +81,7 @@ codes!(Change, "ruling", {
 
 codes!(Cause, "cause", {
     PoorHash => "poor-hash",
+    PreselectedKeys => "preselected-keys",
     NarrowHash => "narrow-hash",
     TooEven => "too-even",
     SkewedKeys => "skewed-keys",
@@ -88,6 +89,7 @@ codes!(Cause, "cause", {
     NarrowIndex => "narrow-index",
     DoubleHashing => "double-hashing",
     Undersized => "undersized",
+    CannotBeBuilt => "cannot-be-built",
     MissingBits => "missing-bits",
     NoPoints => "no-points",
     CollidingLabels => "colliding-labels",
@@ -95,6 +97,7 @@ codes!(Cause, "cause", {
     NeedlessMoves => "needless-moves",
     CollapsedTable => "collapsed-table",
     BrokenInvariant => "broken-invariant",
+    Unknown => "unknown",
     TooFewSamples => "too-few-samples",
     TooWide => "too-wide",
     UpperBound => "upper-bound",

@@ -4,13 +4,11 @@
 use crate::error::Result;
 use crate::keys::Indices;
 use crate::scenario::{Bounds, Domain, Param};
-use crate::scheme::definition::SchemeCost;
-use crate::scheme::model::Movement;
 use crate::scheme::parts::ring_params::{LABEL, POINTS, POSITIONS, VNODES};
 use crate::scheme::parts::virtual_nodes;
 use crate::scheme::{
-    BuildParams, CheckParams, FormulaInputs, KeyHash, MovementModel, Naming, Placement, Remedy,
-    Ring, RingLayout, Scheme, SchemeSpec, ShareModel, SizeChange, Weights,
+    BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
+    Remedy, Ring, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
 };
 use crate::servers::Server;
 use crate::text;

@@ -18,4 +18,5 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
 /// Kafka clears the sign bit, rather than taking the absolute value.
 const POSITIVE_MURMUR2: Hash = Hash::new("murmur2", 31, |keys, digests| {
     keys.map_into(digests, |key| (murmur2::murmur2(key, murmur2::KAFKA_SEED) & 0x7fff_ffff).into());
-});
+})
+.strong();

@@ -4,12 +4,10 @@
 use crate::error::Result;
 use crate::mix::split_mix;
 use crate::scenario::{Domain, Param};
-use crate::scheme::definition::SchemeCost;
-use crate::scheme::model::Movement;
 use crate::scheme::parts::SlotTable;
 use crate::scheme::{
-    BuildParams, CheckParams, FormulaInputs, KeyHash, MovementModel, Naming, Placement, Remedy,
-    RingLayout, Scheme, SchemeSpec, ShareModel, SizeChange, Weights,
+    BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
+    Remedy, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
 };
 use crate::servers::Server;
 use crate::text;

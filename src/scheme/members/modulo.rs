@@ -3,11 +3,9 @@
 use crate::error::Result;
 use crate::hash::Reducer;
 use crate::keys::Indices;
-use crate::scheme::definition::SchemeCost;
-use crate::scheme::model::Movement;
 use crate::scheme::{
-    BuildParams, CheckParams, FormulaInputs, KeyHash, MovementModel, Naming, Placement, Remedy,
-    Ring, RingLayout, Scheme, SchemeSpec, ShareModel, SizeChange, Weights,
+    BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
+    Remedy, Ring, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
 };
 use crate::servers::Server;
 use crate::theory::ring::{BalanceGoal, moved_by_modulo};

@@ -8,12 +8,10 @@ use crate::error::Result;
 use crate::keys::Indices;
 use crate::mix::split_mix;
 use crate::scenario::{Domain, Param};
-use crate::scheme::definition::SchemeCost;
-use crate::scheme::model::Movement;
 use crate::scheme::parts::virtual_nodes;
 use crate::scheme::{
-    BuildParams, CheckParams, FormulaInputs, KeyHash, MovementModel, Naming, Placement, Remedy,
-    Ring, RingLayout, Scheme, SchemeSpec, ShareModel, SizeChange, Weights,
+    BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
+    Remedy, Ring, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
 };
 use crate::servers::Server;
 use crate::theory::ring::BalanceGoal;

@@ -7,12 +7,10 @@ use indexmap::IndexMap;
 
 use crate::error::Result;
 use crate::hash::Hash;
-use crate::scheme::definition::SchemeCost;
-use crate::scheme::model::Movement;
 use crate::scheme::parts::SlotTable;
 use crate::scheme::{
-    BuildParams, CheckParams, FormulaInputs, KeyHash, MovementModel, Naming, Placement, Remedy,
-    RingLayout, Scheme, SchemeSpec, ShareModel, SizeChange, Weights,
+    BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
+    Remedy, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
 };
 use crate::servers::Server;
 use crate::theory::ring::BalanceGoal;

@@ -52,7 +52,7 @@ impl PointAudit {
         let mut tied = Vec::new();
         for (server, count) in (0..).zip(layout.point_counts(servers)) {
             let mut point = 0;
-            layout.rule.digests(&servers[server as usize], count, hash, &mut |digest| {
+            layout.digests(&servers[server as usize], count, hash, &mut |digest| {
                 let position = ring.space.position(digest);
                 if shared.contains(&position) {
                     let label_digest = xxh3_64(label(server, point).as_bytes());

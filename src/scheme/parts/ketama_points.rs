@@ -17,7 +17,8 @@ const MEAN_POINTS: u64 = 160;
 /// The first four bytes of a key's MD5, little-endian.
 pub(crate) const MD5_FIRST_WORD: Hash = Hash::new("md5", 32, |keys, digests| {
     keys.map_into(digests, |key| u32::from_le_bytes(Md5::digest(key).as_chunks().0[0]).into());
-});
+})
+.strong();
 
 /// The details in which the programs of this family differ.
 pub(crate) struct KetamaPoints {

@@ -115,12 +115,30 @@ impl RingLayout {
         }
     }
 
+    /// Calls `visit` with the digest of each of a server's points, in order.
+    pub(super) fn digests(
+        &self,
+        server: &Server,
+        count: u64,
+        hash: Hash,
+        visit: &mut dyn FnMut(u64),
+    ) {
+        if !hash.is_stand_in {
+            return self.rule.digests(server, count, hash, visit);
+        }
+        // A rule may have a hash of its own for its points, which a control must replace too.
+        let hash = hash.tagged(None);
+        for point in 0..count {
+            visit(hash.one(self.rule.label(server, point).as_bytes()));
+        }
+    }
+
     pub fn build(&self, servers: &[Server], hash: Hash) -> Result<Ring> {
         let space = PositionSpace::new(hash.width, self.positions);
         let counts = self.point_counts(servers);
         let mut points = Vec::with_capacity(counts.iter().sum::<u64>() as usize);
         for ((owner, server), count) in (0..).zip(servers).zip(counts) {
-            self.rule.digests(server, count, hash, &mut |digest| {
+            self.digests(server, count, hash, &mut |digest| {
                 points.push(Point { position: space.position(digest), owner });
             });
         }

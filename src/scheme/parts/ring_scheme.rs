@@ -4,11 +4,9 @@ use super::replicated::ReplicatedRing;
 use super::{Ring, RingLayout};
 use crate::error::Result;
 use crate::keys::Indices;
-use crate::scheme::definition::SchemeCost;
-use crate::scheme::model::Movement;
 use crate::scheme::{
-    BuildParams, CheckParams, FormulaInputs, MovementModel, Placement, Remedy, Scheme, ShareModel,
-    SizeChange,
+    BuildParams, CheckParams, FormulaInputs, Movement, MovementModel, Placement, Remedy, Scheme,
+    SchemeCost, ShareModel, SizeChange,
 };
 use crate::servers::Server;
 use crate::text;

@@ -1,4 +1,4 @@
-//! Rust's own `HashMap`, with boxed keys as a map of `String`s has. It hashes a key whenever it
+//! Rust's own `HashMap`, with keys that are laid out as `String`s are. It hashes a key whenever it
 //! looks for it or moves it.
 
 use std::borrow::Borrow;
@@ -67,9 +67,9 @@ thread_local! {
 #[repr(transparent)]
 struct Bytes([u8]);
 
-struct Boxed(Box<[u8]>);
+struct Owned(Vec<u8>);
 
-impl Borrow<Bytes> for Boxed {
+impl Borrow<Bytes> for Owned {
     fn borrow(&self) -> &Bytes {
         Bytes::wrap_ref(&self.0)
     }
@@ -82,14 +82,14 @@ impl PartialEq for Bytes {
     }
 }
 
-impl PartialEq for Boxed {
+impl PartialEq for Owned {
     fn eq(&self, other: &Self) -> bool {
         Bytes::wrap_ref(&self.0) == Bytes::wrap_ref(&other.0)
     }
 }
 
 impl Eq for Bytes {}
-impl Eq for Boxed {}
+impl Eq for Owned {}
 
 impl std::hash::Hash for Bytes {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
@@ -97,7 +97,7 @@ impl std::hash::Hash for Bytes {
     }
 }
 
-impl std::hash::Hash for Boxed {
+impl std::hash::Hash for Owned {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write(&self.0);
     }
@@ -128,7 +128,7 @@ impl Hasher for Digester<'_> {
 
 /// The counters are thread-local, so the map must stay on the thread that made it.
 struct Standard<'a, const SIZE: usize> {
-    map: HashMap<Boxed, [u8; SIZE], Digester<'a>>,
+    map: HashMap<Owned, [u8; SIZE], Digester<'a>>,
     compared_before: u64,
     key_bytes: u64,
     buckets: u64,
@@ -160,7 +160,7 @@ fn build(policy: Policy, hash: &Hash) -> Box<dyn Table + '_> {
 
 /// The bytes of this many buckets, each with its control byte.
 fn memory(buckets: u64, value_size: u64) -> u64 {
-    buckets.saturating_mul(size_of::<Boxed>() as u64 + value_size + 1)
+    buckets.saturating_mul(size_of::<Owned>() as u64 + value_size + 1)
 }
 
 /// glibc adds 8 bytes to each allocation, rounds up to 16, and gives at least 32.
@@ -171,7 +171,7 @@ fn key_memory(key: &[u8]) -> u64 {
 impl<const SIZE: usize> Table for Standard<'_, SIZE> {
     fn insert(&mut self, key: Key<'_>, value: u8) -> Result<()> {
         let hashed = HASHED.get();
-        let is_new = self.map.insert(Boxed(key.bytes.into()), [value; SIZE]).is_none();
+        let is_new = self.map.insert(Owned(key.bytes.into()), [value; SIZE]).is_none();
         let moved = HASHED.get() - hashed - 1;
         if moved > 0 {
             // After many removals it may rehash in place, into the buckets that it has.

@@ -120,6 +120,20 @@ impl FprModel {
         Some(Band { low: at_fill(fills.low)?.low, high: at_fill(fills.high)?.high })
     }
 
+    /// The most false positives that chance would give, also where the rate varies too much for a band.
+    ///
+    /// A small filter's rate is a product of random fills, so it is close to lognormal. That
+    /// distribution has σ² = ln(1 + cv²), and its median is e^(−σ²/2) times its mean.
+    pub fn max_positives(&self, probes: u64, trials: u64, alpha: Alpha) -> f64 {
+        let complete = Self { omission: None, ..*self };
+        let band = complete.positives_band(probes, trials, alpha).unwrap_or_else(|| {
+            let variance = (self.cv * self.cv / trials as f64).ln_1p();
+            let high_rate = self.rate() * (alpha.z() * variance.sqrt() - variance / 2.0).exp();
+            self.positives_band_at(high_rate.min(1.0), probes, trials, alpha)
+        });
+        band.high
+    }
+
     /// The band of the false positives of filters whose contents are known to give this mean `rate`.
     pub fn positives_band_at(&self, rate: f64, probes: u64, trials: u64, alpha: Alpha) -> Band {
         self.band_around(rate, 0.0, probes, trials, alpha)
@@ -140,7 +154,10 @@ impl FprModel {
             (rate - collisions).max(0.0) * (1.0 - rate) / range
                 + self.digests.distinct_variance() / (range * range)
         });
-        let variance = (variance + width_variance) / trials as f64;
+        // An index's excess depends on where each member's positions lie, and not only on how many
+        // bits are set. As a sum over the members, its relative error is about 1 / √members.
+        let excess_variance = self.excess.max.powi(2) / self.digests.keys.max(1.0);
+        let variance = (variance + width_variance + excess_variance) / trials as f64;
         let with_excess = |excess: f64| {
             let rate = rate + (1.0 - collisions) * (excess - self.excess.likely);
             count_band(probes * trials, rate.clamp(0.0, 1.0), variance, alpha)

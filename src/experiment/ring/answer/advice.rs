@@ -25,7 +25,15 @@ pub(super) fn what_to_change(report: &Report, results: &Results<'_>) -> Option<F
         steps.push("Use a hash that mixes well, such as xxh3.".to_owned());
     }
     if fails_with(Cause::NarrowHash) {
-        steps.push("Give the ring more positions, and a 64-bit hash.".into());
+        let has_ring = cluster.scheme.ring_layout().is_some();
+        steps.push(
+            if has_ring {
+                "Give the ring more positions, and a 64-bit hash."
+            } else {
+                "Use a 64-bit hash."
+            }
+            .into(),
+        );
     }
     let peak = report.row(&PEAK_TO_MEAN).and_then(|row| row.measured.or(row.theory));
     if cluster.copies == 1 && peak.is_some_and(|peak| peak > GOAL.peak) {
@@ -60,7 +68,8 @@ fn more_points(cluster: &Cluster) -> Option<String> {
         }
     };
     Some(format!(
-        "For a {} chance that no server holds over {} its fair share, {step}; most keys then move once.",
+        "In theory, for a {} chance that no server holds over {} its fair share, {step}; most keys then move once. \
+         That assumes an ideal hash and has not been tried on these servers, so run it first.",
         text::percent(GOAL.confidence),
         times(GOAL.peak)
     ))

@@ -4,7 +4,10 @@ mod balance;
 mod changes;
 
 use super::diagnose;
-use super::metrics::{COLLIDING_LABELS, LOOKUP_TIME, LOST_POINTS, MEMORY, REQUESTS};
+use super::metrics::{
+    COLLIDING_LABELS, CV, IMBALANCE, LOOKUP_TIME, LOST_POINTS, MEMORY, MIN_TO_MEAN, PEAK_TO_MEAN,
+    REQUESTS, SHARE, WORST_PEAK_TO_MEAN,
+};
 use super::results::Results;
 use crate::experiment::common::traffic_rows::{self, Bins};
 use crate::experiment::common::{Report, max_of, mean_of};
@@ -15,7 +18,8 @@ pub(super) fn report(results: &Results<'_>) -> Report {
     let uneven_keys = diagnose::uneven_keys(results.setup);
     let uneven_points = diagnose::uneven_points(results.setup, results.samples)
         .unwrap_or_else(|| uneven_keys.clone());
-    let mut report = Report::default();
+    let mut report =
+        Report { metrics_without_keys: metrics_without_keys(results), ..Report::default() };
     balance::add_summary(&mut report, results, &uneven_points, &uneven_keys);
     balance::add_servers(&mut report, results, &uneven_points, &uneven_keys);
     add_lost_points(&mut report, results);
@@ -24,6 +28,19 @@ pub(super) fn report(results: &Results<'_>) -> Report {
     changes::add_loads_after_removal(&mut report, results);
     add_costs(&mut report, results);
     report
+}
+
+/// Exact shares depend only on the servers' names.
+fn metrics_without_keys(results: &Results<'_>) -> Vec<&'static str> {
+    let model = &results.setup.model;
+    let mut metrics = vec![&LOST_POINTS];
+    if model.has_arcs() {
+        metrics.push(&IMBALANCE);
+    }
+    if !model.has_routed_shares() {
+        metrics.extend([&PEAK_TO_MEAN, &WORST_PEAK_TO_MEAN, &MIN_TO_MEAN, &CV, &SHARE]);
+    }
+    metrics.into_iter().map(|metric| metric.name).collect()
 }
 
 /// The distribution of the points that a ring loses by chance.

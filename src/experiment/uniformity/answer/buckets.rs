@@ -38,17 +38,20 @@ pub(super) fn finding(report: &Report, results: &Results<'_>) -> Finding {
     Finding { examples, ..Finding::new(cause, explain(cause, report, results), formula) }
 }
 
+fn first_failure(report: &Report) -> Option<&Row> {
+    let judged = [&CHI_SQUARE, &MAX_LOAD, &EMPTY_BUCKETS, &LOAD, &LOAD_HISTOGRAM, &MODULO_BIAS];
+    judged
+        .into_iter()
+        .flat_map(|metric| report.rows_of(metric))
+        .find(|row| row.verdict == Verdict::Fail)
+}
+
 fn diagnose(report: &Report, results: &Results<'_>) -> Option<Cause> {
     let &Results { setup, alpha, .. } = results;
     let max_load = row(report, &MAX_LOAD);
     let fullest = max_load.measured?;
-    let judged = [&CHI_SQUARE, &MAX_LOAD, &EMPTY_BUCKETS, &LOAD, &LOAD_HISTOGRAM, &MODULO_BIAS];
-    if judged
-        .into_iter()
-        .flat_map(|metric| report.rows_of(metric))
-        .any(|row| row.verdict == Verdict::Fail)
-    {
-        return Some(Cause::PoorHash);
+    if let Some(failure) = first_failure(report) {
+        return failure.cause;
     }
 
     let mean_load = setup.common.n as f64 / setup.buckets as f64;
@@ -91,6 +94,14 @@ fn explain(cause: Option<Cause>, report: &Report, results: &Results<'_>) -> Stri
     let loads = format!(
         "the fullest holds {fullest} against a mean of {mean}, and chance allows {allowed}"
     );
+    if let Some(failure) = first_failure(report).filter(|row| row.cause != Some(Cause::PoorHash)) {
+        let opening = if cause == Some(Cause::PreselectedKeys) {
+            "It is the keys"
+        } else {
+            "The buckets are uneven"
+        };
+        return format!("{opening}: {}. Of {buckets} buckets {loads}.", failure.note);
+    }
     match cause {
         Some(Cause::PoorHash) => {
             let excess =

@@ -47,7 +47,11 @@ pub(super) fn collisions(report: &Report, results: &Results<'_>) -> Option<Findi
             format!("`{first}` and `{second}` share their {} {} bits", pair.end, pair.bits)
         }
     };
-    let has_failed = full_width.verdict == Verdict::Fail || widest_failure.is_some();
+    let failure = Some(full_width).filter(|row| row.verdict == Verdict::Fail).or(widest_failure);
+    let has_failed = failure.is_some();
+    if let Some(row) = failure.filter(|row| row.cause != Some(Cause::PoorHash)) {
+        sentences.push(format!("It fails: {}.", row.note));
+    }
     let examples =
         pairs.iter().filter(|pair| pair.end == end && (has_failed || pair.bits == width));
     let formula = format!(
@@ -56,7 +60,7 @@ pub(super) fn collisions(report: &Report, results: &Results<'_>) -> Option<Findi
     );
     Some(Finding {
         examples: examples.map(describe).collect(),
-        ..Finding::new(has_failed.then_some(Cause::PoorHash), sentences.join(" "), formula)
+        ..Finding::new(failure.and_then(|row| row.cause), sentences.join(" "), formula)
     })
 }
 

@@ -7,9 +7,12 @@ use crate::experiment::uniformity::metrics::{
 };
 use crate::experiment::uniformity::results::{Avalanche, Results};
 use crate::experiment::uniformity::setup::Setup;
-use crate::record::{Cause, Metric, Note, RowBuilder, Statistic};
+use crate::record::{Cause, Metric, Note, RowBuilder, Statistic, Verdict};
 use crate::text;
 use crate::theory::occupancy::{CoinTosses, Collisions};
+
+/// A row that takes more keys than this to decide is not one that a larger run would settle.
+const MAX_PRACTICAL_KEYS: f64 = 1e9;
 
 pub(super) fn add(report: &mut Report, results: &Results<'_>) {
     if let Some(search) = results.setup.collisions {
@@ -46,9 +49,12 @@ fn add_collisions(report: &mut Report, results: &Results<'_>, search: CollisionS
             text::number(needed)
         )
     });
-    report.add(
-        row(&COLLISIONS, 0, width, results.alpha).inconclusive_because(Cause::TooWide, too_few),
-    );
+    let verdict = if needed > MAX_PRACTICAL_KEYS { Verdict::Info } else { Verdict::Inconclusive };
+    report.add(row(&COLLISIONS, 0, width, results.alpha).weaken_pass(
+        verdict,
+        Cause::TooWide,
+        too_few,
+    ));
 
     let alpha = results.alpha.bonferroni(2 * search.truncations().count() as u64);
     for (index, end) in search.ends().iter().enumerate() {
@@ -63,8 +69,9 @@ fn add_collisions(report: &mut Report, results: &Results<'_>, search: CollisionS
 }
 
 /// Judges a bias, except on a key file: a hash that spreads the user's own keys evenly has not failed.
+/// A file of digests is judged, since it is given to test their hash.
 fn judge_bias(setup: &Setup, row: RowBuilder, limit: f64, failure: String) -> RowBuilder {
-    if setup.common.keys.file().is_some() {
+    if setup.common.keys.file().is_some() && !setup.common.hash.is_given() {
         row.note(format!("not judged on a key file; chance allows {}", text::percent(limit)))
     } else {
         row.at_most(limit).on_failure(Cause::PoorHash, failure)

@@ -43,7 +43,7 @@ pub(super) fn directives(source: &str, input: &Input) -> Result<Vec<Directive>> 
             _ if quote.is_some() => word.push(c),
             '"' | '\'' if word.is_empty() => quote = Some(c),
             '#' if word.is_empty() => {
-                chars = chars.as_str().trim_start_matches(|c| c != '\n').chars()
+                chars = chars.as_str().trim_start_matches(|c| c != '\n').chars();
             }
             // The braces of `${variable}` are part of a word.
             '{' if word.ends_with('$') => word.push(c),

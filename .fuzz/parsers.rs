@@ -32,14 +32,30 @@ fn run_on_file(settings: &str, name: &str, bytes: &[u8]) -> Result<(), Error> {
 fn feed(parser: u8, bytes: &[u8]) -> Result<(), Error> {
     let text = String::from_utf8_lossy(bytes);
     let set = |name| Scenario::parse("s", "experiment = 'bloom'")?.set(name, &text);
-    match parser % 8 {
+    let with_keys = |keys: &str| {
+        run_on_file(
+            &format!("servers = 2\nscheme = 'modulo'\nkeys = {{ {keys} }}"),
+            "keys.file",
+            bytes,
+        )
+    };
+    match parser % 14 {
         0 => Scenario::parse("s", &text).map(drop),
         1 => set("n"),
         2 => set("p"),
         3 => run("n = 9\nservers = 2\nscheme = 'modulo'", "keys.template", &text),
         4 => run("n = 9\nservers = 2\nvnodes = 11", "label", &text),
         5 => run_on_file("n = 9\nscheme = 'rendezvous'", "servers_file", bytes),
-        6 => run_on_file("servers = 2\nscheme = 'modulo'", "keys.file", bytes),
+        6 => with_keys(""),
+        7 => with_keys("column = 'k', load_column = 'n'"),
+        8 => with_keys(
+            "format = 'access-log', column = '$uri$arg_a$binary_remote_addr$http_user_agent'",
+        ),
+        9 => with_keys("format = 'jsonl', column = 'a.0.b,k', load_column = 'n'"),
+        10 => with_keys("format = 'counts'"),
+        11 => with_keys("column = '1,2', types = 'int32,uuid'"),
+        12 => with_keys("column = '2', header = false"),
+        _ => run_on_file("n = 9\nservers = 2\nscheme = 'kafka'", "observed", bytes),
         _ => run_on_file(
             "servers = 2\nscheme = 'modulo'\nkeys = { column = 'k', load_column = 'n' }",
             "keys.file",

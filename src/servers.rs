@@ -102,7 +102,7 @@ pub(crate) fn read_lines(input: &Input) -> Result<Vec<Vec<u8>>> {
         bytes += line.len() as u64;
         if bytes > MAX_FILE_BYTES || number > MAX_LINES {
             let limit = format!(
-                "a file of servers may have {} and {} lines",
+                "a file of servers or counts may have {} and {} lines",
                 text::bytes(MAX_FILE_BYTES),
                 text::count(MAX_LINES)
             );

@@ -5,6 +5,7 @@
 
 #[cfg(target_os = "linux")]
 mod dashboard;
+mod formats;
 mod frequency;
 mod jobs;
 mod pauses;
@@ -97,7 +98,8 @@ fn main() {
             median(rounds.iter().map(|round| round.1)),
         );
     }
-    let others: [(&str, fn()); 2] = [("pauses", pauses::race), ("frequency", frequency::race)];
+    let others: [(&str, fn()); 3] =
+        [("formats", formats::race), ("pauses", pauses::race), ("frequency", frequency::race)];
     #[cfg(target_os = "linux")]
     let others = [&others[..], &[("dashboard", dashboard::measure as fn())]].concat();
     for (_, race) in others.into_iter().filter(|other| is_wanted(other.0)) {

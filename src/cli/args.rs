@@ -178,10 +178,10 @@ pub(super) struct ParamArgs {
     /// Override a parameter: n=1e7, keys.kind=uuids, 'hash=[xxh3, crc32]'
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     assignments: Vec<Override>,
-    /// Your own keys, one a line; - is standard input
+    /// Your own keys: a list, a CSV, JSON lines or an access log; - is standard input. Several files are read as one
     #[arg(long, value_name = "FILE")]
-    keys: Option<String>,
-    /// Read the keys from this column of a CSV
+    keys: Vec<String>,
+    /// Where the keys are: a CSV's column, a JSON path or a log's field. a,b makes one key, and '[a, b]' tries each
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
     /// The column that holds each key's requests
@@ -231,14 +231,21 @@ impl ParamArgs {
     }
 
     pub fn overrides(&self) -> Overrides {
+        let files = (!self.keys.is_empty()).then(|| self.keys.join("\n"));
         let flags = [
-            ("keys.file", &self.keys),
+            ("keys.file", &files),
             ("keys.column", &self.column),
             ("keys.load_column", &self.load_column),
             ("seed", &self.seed),
         ];
         let literal = |(name, value): (&str, &Option<String>)| {
-            Some(Override { name: name.into(), value: value.clone()?, is_toml: false })
+            let value = value.clone()?;
+            // One name in brackets is a column's own, as SQL Server writes them.
+            let is_sweep = name == "keys.column"
+                && value.starts_with('[')
+                && value.ends_with(']')
+                && value.contains(',');
+            Some(Override { name: name.into(), value, is_toml: is_sweep })
         };
         Overrides(
             self.assignments.iter().cloned().chain(flags.into_iter().filter_map(literal)).collect(),

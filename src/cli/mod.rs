@@ -4,6 +4,7 @@ mod args;
 mod console;
 mod dashboard;
 mod exit;
+mod key_files;
 mod keys;
 mod list;
 mod manual;
@@ -28,7 +29,8 @@ use crate::error::ErrorKind;
 /// The whole program. It is public only so that the binary can call it.
 #[must_use]
 pub fn main() -> ExitCode {
-    let Cli { command, dashboard } = Cli::parse();
+    let Cli { command, dashboard } =
+        Cli::parse_from(key_files::with_flag_repeated(std::env::args_os()));
     let done = |()| Exit::AsExpected;
     let outcome = match command {
         None => dashboard::open(&dashboard),

@@ -42,8 +42,10 @@ fn scenario(experiment: &Experiment) -> String {
 
 fn setting(param: &ParamSpec) -> String {
     let (Fallback::Value(value) | Fallback::Derived { example: value, .. }) = param.fallback;
-    let is_text =
-        matches!(param.kind, Kind::Choice(_) | Kind::Text | Kind::Path | Kind::Size { .. });
+    let is_text = matches!(
+        param.kind,
+        Kind::Choice(_) | Kind::Text | Kind::TextOrNothing | Kind::Path | Kind::Size { .. }
+    );
     let value = if is_text { format!("{value:?}") } else { value.to_owned() };
     let comment: String =
         text::wrap(&param.full_help(), 96).iter().map(|line| format!("## {line}\n")).collect();

@@ -78,7 +78,7 @@ fn extremes(param: &ParamSpec) -> Vec<String> {
         },
         Kind::Flag => vec!["true".into(), "false".into()],
         Kind::Choice(names) => names().into_iter().map(String::from).collect(),
-        Kind::Text | Kind::Path | Kind::Servers => Vec::new(),
+        Kind::Text | Kind::TextOrNothing | Kind::Path | Kind::Servers => Vec::new(),
     }
 }
 

@@ -22,7 +22,7 @@ impl Plan {
         for (case, PlannedCase { trials, .. }) in self.outline.cases.iter().zip(&mut self.cases) {
             let first = (shard.index - 1 + shard.count - next_shard) % shard.count;
             // To judge trials, `merge` must prepare their case again, and it has no pipe or server.
-            let stays_whole = case.get(&FILE).is_some_and(|input| input.is_pipe())
+            let stays_whole = case.get(&FILE).is_some_and(|inputs| inputs.has_pipe())
                 || self.lab.server_urls.redis.is_some();
             next_shard = (next_shard + if stays_whole { 1 } else { trials.end }) % shard.count;
             if !stays_whole {

@@ -25,7 +25,17 @@ pub(crate) enum Suspicion {
     TextAfterQuote,
     RowsInCell,
     RepeatedHeader,
-    EmptyCell,
+    /// The first row is taken as a header, though it may be data.
+    DoubtfulHeader,
+    CutAfterKey,
+    // From here on, the line gives no key.
+    NoField,
+    NotScalar,
+    NoRequest,
+    CutShort,
+    NotJson,
+    NotLogLine,
+    NotCount,
 }
 
 impl Suspicion {
@@ -59,8 +69,24 @@ impl Suspicion {
                 "is one quoted cell that seems to hold whole rows, which are not read; is a quote left open?"
             }
             Self::RepeatedHeader => "repeats the header, and is left out",
-            Self::EmptyCell => "has no key in its column, and is left out",
+            Self::DoubtfulHeader => {
+                "is taken as the header; if it is data, give the column's number and set keys.header=false"
+            }
+            Self::CutAfterKey => "is cut short, but its key is whole and is read",
+            Self::NoField => "has no key in that field, and is left out",
+            Self::NotScalar => "has an object or an array in that field, and is left out",
+            Self::NoRequest => "has no valid request, and is left out",
+            Self::CutShort => "is cut short, and is left out",
+            Self::NotJson => "is not a JSON object, and is left out",
+            Self::NotLogLine => {
+                "is cut short, or is not in the common or combined log format, and is left out"
+            }
+            Self::NotCount => "is not a count and a key, and is left out",
         }
+    }
+
+    fn leaves_line_out(self) -> bool {
+        self >= Self::NoField
     }
 }
 
@@ -68,6 +94,18 @@ struct Sighting {
     line: u64,
     example: String,
     count: u64,
+}
+
+impl Sighting {
+    fn describe(&self, input: &Input, suspicion: Suspicion) -> String {
+        let Self { line, example, count } = self;
+        let total = if *count > 1 {
+            format!(" ({} in all)", text::counted(*count, "line"))
+        } else {
+            String::new()
+        };
+        format!("{input}:{line}: `{example}` {}{total}", suspicion.explain())
+    }
 }
 
 #[derive(Default)]
@@ -88,9 +126,31 @@ struct LongNumbers {
 impl Audit {
     #[cold]
     pub fn note(&mut self, suspicion: Suspicion, line: u64, example: &[u8]) {
-        let first =
-            || Sighting { line, example: text::fit(&text::from_bytes(example), 40), count: 0 };
+        let first = || Sighting {
+            line,
+            example: text::fit_middle(&text::from_bytes(example), 70),
+            count: 0,
+        };
         self.sightings.entry(suspicion).or_insert_with(first).count += 1;
+    }
+
+    pub fn note_unless_blank(&mut self, suspicion: Suspicion, line: u64, written: &[u8]) {
+        if !written.trim_ascii().is_empty() {
+            self.note(suspicion, line, written);
+        }
+    }
+
+    fn left_out(&self) -> impl Iterator<Item = (&Suspicion, &Sighting)> {
+        self.sightings.iter().filter(|(suspicion, _)| suspicion.leaves_line_out())
+    }
+
+    pub fn lines_left_out(&self) -> u64 {
+        self.left_out().map(|(_, sighting)| sighting.count).sum()
+    }
+
+    pub fn commonest_reason_to_leave_out(&self, input: &Input) -> Option<String> {
+        let (&suspicion, sighting) = self.left_out().max_by_key(|(_, sighting)| sighting.count)?;
+        Some(sighting.describe(input, suspicion))
     }
 
     /// Looks at a key that is text, and not empty. `is_whole_line` is false for a cell.
@@ -170,13 +230,6 @@ impl Audit {
             .sightings
             .iter()
             .filter(|(suspicion, sighting)| self.is_borne_out(**suspicion, sighting.count));
-        let word = |(suspicion, Sighting { line, example, count }): (&Suspicion, &Sighting)| {
-            let others = match count - 1 {
-                0 => String::new(),
-                more => format!(" (and {} like it)", text::counted(more, "more line")),
-            };
-            format!("{input}:{line}: `{example}`{others} {}", suspicion.explain())
-        };
-        borne_out.map(word).collect()
+        borne_out.map(|(&suspicion, sighting)| sighting.describe(input, suspicion)).collect()
     }
 }

@@ -48,6 +48,11 @@ impl Input {
         if path == Path::new("-") { Self::Stdin } else { Self::File(path.to_owned()) }
     }
 
+    /// Takes a path that is relative to `folder`.
+    pub fn within(folder: &Path, path: &str) -> Self {
+        if path == "-" { Self::Stdin } else { Self::File(folder.join(path)) }
+    }
+
     /// Drops a BOM, and turns UTF-16 that has one into UTF-8. All other bytes pass unchanged.
     /// It also returns the memory that decompression takes.
     fn decoded(&self) -> io::Result<(Reader, u64)> {
@@ -144,7 +149,13 @@ impl Input {
     }
 
     pub fn unreadable(&self, cause: impl fmt::Display) -> Error {
-        Error::input(format!("cannot read {self}: {cause}"))
+        let error = Error::input(format!("cannot read {self}: {cause}"));
+        match self {
+            Self::File(path) if !path.exists() && self.to_string().contains(['*', '?', '[']) => error.help(
+                "this looks like a glob that the shell did not expand: take it out of its quotes, or check that it matches a file",
+            ),
+            _ => error,
+        }
     }
 
     pub fn error_at(&self, line: u64, message: impl fmt::Display) -> Error {

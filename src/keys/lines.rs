@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 use std::ops::Range;
 
-use super::Input;
+use super::{Input, Inputs};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -14,13 +14,25 @@ pub(crate) struct Blocks {
     reader: Box<dyn BufRead + Send>,
     /// The start of a line that the last block did not finish.
     unfinished: Vec<u8>,
+    /// The files that follow this one.
+    later: std::vec::IntoIter<Input>,
 }
 
 impl Blocks {
     pub const SIZE: usize = 1 << 17;
 
     pub fn open(input: &Input) -> Result<Self> {
-        Ok(Self { reader: input.open()?, input: input.clone(), unfinished: Vec::new() })
+        Ok(Self {
+            reader: input.open()?,
+            input: input.clone(),
+            unfinished: Vec::new(),
+            later: Vec::new().into_iter(),
+        })
+    }
+
+    pub fn open_all(inputs: &Inputs) -> Result<Self> {
+        let later: Vec<Input> = inputs.iter().skip(1).cloned().collect();
+        Ok(Self { later: later.into_iter(), ..Self::open(inputs.first())? })
     }
 
     /// Fills the start of `block`, and returns how much of it. That is 0 at the end.
@@ -49,7 +61,12 @@ impl Blocks {
                     self.unfinished.extend_from_slice(&fresh[end + 1..]);
                     return Ok(len + end + 1);
                 }
-                None if read == 0 => return Ok(len),
+                None if read == 0 && len > 0 => return Ok(len),
+                None if read == 0 => {
+                    let Some(next) = self.later.next() else { return Ok(0) };
+                    self.reader = next.open()?;
+                    self.input = next;
+                }
                 None => len += read,
             }
         }

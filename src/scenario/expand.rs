@@ -7,7 +7,7 @@ use super::case::Assignment;
 use super::setting::{Layer, Setting};
 use super::{Case, Fallback, Kind, Scenario};
 use crate::error::{Error, Result};
-use crate::keys::Input;
+use crate::keys::{Input, Inputs};
 use crate::text;
 
 const MAX_CASES: u64 = 10_000;
@@ -46,8 +46,10 @@ impl Scenario {
         for case in self.cases()? {
             for param in self.schema.params.iter().filter(|param| matches!(param.kind, Kind::Path))
             {
-                if let Some(Input::File(path)) = case.read(param) {
-                    files.insert(path);
+                for input in case.read::<Inputs>(param).iter().flat_map(Inputs::iter) {
+                    if let Input::File(path) = input {
+                        files.insert(path.clone());
+                    }
                 }
             }
         }

@@ -106,7 +106,7 @@ fn values(param: &ParamSpec) -> Json {
         Kind::Choice(names) => {
             json!({ "enum": names().into_iter().map(literal).collect::<Vec<_>>() })
         }
-        Kind::Text | Kind::Path => json!({ "type": ["string", "number"] }),
+        Kind::Text | Kind::TextOrNothing | Kind::Path => json!({ "type": ["string", "number"] }),
         Kind::Servers => closed(json!({
             "name": { "type": ["string", "number"] },
             "weight": number(json!({ "exclusiveMinimum": 0 })),

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::spec::{Bounds, Condition, Description, Fallback, Kind, ParamSpec};
 use super::{Case, Value};
 use crate::hash::Hash;
-use crate::keys::Input;
+use crate::keys::{Input, Inputs};
 use crate::servers::Server;
 
 /// A parameter whose values are of type `T`. Declare each once, as a `static`.
@@ -136,10 +136,16 @@ impl Domain<bool> {
 
 impl Domain<String> {
     pub const TEXT: Self = Self::new(Kind::Text);
+    pub const TEXT_OR_NOTHING: Self = Self::new(Kind::TextOrNothing);
 }
 
 impl Domain<Input> {
     pub const PATH: Self = Self::new(Kind::Path);
+}
+
+impl Domain<Inputs> {
+    /// Several files, with a path on each line.
+    pub const PATHS: Self = Self::new(Kind::Path);
 }
 
 impl Domain<Vec<Server>> {
@@ -268,10 +274,13 @@ impl ParamType for String {
 
 impl ParamType for Input {
     fn from_value(value: &Value, folder: &Path) -> Option<Self> {
-        Some(match Self::new(value.as_text()?.as_ref()) {
-            Self::File(path) => Self::File(folder.join(path)),
-            Self::Stdin => Self::Stdin,
-        })
+        Some(Self::within(folder, value.as_text()?))
+    }
+}
+
+impl ParamType for Inputs {
+    fn from_value(value: &Value, folder: &Path) -> Option<Self> {
+        Self::from_lines(value.as_text()?, folder)
     }
 }
 

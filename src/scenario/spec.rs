@@ -80,6 +80,7 @@ pub(crate) enum Kind {
     Flag,
     Choice(fn() -> Vec<&'static str>),
     Text,
+    TextOrNothing,
     Path,
     Servers,
 }
@@ -154,7 +155,11 @@ impl ParamSpec {
             Kind::Number(bounds) | Kind::NumberOr(bounds, _) => number(bounds),
             Kind::Flag => text::fold(written).parse().ok().map(Value::Flag),
             Kind::Choice(names) => Some(Value::Text(choose(self.name, written, &names())?.into())),
-            Kind::Text | Kind::Path => (!written.is_empty()).then(|| Value::Text(written.into())),
+            Kind::Text => (!written.is_empty()).then(|| Value::Text(written.into())),
+            Kind::TextOrNothing => Some(Value::Text(written.into())),
+            Kind::Path => {
+                written.lines().any(|path| !path.is_empty()).then(|| Value::Text(written.into()))
+            }
             Kind::Servers => None,
         };
         value.ok_or_else(|| {
@@ -221,6 +226,7 @@ impl fmt::Display for Kind {
             Self::Flag => out.write_str("true or false"),
             Self::Choice(names) => write!(out, "one of {}", text::list(&names())),
             Self::Text => out.write_str("some text"),
+            Self::TextOrNothing => out.write_str("some text, or none"),
             Self::Path => out.write_str("a file's path"),
             Self::Servers => {
                 out.write_str("[[server]] tables, each with a name and an optional weight")

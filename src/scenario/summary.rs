@@ -73,9 +73,10 @@ impl Scenario {
 /// Writes a setting's values as `--set` would take them.
 fn as_argument(setting: &Setting) -> String {
     let one = |value: &Value| match value {
-        _ if matches!(setting.param.kind, Kind::Path) => {
-            setting.folder.join(value.to_string()).display().to_string()
-        }
+        _ if matches!(setting.param.kind, Kind::Path) => text::join(
+            value.to_string().lines().map(|path| setting.folder.join(path).display().to_string()),
+            "\n",
+        ),
         Value::Count(count) if *count >= 10_000 => {
             std::cmp::min_by_key(count.to_string(), format!("{count:e}"), String::len)
         }

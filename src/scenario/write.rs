@@ -73,10 +73,17 @@ fn insert_some(table: &mut Table, name: &str, value: Option<impl Into<Toml>>) {
 
 fn setting_to_toml(setting: &Setting, folder: &Path) -> Toml {
     let mut values = setting.values.iter().map(|value| match (&setting.param.kind, value) {
-        (Kind::Path, Value::Text(path)) if path != "-" => {
-            let path = setting.folder.join(path);
-            let relative = pathdiff::diff_paths(&path, folder).filter(|_| path.is_relative());
-            relative.unwrap_or(path).display().to_string().into()
+        (Kind::Path, Value::Text(paths)) => {
+            let moved = |written: &str| {
+                let path = setting.folder.join(written);
+                let relative = pathdiff::diff_paths(&path, folder).filter(|_| path.is_relative());
+                if written == "-" {
+                    written.into()
+                } else {
+                    relative.unwrap_or(path).display().to_string()
+                }
+            };
+            crate::text::join(paths.lines().map(moved), "\n").into()
         }
         _ => value.to_toml(),
     });

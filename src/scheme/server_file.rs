@@ -7,6 +7,8 @@ use crate::servers::Server;
 pub(crate) struct ServerFile {
     pub servers: Vec<Server>,
     pub scheme: ImpliedScheme,
+    /// What the program hashes, as an expression of nginx's variables, if the file says.
+    pub hashed_field: Option<String>,
     pub warnings: Vec<String>,
 }
 

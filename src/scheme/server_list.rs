@@ -239,5 +239,10 @@ pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
             Error::input(format!("{input} lists no servers")).help("give one `name weight` a line")
         );
     }
-    Ok(ServerFile { servers: list.servers, scheme: ImpliedScheme::Any, warnings })
+    Ok(ServerFile {
+        servers: list.servers,
+        scheme: ImpliedScheme::Any,
+        hashed_field: None,
+        warnings,
+    })
 }

@@ -205,6 +205,6 @@ fn stepped(param: &ParamSpec, entered: &str, steps: isize) -> Option<String> {
         Kind::Number(_) | Kind::NumberOr(..) => {
             Some((quantity::number(entered)? * factor).to_string())
         }
-        Kind::Text | Kind::Path | Kind::Servers => None,
+        Kind::Text | Kind::TextOrNothing | Kind::Path | Kind::Servers => None,
     }
 }

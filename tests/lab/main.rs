@@ -17,9 +17,11 @@ mod hashes;
 #[cfg(unix)]
 mod interruptions;
 mod key_files;
+mod key_formats;
 mod limits;
 mod manual;
 mod misreading;
+mod observed;
 mod project;
 #[cfg(unix)]
 mod real_nginx;

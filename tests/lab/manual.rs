@@ -125,7 +125,7 @@ fn the_schema_admits_every_scenario_and_catches_mistakes() {
         json!({ "experiment": "bloom", "p": [0.1, 2] }),
         json!({ "experiment": "bloom", "keys": { "kind": "url" } }),
         json!({ "experiment": "ring", "case": [{ "vnodes": 3 }] }),
-        json!({ "experiment": "ring", "expect": [{ "metric": "chi_square", "max": 1 }] }),
+        json!({ "experiment": "ring", "expect": [{ "metric": "bit_bias", "max": 1 }] }),
     ] {
         assert!(schemas.validate(&mistake, schema).is_err(), "{mistake}");
     }

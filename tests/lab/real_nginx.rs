@@ -36,6 +36,7 @@ fn configuration(ports: &[u16]) -> String {
         "daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {{}}
         http {{
             access_log off; {folders}
+            log_format variables escape=none '$uri $args $arg_a';
             upstream backends {{
                 hash $request_uri consistent;
                 server 127.0.0.1:{front} weight=2 down;
@@ -44,7 +45,8 @@ fn configuration(ports: &[u16]) -> String {
                 server 127.0.0.1:{repeated} weight=4;
             }}
             server {{ {listens} return 200 127.0.0.1:$server_port; }}
-            server {{ listen 127.0.0.1:{front}; location / {{ proxy_pass http://backends; }} }}
+            server {{ listen 127.0.0.1:{front}; location / {{ proxy_pass http://backends; }}
+                access_log access.log; access_log variables.log variables if=$arg_a; }}
         }}",
         front = ports[0],
         repeated = ports[2],
@@ -72,4 +74,32 @@ fn route_agrees_with_a_running_nginx() {
     for (key, server) in routes.lines().map(|line| line.split_once('\t').unwrap()) {
         assert_eq!(get(ports[0], key).unwrap(), server, "{key} on {ports:?}");
     }
+
+    for path in [
+        "/a//b/./c/../d",
+        "/%7e%2Fx/%2e%2E/\"é\"",
+        "/a/..",
+        "/a/b/.",
+        "/a/...",
+        "/%2541%3f%23",
+        "/.a/..b/",
+    ] {
+        get(ports[0], &format!("{path}?ba=1&A=%20x&a=2#fragment")).unwrap();
+    }
+    // nginx logs a request after it answers, and before it takes the next.
+    get(ports[0], "/").unwrap();
+    bench.write(
+        "asked.log",
+        bench
+            .read("access.log")
+            .lines()
+            .filter(|line| line.contains("ba=1"))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+    let ours = bench
+        .shell("hashlab route --keys asked.log --column '$uri $args $arg_a' | cut -f1")
+        .exits(0)
+        .stdout;
+    assert_eq!((ours.lines().count(), ours), (7, bench.read("variables.log")));
 }

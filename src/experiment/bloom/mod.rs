@@ -29,6 +29,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Fills a Bloom filter and asks it for keys that it never saw. \
         Look for the measured rate to climb the theory's curve and end on the target.",
     params: params::all,
+    trailing_params: &[],
     has_traffic: false,
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),

@@ -76,7 +76,7 @@ pub(super) static PROBE_COLUMN: Param<String> = Param::optional(
     "probe_column",
     Domain::TEXT,
     "url",
-    "Reads `probe_file` as a CSV, and takes this column",
+    "Where the keys are in `probe_file`, as for `keys.column`",
 )
 .only("a `probe_file`", |case| case.has(&PROBE_FILE));
 

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::experiment::common::params::TRIALS;
 use crate::experiment::common::{CommonParams, Context, key_source};
 use crate::filter::SizedFilter;
-use crate::keys::{FileSpec, Input, Keys, TrialSeed};
+use crate::keys::{FileSpec, Input, Keys, Layout, TrialSeed};
 use crate::scenario::Case;
 use crate::theory::{Alpha, filter};
 
@@ -79,10 +79,19 @@ impl Probes {
                 .help("use `probes`, or lower `trials` or `scale`"));
         }
         let column = case.get(&PROBE_COLUMN);
+        // Probes must be put together as the members are, or none of them could be one.
+        let member_layout =
+            key_source::file_spec(case)?.map(|spec| spec.layout).unwrap_or_default();
+        let layout = Layout { column, join: member_layout.join, ..Layout::default() };
+        let layout = if layout.column == member_layout.column {
+            Layout { types: member_layout.types, has_header: member_layout.has_header, ..layout }
+        } else {
+            layout
+        };
         let spec =
-            FileSpec { input, column, load_column: None, encoding: common.encoding, digests: None };
+            FileSpec { inputs: input.into(), layout, encoding: common.encoding, digests: None };
         let warning = spec
-            .format_warning("`probe_column`")
+            .format_warnings("`probe_column`")
             .map_err(|error| case.blame(&[&PROBE_FILE], error))?;
         common.warnings.extend(warning);
         let all =

@@ -32,6 +32,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Sends requests through a cache to a database, some of them for ids that exist nowhere. \
         Look for every one of those to reach the database, unless a guard stops it.",
     params: params::all,
+    trailing_params: &[],
     has_traffic: false,
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use super::Control;
 use crate::error::{Error, Result};
 use crate::hash::{Hash, StandIn};
-use crate::keys::{FileSpec, Input, KeyFile, Resources};
+use crate::keys::{FileSpec, Input, Inputs, KeyFile, Resources};
 use crate::store::ServerUrls;
 use crate::{servers, text};
 
@@ -17,7 +17,7 @@ const MIN_MEMORY_FOR_KEYS: u64 = 1 << 20;
 const USUAL_WINDOW: u64 = 2 << 20;
 
 /// The bytes of `budget` that decompressing a file takes. Fails if that leaves too few.
-pub(crate) fn memory_to_decompress(input: &Input, budget: u64) -> Result<u64> {
+pub(crate) fn memory_to_decompress(input: &Inputs, budget: u64) -> Result<u64> {
     let window = input.decompression_memory()?;
     if window <= USUAL_WINDOW {
         return Ok(0);
@@ -81,11 +81,11 @@ impl Context<'_> {
             return Ok(file);
         }
         let used: u64 = in_use.values().filter_map(Weak::upgrade).map(|file| file.memory()).sum();
-        let window = memory_to_decompress(&spec.input, self.budget.saturating_sub(used))?;
+        let window = memory_to_decompress(&spec.inputs, self.budget.saturating_sub(used))?;
         let resources =
             Resources { memory: self.memory_for_keys(used + window), threads: self.threads };
         let file = Arc::new(KeyFile::load(&spec, resources, &|| self.control.check())?);
-        if spec.input.is_pipe() {
+        if spec.inputs.has_pipe() {
             lock(&self.key_files.piped_keys).push(file.clone());
         }
         in_use.insert(spec, Arc::downgrade(&file));

@@ -13,6 +13,8 @@ pub(crate) struct Experiment {
     pub about: &'static str,
     /// Lists the experiment's own parameters, apart from those that every experiment has.
     pub params: fn() -> Vec<&'static ParamSpec>,
+    /// More of its own, which come last so that the CSV's earlier columns keep their positions.
+    pub trailing_params: &'static [&'static ParamSpec],
     /// True if the experiment measures requests as well as distinct keys.
     pub has_traffic: bool,
     pub metrics: &'static [&'static Metric],
@@ -31,6 +33,8 @@ impl Experiment {
             key_params::PARAMS,
             traffic,
             params::TRAILING_PARAMS,
+            key_params::TRAILING_PARAMS,
+            self.trailing_params,
         ]
         .concat();
         // An experiment's own parameter replaces a common one of the same name.

@@ -2,7 +2,7 @@
 
 use super::hash_params::has_given_hash;
 use super::params::MAX_KEYS;
-use crate::keys::{self, Encoding, Input};
+use crate::keys::{self, Encoding, Format, Inputs};
 use crate::scenario::{Bounds, Case, Domain, Param, ParamSpec, impl_choice};
 
 const SKEW: &str = "source of skew";
@@ -11,6 +11,8 @@ const COUNTED: &str =
     "a `keys.template`, or a counted kind: sequential, integers, ipv4, short-codes or timestamps";
 
 impl_choice!(Encoding);
+impl_choice!(Format);
+impl_choice!(keys::KeyType);
 impl_choice!(keys::Kind);
 
 pub(crate) static KIND: Param<keys::Kind> =
@@ -22,19 +24,51 @@ pub(crate) static TEMPLATE: Param<String> = Param::optional(
     "Generates this text, with a counter for `{i}`",
 )
 .one_of(SOURCE);
-pub(crate) static FILE: Param<Input> = Param::optional(
+pub(crate) static FILE: Param<Inputs> = Param::optional(
     "keys.file",
-    Domain::PATH,
+    Domain::PATHS,
     "keys.txt",
-    "Your own keys, one a line; `-` is standard input",
+    "Your own keys; `-` is standard input. Several paths, one on each line, are read as one file",
 )
 .one_of(SOURCE);
 pub(crate) static COLUMN: Param<String> = Param::optional(
     "keys.column",
     Domain::TEXT,
     "url",
-    "Reads the file as a CSV, and takes this column",
+    "Where the keys are: a CSV's column by name or number, a JSON path, or a log's field by its nginx name. Several, with commas between, make one key",
 )
+.only("a `keys.file`", |case| case.has(&FILE));
+pub(crate) static FORMAT: Param<Format> = Param::optional(
+    "keys.format",
+    Domain::choice(),
+    "access-log",
+    "What kind of file it is; `counts` is the output of `uniq -c`",
+)
+.by_default("told from the file if there is a column, and otherwise lines")
+.only("a `keys.file`", |case| case.has(&FILE));
+pub(crate) static HEADER: Param<bool> = Param::optional(
+    "keys.header",
+    Domain::FLAG,
+    "false",
+    "Whether a CSV's first row names its columns",
+)
+.by_default("true, unless the columns are given by number and that row looks like data")
+.only("a `keys.file`", |case| case.has(&FILE));
+pub(crate) static JOIN: Param<String> = Param::optional(
+    "keys.join",
+    Domain::TEXT_OR_NOTHING,
+    "/",
+    "What stands between the columns of a key",
+)
+.by_default("a colon")
+.only(COLUMN_NEEDED, has_columns);
+pub(crate) static TYPES: Param<String> = Param::optional(
+    "keys.types",
+    Domain::TEXT,
+    "int64,text",
+    "The type of each column of a key, with commas between: text, int32, int64 or uuid",
+)
+.by_default("text")
 .only("a `keys.file`", |case| case.has(&FILE));
 pub(crate) static COLUMN_NEEDED: &str = "a `keys.file` and a `keys.column`";
 pub(crate) static DIGEST_COLUMN: Param<String> = Param::optional(
@@ -87,13 +121,17 @@ pub(crate) static LOAD_COLUMN: Param<String> = Param::optional(
     "keys.load_column",
     Domain::TEXT,
     "hits",
-    "The CSV column that holds each key's requests",
+    "The column that holds each key's requests",
 )
 .one_of(SKEW)
 .only(COLUMN_NEEDED, has_columns);
 
 /// Only the experiments that measure requests take these.
 pub(crate) static TRAFFIC_PARAMS: &[&ParamSpec] = &[&ZIPF.spec, &REQUESTS.spec, &LOAD_COLUMN.spec];
+
+/// These come after an experiment's own, so that the CSV's earlier columns keep their positions.
+pub(crate) static TRAILING_PARAMS: &[&ParamSpec] =
+    &[&FORMAT.spec, &HEADER.spec, &JOIN.spec, &TYPES.spec];
 
 fn is_counted(case: &Case) -> bool {
     case.has(&TEMPLATE) || case.get(&KIND).is_some_and(keys::Kind::is_counted)

@@ -3,31 +3,78 @@
 use super::Context;
 use super::hash_params::{RADIX, WIDTH, has_given_hash};
 use super::key_params::{
-    COLUMN, DIGEST_COLUMN, ENCODING, FILE, KIND, LOAD_COLUMN, START, STRIDE, TEMPLATE,
+    COLUMN, DIGEST_COLUMN, ENCODING, FILE, FORMAT, HEADER, JOIN, KIND, LOAD_COLUMN, START, STRIDE,
+    TEMPLATE, TYPES,
 };
 use crate::error::Result;
-use crate::keys::{DigestSpec, Encoding, FileSpec, Generator, Keys, Kind, Pattern, Template};
-use crate::scenario::Case;
+use crate::keys::{
+    DigestSpec, Encoding, FileSpec, Generator, KeyType, Keys, Kind, Layout, Pattern, Template,
+};
+use crate::scenario::{Case, Choice, Value, choose};
 use crate::text;
 
 /// Says how to read the case's key file, if it has one.
-pub(crate) fn file_spec(case: &Case) -> Option<FileSpec> {
-    Some(FileSpec {
-        input: case.get(&FILE)?,
-        column: case.get(&COLUMN),
-        load_column: case.get(&LOAD_COLUMN),
+pub(crate) fn file_spec(case: &Case) -> Result<Option<FileSpec>> {
+    let Some(inputs) = case.get(&FILE) else { return Ok(None) };
+    Ok(Some(FileSpec {
+        inputs,
+        layout: layout(case)?,
         encoding: case.get(&ENCODING).unwrap_or(Encoding::Text),
         digests: has_given_hash(case).then(|| DigestSpec {
             column: case.get(&DIGEST_COLUMN),
             radix: case.required(&RADIX),
             width: case.get(&WIDTH).map(|width| width as u32),
         }),
+    }))
+}
+
+fn layout(case: &Case) -> Result<Layout> {
+    let format = case.get(&FORMAT);
+    if let Some(format) = format.filter(|format| !format.has_columns() && case.has(&COLUMN)) {
+        let message = format!("a file of the format `{}` has no columns", format.name());
+        return Err(case
+            .reject(&[&COLUMN, &FORMAT], message)
+            .help("leave out the column or the format"));
+    }
+    if case.has(&HEADER) && !case.has(&COLUMN) {
+        return Err(case
+            .reject(&[&HEADER], "`keys.header` needs a column")
+            .help("add --column 1, or another number"));
+    }
+    let parse_type = |name: &str| {
+        let name = choose("key type", name, &KeyType::names())
+            .map_err(|error| case.blame(&[&TYPES], error))?;
+        Ok(KeyType::from_name(name).expect("one of its names was chosen"))
+    };
+    let types = case
+        .get(&TYPES)
+        .map(|types| types.split(',').map(parse_type).collect::<Result<_>>())
+        .transpose()?;
+    Ok(Layout {
+        format,
+        column: case.get(&COLUMN),
+        load_column: case.get(&LOAD_COLUMN),
+        has_header: case.get(&HEADER),
+        join: case.get(&JOIN),
+        types: types.unwrap_or_default(),
     })
 }
 
+/// Takes the keys of an access log from what a proxy's configuration hashes, unless the user has
+/// chosen a field.
+pub(crate) fn adopt_log_field(case: &mut Case, expression: &str) -> Result<()> {
+    let Some(spec) = file_spec(case)?.filter(|spec| spec.layout.column.is_none()) else {
+        return Ok(());
+    };
+    if spec.is_access_log().map_err(|error| case.blame(&[&FILE], error))? {
+        case.set_value(&COLUMN, Value::Text(expression.into()));
+    }
+    Ok(())
+}
+
 /// Warns if the start of the key file suggests that it is being read in the wrong way.
-pub(crate) fn format_warning(case: &Case, spec: &FileSpec) -> Result<Option<String>> {
-    spec.format_warning("--column").map_err(|error| case.blame(&[&FILE], error))
+pub(crate) fn format_warnings(case: &Case, spec: &FileSpec) -> Result<Vec<String>> {
+    spec.format_warnings("--column").map_err(|error| case.blame(&[&FILE], error))
 }
 
 /// Reads or generates the case's keys, and says how to print them.
@@ -36,10 +83,10 @@ pub(crate) fn open(
     context: &Context<'_>,
     warnings: &mut Vec<String>,
 ) -> Result<(Keys, Encoding)> {
-    let (keys, encoding) = match file_spec(case) {
+    let (keys, encoding) = match file_spec(case)? {
         Some(spec) => {
             let encoding = spec.encoding;
-            warnings.extend(format_warning(case, &spec)?);
+            warnings.extend(format_warnings(case, &spec)?);
             let file = context.load_keys(spec).map_err(|error| case.blame(&[&FILE], error))?;
             case.record_file_digest(&FILE, Some(file.digest));
             warnings.extend_from_slice(&file.summary.warnings);

@@ -26,6 +26,7 @@ impl Listing {
             key_params::PARAMS,
             key_params::TRAFFIC_PARAMS,
             params::TRAILING_PARAMS,
+            key_params::TRAILING_PARAMS,
         ]
         .concat();
         Schema { name: "key", params, metrics: Vec::new() }
@@ -42,9 +43,9 @@ impl Listing {
 
     /// Lists a file's lines as they are written, or else the generated keys.
     pub fn as_written(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        match key_source::file_spec(case) {
+        match key_source::file_spec(case)? {
             Some(spec) => {
-                memory_to_decompress(&spec.input, context.budget).map(|_| Self::Lines(spec))
+                memory_to_decompress(&spec.inputs, context.budget).map(|_| Self::Lines(spec))
             }
             None => Self::as_run(case, context),
         }
@@ -52,7 +53,7 @@ impl Listing {
 
     pub fn warnings(&self) -> Result<Vec<String>> {
         match self {
-            Self::Lines(spec) => Ok(spec.format_warning("--column")?.into_iter().collect()),
+            Self::Lines(spec) => spec.format_warnings("--column"),
             Self::Drawn(common, _) => Ok(common.warnings.clone()),
         }
     }

@@ -127,8 +127,8 @@ pub(crate) fn add_histogram(
         let min = if bar == 0 { 0 } else { start };
         let max = if bar == bars - 1 { u64::MAX } else { start + width - 1 };
         let chance = (share_above(min as f64 - 1.0) - share_above(max as f64)).clamp(0.0, 1.0);
-        let band =
-            Binomial { draws: occupancy.buckets * trials, chance }.band(alpha.bonferroni(bars));
+        let band = Binomial { draws: occupancy.buckets.saturating_mul(trials), chance }
+            .band(alpha.bonferroni(bars));
         let range = if max == u64::MAX {
             format!("{min} keys or more")
         } else if min == max {

@@ -10,6 +10,7 @@ pub(crate) mod key_source;
 pub(crate) mod latency;
 mod listing;
 pub(crate) mod loads;
+pub(crate) mod observed;
 pub(crate) mod params;
 mod report;
 mod setup;
@@ -19,6 +20,7 @@ mod throttle;
 pub(crate) mod traffic;
 pub(crate) mod traffic_rows;
 mod trials;
+pub(crate) mod what_was_read;
 
 pub(crate) use context::{Context, KeyFiles, PROGRAM_MEMORY, ServerFiles, memory_to_decompress};
 pub(crate) use control::Control;

@@ -105,7 +105,7 @@ impl CommonParams {
             scale: 1.0,
             seed: 0,
             trials: 1,
-            warnings: key_source::format_warning(case, spec)?.into_iter().collect(),
+            warnings: key_source::format_warnings(case, spec)?,
         };
         common.require_callable_hash(case, "keys are counted by their own bytes")?;
         Ok(common)

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::study::Watcher;
-use super::{CommonParams, Control, Cost, Report, Study, Throttle, Trial};
+use super::{CommonParams, Control, Cost, Report, Study, Throttle, Trial, what_was_read};
 use crate::error::{Error, Result};
 use crate::keys::TrialSeed;
 use crate::theory::Alpha;
@@ -92,6 +92,7 @@ fn conclude<S: Study>(
     alpha: Alpha,
 ) -> Report {
     report.findings = study.findings(&report, samples, alpha);
+    report.findings.extend(what_was_read::finding(study.common()));
     for row in &mut report.rows {
         row.reproducible &= study.common().hash.portable;
     }

@@ -2,11 +2,28 @@
 
 use super::results::Results;
 use crate::experiment::common::Report;
+use crate::experiment::common::what_was_read::WhatWasRead;
 use crate::record::{Finding, Verdict};
 use crate::text;
 
 pub(super) fn findings(report: &Report, results: &Results<'_>) -> Vec<Finding> {
-    most_frequent(results).into_iter().chain([partitions(report, results)]).collect()
+    most_frequent(results)
+        .into_iter()
+        .chain([partitions(report, results)])
+        .chain(what_was_read(results))
+        .collect()
+}
+
+fn what_was_read(&Results { setup, first, .. }: &Results<'_>) -> Option<Finding> {
+    let sample = first?;
+    let file = sample.file.as_ref()?;
+    let read = WhatWasRead {
+        source: &file.source,
+        requests: sample.occurrences_read as f64,
+        distinct_keys: sample.distinct_keys(),
+        lines_left_out: file.lines_left_out,
+    };
+    Some(read.finding(&setup.common, sample.top.iter().map(|(key, _)| key.clone())))
 }
 
 fn most_frequent(&Results { setup, first, .. }: &Results<'_>) -> Option<Finding> {

@@ -27,7 +27,7 @@ pub(super) fn cost(setup: &Setup) -> Cost {
 pub(super) fn run(setup: &Setup, mut trial: Trial<'_, Sample>) -> Result<Sample> {
     let control = trial.control;
     let meter = MemoryMeter::default();
-    let Split { spills, warnings } = split::run(setup, trial.seed, control, &meter)?;
+    let Split { spills, file } = split::run(setup, trial.seed, control, &meter)?;
     let sizes = (0..setup.partitions as usize)
         .map(|partition| spills.iter().map(|spill| spill.sizes[partition]).sum::<PartitionSize>());
     let total: PartitionSize = sizes.clone().sum();
@@ -35,7 +35,7 @@ pub(super) fn run(setup: &Setup, mut trial: Trial<'_, Sample>) -> Result<Sample>
         && total.records == 0
     {
         return Err(
-            Error::input(format!("{} holds no keys", spec.input)).help("give one key a line")
+            Error::input(format!("{} holds no keys", spec.inputs)).help("give one key a line")
         );
     }
 
@@ -62,7 +62,7 @@ pub(super) fn run(setup: &Setup, mut trial: Trial<'_, Sample>) -> Result<Sample>
             bytes_spilled: spills.iter().map(|spill| spill.bytes).sum(),
             occurrences_read: total.occurrences,
             top: top.ranked(),
-            warnings: warnings.clone(),
+            file: file.clone(),
         }
     };
     let mut partitions = Vec::new();

@@ -25,6 +25,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Splits keys by hash into partitions on disk, counts each, and compares all their winners. \
             Look for the partitions to be as even as chance makes them, and for memory to stay in its budget.",
     params: params::all,
+    trailing_params: &[],
     has_traffic: true,
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),

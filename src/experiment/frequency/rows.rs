@@ -19,7 +19,10 @@ use crate::theory::occupancy::Occupancy;
 const RANKS_LOOKED_UP: u64 = 1000;
 
 pub(super) fn report(results: &Results<'_>) -> Report {
-    let warnings = results.first.map(|sample| sample.warnings.clone()).unwrap_or_default();
+    let warnings = results
+        .first
+        .and_then(|sample| Some(sample.file.as_ref()?.warnings.clone()))
+        .unwrap_or_default();
     let mut report = Report { warnings, ..Report::default() };
     add_top_keys(&mut report, results);
     report.add(counted(results));

@@ -21,8 +21,19 @@ pub(super) struct Sample {
     pub occurrences_read: u64,
     #[serde(rename = "top")]
     pub top: Vec<(Vec<u8>, u64)>,
-    /// What reading the key file gave cause to warn of.
-    #[serde(rename = "warnings", default)]
+    #[serde(rename = "file", default)]
+    pub file: Option<FileReading>,
+}
+
+/// What reading the user's files has shown.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct FileReading {
+    /// Names the files, their format and the field.
+    #[serde(rename = "source")]
+    pub source: String,
+    #[serde(rename = "lines_left_out")]
+    pub lines_left_out: u64,
+    #[serde(rename = "warnings")]
     pub warnings: Vec<String>,
 }
 

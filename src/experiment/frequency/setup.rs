@@ -27,7 +27,7 @@ pub(super) const BYTES_PER_RECORD: u64 = 16;
 
 pub(super) enum Source {
     /// `bytes` is the file's size, or 0 if that is not known.
-    File { spec: FileSpec, bytes: u64, watch: Watch },
+    File { spec: FileSpec, bytes: u64, watches: Vec<Watch> },
     /// Each key comes once, or as often as Zipf draws it.
     Generated(Option<Zipf>),
 }
@@ -59,7 +59,7 @@ impl Setup {
         }
         let budget = asked.min(context.budget).max(MIN_BUDGET_BYTES);
         let window = match &source {
-            Source::File { spec, .. } => memory_to_decompress(&spec.input, budget)
+            Source::File { spec, .. } => memory_to_decompress(&spec.inputs, budget)
                 .map_err(|error| case.blame(&[&FILE], error))?,
             Source::Generated(_) => 0,
         };
@@ -114,13 +114,13 @@ impl Setup {
 }
 
 fn open(case: &mut Case, context: &Context<'_>) -> Result<(CommonParams, Source)> {
-    if let Some(spec) = key_source::file_spec(case) {
-        let bytes = spec.input.size().map_err(|error| case.blame(&[&FILE], error))?;
-        case.record_file_digest(&FILE, spec.input.sampled_digest());
-        let watch = Watch::start(&spec.input);
+    if let Some(spec) = key_source::file_spec(case)? {
+        let bytes = spec.inputs.size().map_err(|error| case.blame(&[&FILE], error))?;
+        case.record_file_digest(&FILE, spec.inputs.sampled_digest());
+        let watches = spec.inputs.iter().map(Watch::start).collect();
         return Ok((
             CommonParams::for_streamed_file(case, context, &spec)?,
-            Source::File { spec, bytes, watch },
+            Source::File { spec, bytes, watches },
         ));
     }
     let common = CommonParams::with_n_keys(case, context)?;

@@ -5,13 +5,16 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::sample::FileReading;
 use super::setup::{BYTES_PER_RECORD, Setup, Source};
 use crate::counter::{MemoryMeter, Spill, Splitter};
 use crate::error::{Error, Result};
 use crate::experiment::common::Control;
 use crate::experiment::common::stream::split_range;
 use crate::hash::Reducer;
-use crate::keys::{BATCH, Batch, BatchBuffer, Blocks, Encoding, FileSpec, Indices, TrialSeed};
+use crate::keys::{
+    BATCH, Batch, BatchBuffer, Blocks, FileSpec, Format, Indices, ReadSummary, TrialSeed, Watch,
+};
 use crate::text;
 
 /// The rough nanoseconds to write a record to its partition.
@@ -29,8 +32,7 @@ pub(super) fn work_per_record(setup: &Setup) -> u64 {
 
 pub(super) struct Split {
     pub spills: Vec<Spill>,
-    /// What reading the key file gave cause to warn of.
-    pub warnings: Vec<String>,
+    pub file: Option<FileReading>,
 }
 
 pub(super) fn run(
@@ -55,33 +57,40 @@ pub(super) fn run(
                     control,
                     reducer: Reducer::modulo(setup.partitions),
                     splitter,
-                    warnings: Vec::new(),
+                    file: None,
                 };
                 work(&mut worker)?;
-                Ok((worker.splitter.finish()?, worker.warnings))
+                Ok((worker.splitter.finish()?, worker.file))
             };
-            let (spills, warnings): (Vec<_>, Vec<_>) =
+            let (spills, files): (Vec<_>, Vec<_>) =
                 (0..threads).into_par_iter().map(run_one).collect::<Result<_>>()?;
-            Ok(Split { spills, warnings: warnings.concat() })
+            Ok(Split { spills, file: files.into_iter().flatten().next() })
         };
     match &setup.source {
         Source::Generated(_) => {
             let next = AtomicU64::new(0);
             on_threads(threads, &|worker| worker.add_generated(&next, seed))
         }
-        Source::File { spec, watch, .. } => {
-            let outcome = if spec.column.is_none() && spec.encoding == Encoding::Text {
-                let warnings = spec.audit_first_lines()?;
-                let blocks = Mutex::new(Blocks::open(&spec.input)?);
+        Source::File { spec, watches, .. } => {
+            let outcome = if spec.is_plain_lines() {
+                let source = spec.describe(Format::Lines, None);
+                let file = Some(FileReading {
+                    source,
+                    lines_left_out: 0,
+                    warnings: spec.audit_first_lines()?,
+                });
+                let blocks = Mutex::new(Blocks::open_all(&spec.inputs)?);
                 on_threads(threads, &|worker| worker.add_lines(&blocks, meter))
-                    .map(|split| Split { warnings, ..split })
+                    .map(|split| Split { file, ..split })
             } else {
                 on_threads(1, &|worker| worker.add_rows(spec))
             };
-            // A change to the file explains whatever else went wrong.
-            let growth = watch.check()?;
+            // A change to a file explains whatever else went wrong.
+            let growth: Vec<_> = watches.iter().map(Watch::check).collect::<Result<_>>()?;
             let mut split = outcome?;
-            split.warnings.extend(growth);
+            if let Some(file) = split.file.as_mut().filter(|_| spec.is_plain_lines()) {
+                file.warnings.extend(growth.into_iter().flatten());
+            }
             Ok(split)
         }
     }
@@ -93,7 +102,7 @@ struct Worker<'a> {
     control: &'a Control,
     reducer: Reducer,
     splitter: Splitter<'a>,
-    warnings: Vec<String>,
+    file: Option<FileReading>,
 }
 
 impl Worker<'_> {
@@ -161,7 +170,7 @@ impl Worker<'_> {
                 let key = text::excerpt(&self.setup.common.format_key(key));
                 return Err(Error::input(format!(
                     "`{key}` has the load {load} in {}, and a count must be whole",
-                    spec.input
+                    spec.inputs
                 )));
             }
             if load > 0.0 {
@@ -169,7 +178,8 @@ impl Worker<'_> {
             }
             self.control.advance(key.len() as u64 * SPLIT_WORK / BYTES_PER_RECORD)
         };
-        self.warnings = spec.for_each_key(add)?.warnings;
+        let ReadSummary { source, lines_left_out, warnings, .. } = spec.for_each_key(add)?;
+        self.file = Some(FileReading { source, lines_left_out, warnings });
         Ok(())
     }
 }

@@ -31,6 +31,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Times every insert into a growing table. \
             Look for each pause to be twice the last, and for no percentile to show any of them.",
     params: params::all,
+    trailing_params: &[],
     has_traffic: false,
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),

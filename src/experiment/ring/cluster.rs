@@ -5,7 +5,7 @@ use super::params::{
     self, HASH, REPLICAS, SCHEME, SERVER, SERVER_SOURCES, SERVERS, SERVERS_FILE, UPSTREAM,
 };
 use crate::error::Result;
-use crate::experiment::common::{Context, hash_params};
+use crate::experiment::common::{Context, hash_params, key_source};
 use crate::hash::Hash;
 use crate::keys::TrialSeed;
 use crate::scenario::{Case, Choice, ParamSpec};
@@ -159,6 +159,9 @@ fn read_servers_file(case: &mut Case, context: &Context<'_>) -> Result<Option<Se
         .map_err(|error| case.blame(SERVER_SOURCES, error))?;
     if !case.is_given(&SCHEME) {
         adopt_scheme(case, &file.scheme)?;
+    }
+    if let Some(expression) = &file.hashed_field {
+        key_source::adopt_log_field(case, expression)?;
     }
     case.record_file_digest(&SERVERS_FILE, Some(file.digest()));
     Ok(Some(file))

@@ -1,5 +1,6 @@
 //! What the ring experiment reports.
 
+use crate::experiment::common::observed::LARGEST_DEVIATION;
 use crate::experiment::common::traffic_rows::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
 use crate::record::{BaselineRule, Harm, Metric, Unit};
 
@@ -46,7 +47,13 @@ pub(super) static LOAD: Metric = Metric::new(
     "load",
     Unit::Keys,
     Harm::Both,
-    "[server] Distinct keys routed to it, copies included, against its exact share. First trial",
+    "[server] Distinct keys routed to it, copies included, or its `observed` count, against its exact share. First trial",
+);
+pub(super) static CHI_SQUARE: Metric = Metric::new(
+    "chi_square",
+    Unit::Count,
+    Harm::High,
+    "With `observed`: Pearson's statistic of the counts against the servers' exact shares",
 );
 pub(super) static LOAD_PEAK_TO_MEAN: Metric = Metric::new(
     "load_peak_to_mean",
@@ -165,4 +172,6 @@ pub(super) static ALL: &[&Metric] = &[
     &PEAK_WITHOUT,
     &LOOKUP_TIME,
     &MEMORY,
+    &CHI_SQUARE,
+    &LARGEST_DEVIATION,
 ];

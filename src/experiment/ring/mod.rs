@@ -23,6 +23,7 @@ pub(crate) use router::Router;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
+use super::common::observed::OBSERVED;
 use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
 use crate::record::Finding;
@@ -34,6 +35,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Shares keys among servers, then adds one and removes one. \
         Look for every share to lie in its band, and for few keys to move.",
     params: params::all,
+    trailing_params: &[&OBSERVED.spec],
     has_traffic: true,
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),

@@ -3,6 +3,7 @@
 use super::changes::Change;
 use super::sample::Sample;
 use super::setup::Setup;
+use crate::experiment::common::observed::Comparison;
 use crate::experiment::common::traffic::TrafficSample;
 use crate::keys::TrialSeed;
 use crate::servers::fair_shares;
@@ -38,6 +39,21 @@ impl<'a> Results<'a> {
     /// Counts the trials whose points are placed independently.
     pub fn independent_rings(&self) -> u64 {
         if self.setup.cluster.varies_with_seed() { self.trials } else { 1 }
+    }
+
+    /// Sets the counts from production beside the servers' exact shares.
+    pub fn observed(&self) -> Option<Comparison<'_>> {
+        let model = &self.setup.model;
+        let first = self.samples.first();
+        let shares = first
+            .filter(|_| !model.has_routed_shares())
+            .map_or(&model.means, |first| &first.shares);
+        Some(Comparison {
+            observed: self.setup.observed.as_ref()?,
+            shares,
+            model: "the servers' exact shares",
+            is_measured: first.is_some(),
+        })
     }
 
     pub fn traffic_samples(&self) -> Vec<&TrafficSample> {

@@ -5,6 +5,7 @@ use super::changes::Changes;
 use super::cluster::Cluster;
 use super::params::SERVER_SOURCES;
 use crate::error::Result;
+use crate::experiment::common::observed::{OBSERVED, Observed};
 use crate::experiment::common::traffic::Traffic;
 use crate::experiment::common::{CommonParams, Context};
 use crate::scenario::Case;
@@ -15,10 +16,13 @@ pub(super) struct Setup {
     pub cluster: Cluster,
     pub changes: Changes,
     pub model: BalanceModel,
+    /// The counts from production, in the servers' order.
+    pub observed: Option<Observed>,
 }
 
 impl Setup {
     pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
+        let observed = Observed::read(case, context)?;
         let mut cluster = Cluster::new(case, context)?;
         let changes = Changes::new(&mut cluster, case)?;
         if cluster.size() < 2 {
@@ -34,7 +38,20 @@ impl Setup {
         }
         let traffic = Traffic::new(case, &common);
         let model = BalanceModel::new(&cluster, &cluster.servers, common.n);
-        Ok(Self { common, traffic, cluster, changes, model })
+        if observed.is_some()
+            && cluster.scheme.cost(&cluster.servers, cluster.copies).needs_all_keys
+        {
+            let message = format!(
+                "under {} the shares depend on the keys, so `observed` has none to be judged by",
+                cluster.spec.name
+            );
+            return Err(case.reject(&[&OBSERVED], message));
+        }
+        let names: Vec<&str> = cluster.servers.iter().map(|server| server.name.as_str()).collect();
+        let observed = observed
+            .map(|observed| observed.matched_to(&names, case, &mut common.warnings))
+            .transpose()?;
+        Ok(Self { common, traffic, cluster, changes, model, observed })
     }
 
     /// Counts the trials that have shares of their own. Named servers make the same ring each time.

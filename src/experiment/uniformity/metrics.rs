@@ -1,5 +1,6 @@
 //! What the uniformity experiment reports.
 
+use crate::experiment::common::observed::LARGEST_DEVIATION;
 use crate::experiment::common::traffic_rows::{HOT_KEY, REQUEST_PEAK_TO_MEAN};
 use crate::record::{BaselineRule, Harm, Metric, Unit};
 
@@ -89,4 +90,5 @@ pub(super) static ALL: &[&Metric] = &[
     &BIT_BIAS,
     &AVALANCHE_BIAS,
     &HASH_TIME,
+    &LARGEST_DEVIATION,
 ];

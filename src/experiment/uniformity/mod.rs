@@ -7,15 +7,18 @@ mod collisions;
 mod figures;
 mod measure;
 mod metrics;
+mod observed;
 mod params;
 mod results;
 mod rows;
 mod sample;
 mod setup;
 
+use self::observed::ObservedSetup;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
+use super::common::observed::{OBSERVED, Observed};
 use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
 use crate::record::Finding;
@@ -27,9 +30,13 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Hashes keys into buckets and compares the loads with chance. \
             Look for the histogram of loads to follow its bell.",
     params: params::all,
+    trailing_params: &[&OBSERVED.spec],
     has_traffic: true,
     metrics: metrics::ALL,
-    prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
+    prepare: |case, context| match Observed::read(case, context)? {
+        Some(observed) => Ok(Box::new(ObservedSetup::new(observed, case, context)?)),
+        None => Ok(Box::new(Setup::new(case, context)?)),
+    },
 };
 
 impl Study for Setup {

@@ -7,6 +7,6 @@ mod rows;
 
 pub(crate) use drawn::is_footer;
 pub(super) use drawn::is_rule;
-pub(super) use header::likely_header;
 pub(crate) use header::{SEPARATORS, cells};
+pub(super) use header::{is_data, likely_header};
 pub(super) use rows::for_each_row;

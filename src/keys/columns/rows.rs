@@ -9,7 +9,9 @@ use super::header::{Header, reader_builder};
 use super::quotes::{self, QuoteFault};
 use crate::error::{Error, Result};
 use crate::keys::audit::{Audit, Suspicion};
-use crate::keys::{Input, MAX_LINE_BYTES};
+use crate::keys::cells::Cells;
+use crate::keys::records::Records;
+use crate::keys::{FileSpec, Input, MAX_LINE_BYTES};
 use crate::text;
 
 /// Keeps the bytes that the CSV reader takes, because the reader does not say where quotes stood.
@@ -75,8 +77,9 @@ impl LineCounter {
 struct Table<'a> {
     input: &'a Input,
     header: Header,
-    key: usize,
-    others: [Option<usize>; 2],
+    key_columns: Vec<usize>,
+    /// The key's columns, and then those of the load and the digest.
+    columns: Vec<usize>,
 }
 
 impl Table<'_> {
@@ -102,7 +105,7 @@ impl Table<'_> {
         for fault in quotes::faults(written, self.header.separator) {
             match fault {
                 QuoteFault::LeftOpen => return Err(self.open_quote(line)),
-                QuoteFault::TextAfterQuote { column } if column == self.key => {
+                QuoteFault::TextAfterQuote { column } if self.key_columns.contains(&column) => {
                     audit.note(Suspicion::TextAfterQuote, line, &row[column]);
                 }
                 QuoteFault::TextAfterQuote { .. } => {}
@@ -116,7 +119,7 @@ impl Table<'_> {
                 && memchr::memchr_iter(self.header.separator, cell).count()
                     == breaks * separators_in_row
             {
-                if column == self.key {
+                if self.key_columns.contains(&column) {
                     return Err(self.open_quote(line));
                 }
                 audit.note(Suspicion::RowsInCell, line, cell);
@@ -127,12 +130,13 @@ impl Table<'_> {
 
     fn check_width(&self, line: u64, row: &ByteRecord) -> Result<()> {
         let columns = self.header.names.len();
-        let last_wanted = self.others.into_iter().flatten().fold(self.key, usize::max);
-        if row.len() > last_wanted && row.iter().skip(columns).all(<[u8]>::is_empty) {
+        if self.columns.iter().all(|&column| column < row.len())
+            && row.iter().skip(columns).all(<[u8]>::is_empty)
+        {
             return Ok(());
         }
         let message = format!(
-            "the row has {}, and the header has {columns}",
+            "the row has {}, and the first has {columns}",
             text::counted(row.len() as u64, "cell")
         );
         Err(self.input.error_at(line, message).help("quote any cell that holds the separator"))
@@ -143,7 +147,7 @@ impl Table<'_> {
         let cells = row
             .iter()
             .map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell).trim_ascii());
-        cells.eq(self.header.names.iter().map(String::as_bytes))
+        !self.header.span.is_empty() && cells.eq(self.header.names.iter().map(String::as_bytes))
     }
 
     fn cell<'r>(&self, row: &'r ByteRecord, column: usize) -> &'r [u8] {
@@ -151,13 +155,12 @@ impl Table<'_> {
     }
 }
 
-/// Calls `visit` with each row's line number, key, and cells in the `others` columns.
-pub(crate) fn for_each_row(
+/// Adds each row to `records`. `wanted` names the key's columns.
+pub(in crate::keys) fn for_each_row<V: FnMut(&[u8], f64) -> Result<()>>(
     input: &Input,
-    key: &str,
-    others: [Option<&str>; 2],
-    audit: &mut Audit,
-    mut visit: impl FnMut(&mut Audit, u64, &[u8], [Option<&[u8]>; 2]) -> Result<()>,
+    wanted: &str,
+    spec: &FileSpec,
+    records: &mut Records<'_, V>,
 ) -> Result<()> {
     let mut source = input.open()?;
     let mut head = Vec::new();
@@ -165,11 +168,15 @@ pub(crate) fn for_each_row(
         .take(Input::HEAD_BYTES)
         .read_to_end(&mut head)
         .map_err(|cause| input.unreadable(cause))?;
-    let header = Header::find(input, &head, key)?;
-    let column = |name| header.column(input, &head, name);
-    let key = column(key)?;
-    let others = [others[0].map(column).transpose()?, others[1].map(column).transpose()?];
-    let table = Table { input, header, key, others };
+    if head.trim_ascii().is_empty() && spec.inputs.iter().count() > 1 {
+        return Ok(());
+    }
+    let header = Header::find(input, &head, wanted, spec.layout.has_header)?;
+    let key_columns = header.key_columns(input, &head, wanted)?;
+    let extra_columns = spec.extra_columns().map(|name| header.column(input, &head, name));
+    let columns =
+        key_columns.iter().copied().map(Ok).chain(extra_columns).collect::<Result<_>>()?;
+    let table = Table { input, header, key_columns, columns };
     let Header { separator, ref span, is_drawn, .. } = table.header;
 
     let mut lines = LineCounter::default();
@@ -178,6 +185,10 @@ pub(crate) fn for_each_row(
     if quotes::faults(written, separator).contains(&QuoteFault::LeftOpen) {
         return Err(table.open_quote(line));
     }
+    if spec.layout.has_header.is_none() && table.header.is_doubtful(wanted, &table.key_columns) {
+        records.audit.note(Suspicion::DoubtfulHeader, line, written.trim_ascii());
+    }
+    let mut cells = Cells::default();
     let source = head[span.end..].chain(source);
     let recorder =
         Recorder { source, bytes: Vec::new(), start: 0, row_start: 0, has_overrun: false };
@@ -192,22 +203,22 @@ pub(crate) fn for_each_row(
             return Err(input.error_at(line, message).help("is a quote left open?"));
         }
         if table.has_quoting() && memchr::memchr(b'"', written).is_some() {
-            table.check_quotes(line, written, &row, audit)?;
+            table.check_quotes(line, written, &row, &mut records.audit)?;
         }
         let is_blank = row.iter().all(|cell| cell.trim_ascii().is_empty());
         if is_blank || (is_drawn && (is_rule(written) || is_footer(written))) {
             continue;
         }
         if table.is_header_again(&row) {
-            audit.note(Suspicion::RepeatedHeader, line, written.trim_ascii());
+            records.audit.note(Suspicion::RepeatedHeader, line, written.trim_ascii());
             continue;
         }
         table.check_width(line, &row)?;
-        let key = table.cell(&row, key);
-        if key.is_empty() {
-            audit.note(Suspicion::EmptyCell, line, written.trim_ascii());
+        cells.clear();
+        for &column in &table.columns {
+            cells.push(table.cell(&row, column));
         }
-        visit(audit, line, key, others.map(|other| Some(table.cell(&row, other?))))?;
+        records.add_cells(line, written, &cells)?;
     }
     Ok(())
 }

@@ -95,7 +95,7 @@ impl<'a> Distinct<'a> {
                 let key = text::excerpt(&text::from_bytes(
                     &self.spec.encoding.encode(key_part(self.spec, key)),
                 ));
-                Err(Error::input(format!("{} gives the key `{key}` two digests", self.spec.input)))
+                Err(Error::input(format!("{} gives the key `{key}` two digests", self.spec.inputs)))
             }
             Ok(number) => {
                 self.list.loads.tail[number as usize] += load;

@@ -24,6 +24,8 @@ pub(crate) struct KeyFile {
     /// True if repeats or a load column give its keys requests.
     pub has_skew: bool,
     pub summary: ReadSummary,
+    /// The sum of all loads, which without a load column is the number of keys with their repeats.
+    pub requests: f64,
     /// This is the same for any two files that hold the same keys and loads, in the same order.
     pub digest: u64,
     marker: OnceLock<Vec<u8>>,
@@ -42,15 +44,16 @@ impl KeyFile {
             load_distinct(spec, resources, check)?;
         if count == 0 {
             return Err(
-                Error::input(format!("{} holds no keys", spec.input)).help("give one key a line")
+                Error::input(format!("{} holds no keys", spec.inputs)).help("give one key a line")
             );
         }
         if load == 0.0 {
-            return Err(Error::input(format!("every load in {} is 0", spec.input)));
+            return Err(Error::input(format!("every load in {} is 0", spec.inputs)));
         }
 
-        let has_skew = list.len() < count || spec.load_column.is_some();
-        Ok(Self { list, has_skew, summary, digest, ..Self::default() })
+        let has_skew =
+            list.len() < count || spec.layout.load_column.is_some() || load != count as f64;
+        Ok(Self { list, has_skew, summary, requests: load, digest, ..Self::default() })
     }
 
     pub fn len(&self) -> u64 {
@@ -166,7 +169,7 @@ impl KeyFile {
         if !fits {
             return Err(Error::input(format!(
                 "the probes in {} do not fit the memory budget",
-                spec.input
+                spec.inputs
             ))
             .help("raise --memory, or give fewer"));
         }
@@ -188,7 +191,7 @@ mod tests {
     use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
     use super::*;
-    use crate::keys::{Encoding, Input};
+    use crate::keys::{Encoding, Input, Layout};
 
     #[test]
     fn any_memory_gives_the_keys_and_loads_that_a_plain_map_does() {
@@ -208,9 +211,8 @@ mod tests {
             let column = Some("key".into());
             let load_column = Some("load".into());
             let spec = FileSpec {
-                input: Input::new(path.path()),
-                column,
-                load_column,
+                inputs: Input::new(path.path()).into(),
+                layout: Layout { column, load_column, ..Layout::default() },
                 encoding: Encoding::Text,
                 digests: None,
             };

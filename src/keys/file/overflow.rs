@@ -91,7 +91,7 @@ impl<'a> Overflow<'a> {
     }
 
     fn too_large(&self) -> Error {
-        let input = &self.spec.input;
+        let input = &self.spec.inputs;
         let keys = text::count(self.list.len());
         Error::input(format!(
             "the memory budget is too small to tell apart the first {keys} keys of {input}"

@@ -2,7 +2,7 @@
 
 use crate::experiment::common::Report;
 use crate::experiment::ring::metrics::{
-    CV, LOAD_PEAK_TO_MEAN, LOST_POINTS, MIN_TO_MEAN, PEAK_TO_MEAN,
+    CHI_SQUARE, CV, LOAD_PEAK_TO_MEAN, LOST_POINTS, MIN_TO_MEAN, PEAK_TO_MEAN,
 };
 use crate::experiment::ring::results::Results;
 use crate::experiment::ring::rows::point_collisions;
@@ -60,7 +60,9 @@ pub(super) fn shares(report: &Report, results: &Results<'_>) -> Finding {
 /// Looks among the rows on balance, which come first and end with `load_peak_to_mean`.
 fn first_failure(report: &Report) -> Option<&Row> {
     let last = report.rows.iter().position(|row| row.metric == LOAD_PEAK_TO_MEAN.name)?;
-    report.rows[..=last].iter().find(|row| row.verdict == Verdict::Fail)
+    // Observed counts have a finding of their own.
+    let observed = report.rows.iter().position(|row| row.metric == CHI_SQUARE.name);
+    report.rows[..observed.unwrap_or(last + 1)].iter().find(|row| row.verdict == Verdict::Fail)
 }
 
 /// Describes the busiest server and the idlest.

@@ -6,7 +6,8 @@ use crate::experiment::common::{Report, max_of, mean_of};
 use crate::experiment::ring::balance_model::{Expected, ImbalanceBand};
 use crate::experiment::ring::diagnose::Diagnosis;
 use crate::experiment::ring::metrics::{
-    CV, IMBALANCE, LOAD, LOAD_PEAK_TO_MEAN, MIN_TO_MEAN, PEAK_TO_MEAN, SHARE, WORST_PEAK_TO_MEAN,
+    CHI_SQUARE, CV, IMBALANCE, LOAD, LOAD_PEAK_TO_MEAN, MIN_TO_MEAN, PEAK_TO_MEAN, SHARE,
+    WORST_PEAK_TO_MEAN,
 };
 use crate::experiment::ring::results::Results;
 use crate::record::{Cause, Note, RowBuilder, Statistic, Verdict};
@@ -85,6 +86,22 @@ pub(super) fn add_servers(
         }
     }
 
+    if let Some(comparison) = results.observed() {
+        comparison.add_rows(report, &CHI_SQUARE, &LOAD, alpha);
+        let total = comparison.observed.total();
+        let over_fair = comparison
+            .observed
+            .counts
+            .iter()
+            .zip(fair_shares)
+            .map(|(count, fair)| count / total / fair);
+        report.add(
+            LOAD_PEAK_TO_MEAN
+                .row(first.map(|_| over_fair.fold(0.0, f64::max)))
+                .note("of the observed counts"),
+        );
+        return;
+    }
     let mut known_loads = HashMap::new();
     for (server, name) in results.names.iter().enumerate() {
         let exact_share =

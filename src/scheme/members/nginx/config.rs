@@ -99,7 +99,8 @@ struct Peer {
 struct Upstream<'a> {
     input: &'a Input,
     peers: IndexMap<String, Peer>,
-    has_hash: bool,
+    /// The expression of the `hash` directive, once there has been one.
+    hashed_field: Option<String>,
     is_consistent: bool,
     warnings: Vec<String>,
 }
@@ -121,8 +122,8 @@ impl Upstream<'_> {
             }
             ["server", address, ref options @ ..] => self.read_server(*line, address, options)?,
             ["server"] => return Err(mistake("the server has no address")),
-            ["hash", ..] => {
-                self.has_hash = true;
+            ["hash", expression, ..] => {
+                self.hashed_field = Some(expression.into());
                 self.is_consistent = matches!(words[..], [_, _, "consistent"]);
             }
             [
@@ -181,7 +182,7 @@ impl Upstream<'_> {
             );
         }
         if state == Some("backup") {
-            if self.has_hash {
+            if self.hashed_field.is_some() {
                 self.warn(line, "nginx refuses `backup` after `hash`");
             }
             return Ok(());
@@ -218,7 +219,7 @@ pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<
     let mut upstream = Upstream {
         input,
         peers: IndexMap::new(),
-        has_hash: false,
+        hashed_field: None,
         is_consistent: false,
         warnings: Vec::new(),
     };
@@ -236,7 +237,12 @@ pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<
         return Err(Error::input(format!("the block in {input} has no server that takes keys")));
     }
     let scheme = implied_scheme(block.name, upstream.is_consistent);
-    Ok(ServerFile { servers: list.servers, scheme, warnings: upstream.warnings })
+    Ok(ServerFile {
+        servers: list.servers,
+        scheme,
+        hashed_field: upstream.hashed_field,
+        warnings: upstream.warnings,
+    })
 }
 /// `block_name` is empty for a file of bare `server` lines.
 fn implied_scheme(block_name: &str, is_consistent: bool) -> ImpliedScheme {

@@ -1,0 +1,46 @@
+//! The finding that says what was made of the user's files.
+
+use super::CommonParams;
+use crate::record::Finding;
+use crate::text;
+
+const MAX_EXAMPLES: usize = 3;
+
+pub(crate) struct WhatWasRead<'a> {
+    /// Names the files, their format and the field.
+    pub source: &'a str,
+    pub requests: f64,
+    pub distinct_keys: u64,
+    pub lines_left_out: u64,
+}
+
+impl WhatWasRead<'_> {
+    pub fn finding(&self, common: &CommonParams, keys: impl Iterator<Item = Vec<u8>>) -> Finding {
+        let keys_read = text::counted(self.distinct_keys, "distinct key");
+        let contents = if self.requests == self.distinct_keys as f64 {
+            format!("{keys_read}, with no repeats")
+        } else {
+            format!("{} requests for {keys_read}", text::number(self.requests))
+        };
+        let left_out = match self.lines_left_out {
+            0 => String::new(),
+            lines => format!(" {} gave no key.", text::counted(lines, "line")),
+        };
+        let sentence = format!("Read {}: {contents}.{left_out}", self.source);
+        let examples =
+            keys.take(MAX_EXAMPLES).map(|key| text::excerpt(&common.format_key(&key))).collect();
+        Finding { examples, ..Finding::new(None, sentence, String::new()) }
+    }
+}
+
+/// There is no such finding for generated keys, or for a file that is read as it is measured.
+pub(super) fn finding(common: &CommonParams) -> Option<Finding> {
+    let file = common.keys.file().filter(|file| file.len() > 0)?;
+    let read = WhatWasRead {
+        source: &file.summary.source,
+        requests: file.requests,
+        distinct_keys: file.len(),
+        lines_left_out: file.summary.lines_left_out,
+    };
+    Some(read.finding(common, (0..file.len()).map(|key| common.keys.key(key))))
+}

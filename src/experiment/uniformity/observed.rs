@@ -1,0 +1,98 @@
+//! A case that judges counts from production against an even spread, and hashes nothing.
+
+use super::metrics::{CHI_SQUARE, KEYS, LOAD, MAX_LOAD};
+use super::params::{BUCKETS, REDUCE};
+use crate::error::Result;
+use crate::experiment::common::hash_params::{HASH, HASH_SEED, WIDTH};
+use crate::experiment::common::key_params::{KIND, TEMPLATE};
+use crate::experiment::common::observed::{Comparison, OBSERVED, Observed};
+use crate::experiment::common::params::{N, SCALE};
+use crate::experiment::common::{CommonParams, Context, Cost, Report, Study, Trial};
+use crate::record::{Axis, Figure, Finding, Mark, Scale, Unit};
+use crate::scenario::Case;
+use crate::theory::Alpha;
+
+pub(super) struct ObservedSetup {
+    common: CommonParams,
+    observed: Observed,
+    shares: Vec<f64>,
+}
+
+impl ObservedSetup {
+    pub fn new(observed: Observed, case: &mut Case, context: &Context<'_>) -> Result<Self> {
+        let of_hashing = [
+            &N.spec,
+            &SCALE.spec,
+            &HASH.spec,
+            &HASH_SEED.spec,
+            &WIDTH.spec,
+            &REDUCE.spec,
+            &KIND.spec,
+            &TEMPLATE.spec,
+        ];
+        if let Some(param) = of_hashing.into_iter().find(|param| case.is_given(param)) {
+            let message = format!(
+                "`{}` has no meaning beside `observed`, since no key is hashed",
+                param.name
+            );
+            return Err(case.reject(&[param], message).help("leave it out"));
+        }
+        let buckets = observed.counts.len() as u64;
+        if buckets < 2 || (case.is_given(&BUCKETS) && case.required(&BUCKETS) != buckets) {
+            let message = format!(
+                "`observed` must have a count for each bucket, and at least two, but it has {buckets}"
+            );
+            return Err(case
+                .reject(&[&BUCKETS, &OBSERVED], message)
+                .help("list an empty bucket with a count of 0"));
+        }
+        case.resolve(&BUCKETS, buckets);
+        case.resolve(&N, (observed.total().round() as u64).max(1));
+        let common = CommonParams::new(case, context, None)?;
+        Ok(Self { common, observed, shares: vec![1.0 / buckets as f64; buckets as usize] })
+    }
+
+    fn comparison(&self, samples: &[()]) -> Comparison<'_> {
+        Comparison {
+            observed: &self.observed,
+            shares: &self.shares,
+            model: "an even spread",
+            is_measured: !samples.is_empty(),
+        }
+    }
+}
+
+impl Study for ObservedSetup {
+    type Sample = ();
+
+    fn common(&self) -> &CommonParams {
+        &self.common
+    }
+
+    fn cost(&self, _threads: u64) -> Cost {
+        Cost { memory: 0, work: 1, is_timed: false, is_serial: true, why_so_large: None }
+    }
+
+    fn measure(&self, _: Trial<'_, ()>) -> Result<()> {
+        Ok(())
+    }
+
+    fn report(&self, samples: &[()], alpha: Alpha) -> Report {
+        let has_run = !samples.is_empty();
+        let mut report = Report::default();
+        report.add(KEYS.size(self.observed.total(), has_run));
+        report.add(
+            MAX_LOAD.row(has_run.then(|| self.observed.counts.iter().copied().fold(0.0, f64::max))),
+        );
+        self.comparison(samples).add_rows(&mut report, &CHI_SQUARE, &LOAD, alpha);
+        let x = Axis::new("bucket", Unit::Count, Scale::Names(self.observed.names.clone()));
+        let y = Axis::new("count", Unit::Keys, Scale::Linear);
+        report.figures =
+            vec![Figure::new("Observed counts", Mark::Points, x, y, report.points(&LOAD))];
+        report
+    }
+
+    fn findings(&self, report: &Report, samples: &[()], _: Alpha) -> Vec<Finding> {
+        vec![self.comparison(samples).finding(report, [&CHI_SQUARE, &LOAD])]
+    }
+}

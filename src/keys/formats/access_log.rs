@@ -1,0 +1,162 @@
+//! Splits a line of the common or the combined log format, as nginx and Apache write them.
+//!
+//! ```text
+//! address ident user [time] "request" status bytes "referer" "user agent" anything else
+//! ```
+
+use std::net::IpAddr;
+
+/// The fields of a line, still with the log's escapes.
+#[derive(Default)]
+pub(super) struct LogLine<'a> {
+    /// Apache's `vhost_combined` format has the host before the address.
+    pub host: Option<&'a [u8]>,
+    pub address: &'a [u8],
+    pub user: &'a [u8],
+    pub time: &'a [u8],
+    pub request: &'a [u8],
+    pub status: &'a [u8],
+    pub bytes_sent: &'a [u8],
+    pub referer: Option<&'a [u8]>,
+    pub user_agent: Option<&'a [u8]>,
+    /// True if the line ends inside the referer or the user agent.
+    pub is_cut: bool,
+}
+
+/// The parts of `METHOD target PROTOCOL`.
+pub(super) struct Request<'a> {
+    pub method: &'a [u8],
+    /// The path and the query. A scheme and a host before them have been taken off.
+    pub target: &'a [u8],
+    pub protocol: &'a [u8],
+}
+
+fn split_at_byte(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let end = memchr::memchr(separator, text)?;
+    Some((&text[..end], &text[end + 1..]))
+}
+
+fn next_word(text: &[u8]) -> (&[u8], &[u8]) {
+    // These words are a few bytes long, too short for `memchr` to pay.
+    match text.iter().position(|&byte| byte == b' ') {
+        Some(end) => (&text[..end], &text[end + 1..]),
+        None => (text, &[]),
+    }
+}
+
+/// Splits off what stands before the first quote that no backslash escapes.
+fn until_quote(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let mut end = 0;
+    loop {
+        end += memchr::memchr2(b'"', b'\\', text.get(end..)?)?;
+        if text[end] == b'"' {
+            let rest = &text[end + 1..];
+            return Some((&text[..end], rest.strip_prefix(b" ").unwrap_or(rest)));
+        }
+        end += 2;
+    }
+}
+
+pub(super) fn parse_address(text: &[u8]) -> Option<IpAddr> {
+    str::from_utf8(text).ok()?.parse().ok()
+}
+
+impl<'a> LogLine<'a> {
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
+        // A user's name or a syslog prefix may have brackets too, but the time is followed by the request.
+        let time_end =
+            memchr::memchr_iter(b']', line).find(|&end| line[end + 1..].starts_with(b" \""))?;
+        let time_start = memchr::memrchr(b'[', &line[..time_end])?;
+        let (request, rest) = until_quote(&line[time_end + 3..])?;
+        let (status, rest) = next_word(rest);
+        let (bytes_sent, mut rest) = next_word(rest);
+        let is_number =
+            |word: &[u8]| word == b"-" || (!word.is_empty() && word.iter().all(u8::is_ascii_digit));
+        if !is_number(status) || !is_number(bytes_sent) {
+            return None;
+        }
+        let time = &line[time_start + 1..time_end];
+        let mut parsed = Self {
+            time,
+            request,
+            status,
+            bytes_sent,
+            ..Self::with_client(line[..time_start].trim_ascii())?
+        };
+        for field in [&mut parsed.referer, &mut parsed.user_agent] {
+            let Some(quoted) = rest.strip_prefix(b"\"") else { break };
+            let Some((value, after)) = until_quote(quoted) else {
+                parsed.is_cut = true;
+                break;
+            };
+            *field = Some(value);
+            rest = after;
+        }
+        Some(parsed)
+    }
+
+    /// Reads what stands before the time.
+    fn with_client(client: &'a [u8]) -> Option<Self> {
+        let (address, rest) = next_word(client);
+        if let Some(user) = rest.strip_prefix(b"- ") {
+            return Some(Self { address, user, ..Self::default() });
+        }
+        // A host or a syslog prefix may come first, and the addresses of proxies may follow.
+        let words: Vec<&[u8]> = client
+            .split(|&byte| byte == b' ')
+            .map(|word| word.strip_suffix(b",").unwrap_or(word))
+            .collect();
+        let [.., _, _, user] = words[..] else { return None };
+        let index =
+            words.iter().position(|word| parse_address(word).is_some()).unwrap_or(words.len() - 3);
+        let host =
+            (index == 1).then(|| split_at_byte(words[0], b':').map_or(words[0], |(host, _)| host));
+        Some(Self { host, address: words[index], user, ..Self::default() })
+    }
+
+    /// Returns `None` for `-`, for garbage, and for a request that names no path.
+    pub fn split_request(&self) -> Option<Request<'a>> {
+        let (method, rest) = next_word(self.request);
+        if method.is_empty() || !method.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_' | b'-'))
+        {
+            return None;
+        }
+        let (target, protocol) = match rest.iter().rposition(|&byte| byte == b' ') {
+            Some(space) if rest[space + 1..].starts_with(b"HTTP/") => {
+                (rest[..space].trim_ascii(), &rest[space + 1..])
+            }
+            Some(_) => return None,
+            None => (rest, &b""[..]),
+        };
+        let target = if target.starts_with(b"/") {
+            target
+        } else {
+            let authority = &target[memchr::memmem::find(target, b"://")? + 3..];
+            memchr::memchr2(b'/', b'?', authority).map_or(&b"/"[..], |start| &authority[start..])
+        };
+        Some(Request { method, target, protocol })
+    }
+}
+
+/// Appends a field without its escapes: nginx's `\xHH`, and Apache's `\xhh`, `\"` and `\n`.
+pub(super) fn append_unescaped(mut field: &[u8], plain: &mut Vec<u8>) {
+    while let Some((before, after)) = split_at_byte(field, b'\\') {
+        plain.extend_from_slice(before);
+        let mut byte = [0];
+        let (byte, length) = match after {
+            [b'x', high, low, ..] if hex::decode_to_slice([*high, *low], &mut byte).is_ok() => {
+                (byte[0], 3)
+            }
+            [escaped @ (b'"' | b'\\'), ..] => (*escaped, 1),
+            [b'b', ..] => (0x08, 1),
+            [b't', ..] => (b'\t', 1),
+            [b'n', ..] => (b'\n', 1),
+            [b'v', ..] => (0x0b, 1),
+            [b'r', ..] => (b'\r', 1),
+            _ => (b'\\', 0),
+        };
+        plain.push(byte);
+        field = &after[length..];
+    }
+    plain.extend_from_slice(field);
+}

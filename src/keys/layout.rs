@@ -1,0 +1,69 @@
+//! Where in a file's lines the keys stand, and what they are.
+
+use std::io::Write;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Format {
+    Lines,
+    Csv,
+    Jsonl,
+    AccessLog,
+    Counts,
+}
+
+impl Format {
+    /// Completes "the file is read as".
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Lines => "one key a line",
+            Self::Csv => "a CSV",
+            Self::Jsonl => "JSON lines",
+            Self::AccessLog => "an access log",
+            Self::Counts => "counts from `uniq -c`",
+        }
+    }
+
+    pub fn has_columns(self) -> bool {
+        matches!(self, Self::Csv | Self::Jsonl | Self::AccessLog)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum KeyType {
+    Text,
+    Int32,
+    Int64,
+    Uuid,
+}
+
+impl KeyType {
+    /// Appends a value in the one spelling that its type has, so that `007` and `7` are one integer.
+    /// An error says what was expected.
+    pub(super) fn append(self, written: &[u8], key: &mut Vec<u8>) -> Result<(), &'static str> {
+        let text = || str::from_utf8(written.trim_ascii()).unwrap_or_default();
+        let outcome = match self {
+            Self::Text => key.write_all(written),
+            Self::Int32 => write!(key, "{}", text().parse::<i32>().map_err(|_| "an int32")?),
+            Self::Int64 => write!(key, "{}", text().parse::<i64>().map_err(|_| "an int64")?),
+            Self::Uuid => write!(key, "{}", uuid::Uuid::try_parse(text()).map_err(|_| "a uuid")?),
+        };
+        outcome.map_err(|_| "a key that fits in memory")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    /// Without this, the format is told from the file if there is a column, and is otherwise lines.
+    pub format: Option<Format>,
+    /// The columns that make a key, with commas between, as the user wrote them.
+    pub column: Option<String>,
+    pub load_column: Option<String>,
+    /// Whether a CSV has a header, if the user has said.
+    pub has_header: Option<bool>,
+    /// What stands between the columns of a key, if not a colon.
+    pub join: Option<String>,
+    /// The type of each column. It is empty if all are text.
+    pub types: Vec<KeyType>,
+}

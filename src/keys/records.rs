@@ -1,0 +1,204 @@
+//! Turns the records of a file into keys and loads, whichever format they came in.
+
+use std::io::Write;
+
+use super::audit::{Audit, Suspicion};
+use super::cells::Cells;
+use super::loads::{self, LoadColumn};
+use super::{DigestShape, Encoding, FileSpec, Input, KeyType};
+use crate::error::{Error, Result};
+use crate::text;
+
+const DEFAULT_JOIN: &str = ":";
+
+/// `V` receives each key with its load.
+pub(super) struct Records<'a, V> {
+    spec: &'a FileSpec,
+    visit: V,
+    /// The file that is being read.
+    input: &'a Input,
+    /// The number of files that have been started.
+    files: u64,
+    pub audit: Audit,
+    /// True if the keys are hashed as the text that they are written in.
+    pub is_text: bool,
+    /// The records that have given a key.
+    pub count: u64,
+    pub digest_shape: DigestShape,
+    loads: LoadColumn,
+    /// What looks like a spreadsheet's total is held back. It is a key after all if another follows.
+    total: Option<(Vec<u8>, f64)>,
+    composite: Vec<u8>,
+    with_digest: Vec<u8>,
+}
+
+/// One record, with its key as it is written.
+#[derive(Clone, Copy)]
+struct Record<'r> {
+    line: u64,
+    key: &'r [u8],
+    load: Option<&'r [u8]>,
+    digest: Option<&'r [u8]>,
+}
+
+fn invalid(input: &Input, line: u64, written: &[u8], expected: &str) -> Error {
+    let found = match written {
+        [] => "an empty cell".into(),
+        _ => format!("`{}`", text::excerpt(&text::from_bytes(written))),
+    };
+    input.error_at(line, format!("{found} is not {expected}"))
+}
+
+impl<'a, V: FnMut(&[u8], f64) -> Result<()>> Records<'a, V> {
+    pub fn new(spec: &'a FileSpec, visit: V) -> Self {
+        Self {
+            spec,
+            visit,
+            input: spec.inputs.first(),
+            files: 0,
+            audit: Audit::default(),
+            is_text: spec.encoding == Encoding::Text && spec.digests.is_none(),
+            count: 0,
+            digest_shape: DigestShape::default(),
+            loads: LoadColumn::default(),
+            total: None,
+            composite: Vec::new(),
+            with_digest: Vec::new(),
+        }
+    }
+
+    pub fn start_file(&mut self, input: &'a Input) {
+        self.input = input;
+        self.files += 1;
+        self.audit = Audit::default();
+        self.total = None;
+    }
+
+    pub fn end_file(&mut self) -> Result<()> {
+        let Some((line, message)) = std::mem::take(&mut self.loads).ambiguity() else {
+            return Ok(());
+        };
+        Err(self
+            .input
+            .error_at(line, message)
+            .help("save the loads without thousands separators, or with other than three decimals"))
+    }
+
+    /// Adds a key that is all the rest of its line.
+    #[inline]
+    pub fn add_line(&mut self, line: u64, key: &[u8], count: Option<&[u8]>) -> Result<()> {
+        if key.is_empty() {
+            return (self.visit)(key, 0.0);
+        }
+        let record = Record { line, key, load: count, digest: None };
+        if !self.spec.layout.types.is_empty() {
+            return self.add_composite(record, 1, |_| key);
+        }
+        if self.is_text {
+            self.audit.check_key(line, key, count.is_none());
+        }
+        self.add(record)
+    }
+
+    /// Adds the cells of the line that is `written`.
+    pub fn add_cells(&mut self, line: u64, written: &[u8], cells: &Cells) -> Result<()> {
+        let layout = &self.spec.layout;
+        let columns = cells.len() - self.spec.extra_columns().count();
+        let load = layout.load_column.as_ref().map(|_| cells.get(columns));
+        let has_digest = cells.len() > columns + usize::from(load.is_some());
+        let record = Record {
+            line,
+            key: cells.get(0),
+            load,
+            digest: has_digest.then(|| cells.get(cells.len() - 1)),
+        };
+
+        // Text may be empty beside other columns. An empty number is a NULL.
+        let is_empty = |column: usize| cells.get(column).is_empty();
+        let is_null =
+            |(column, &kind): (usize, &KeyType)| kind != KeyType::Text && is_empty(column);
+        if (0..columns).all(is_empty) || layout.types.iter().take(columns).enumerate().any(is_null)
+        {
+            self.audit.note(Suspicion::NoField, line, written.trim_ascii());
+            return (self.visit)(&[], 0.0);
+        }
+        for column in (0..columns).filter(|&column| self.is_text && !is_empty(column)) {
+            if layout.types.get(column).is_none_or(|&kind| kind == KeyType::Text) {
+                self.audit.check_key(line, cells.get(column), false);
+            }
+        }
+        if columns == 1 && layout.types.is_empty() {
+            return self.add(record);
+        }
+        self.add_composite(record, columns, |column| cells.get(column))
+    }
+
+    /// Adds a record whose key is made of typed values, or of several.
+    fn add_composite<'c>(
+        &mut self,
+        record: Record<'_>,
+        columns: usize,
+        value: impl Fn(usize) -> &'c [u8],
+    ) -> Result<()> {
+        let layout = &self.spec.layout;
+        if ![0, columns].contains(&layout.types.len()) {
+            let types = text::counted(layout.types.len() as u64, "type");
+            let columns = text::counted(columns as u64, "column");
+            return Err(Error::input(format!(
+                "`keys.types` has {types}, and the key has {columns}"
+            ))
+            .help("give one for each"));
+        }
+        let mut key = std::mem::take(&mut self.composite);
+        key.clear();
+        for column in 0..columns {
+            if column > 0 {
+                key.extend_from_slice(layout.join.as_deref().unwrap_or(DEFAULT_JOIN).as_bytes());
+            }
+            let kind = layout.types.get(column).copied().unwrap_or(KeyType::Text);
+            kind.append(value(column), &mut key)
+                .map_err(|expected| invalid(self.input, record.line, value(column), expected))?;
+        }
+        self.add(Record { key: &key, ..record })?;
+        self.composite = key;
+        Ok(())
+    }
+
+    #[inline]
+    fn add(&mut self, Record { line, key: written, load, digest }: Record<'_>) -> Result<()> {
+        let input = self.input;
+        self.count += 1;
+        let mut key = self
+            .spec
+            .encoding
+            .decode(written)
+            .map_err(|expected| invalid(input, line, written, expected))?;
+        if let Some(digests) = &self.spec.digests {
+            let written = digest.unwrap_or(written);
+            let parsed = digests
+                .parse(written, &mut self.digest_shape)
+                .map_err(|expected| invalid(input, line, written, &expected))?;
+            self.with_digest.clear();
+            self.with_digest.extend(parsed.to_le_bytes());
+            // A digest with no key beside it stands for a key of its own.
+            let _ = match (digest, self.files) {
+                (Some(_), _) => self.with_digest.write_all(&key),
+                (None, 1) => write!(self.with_digest, "line {line}"),
+                (None, file) => write!(self.with_digest, "line {line} of file {file}"),
+            };
+            key = self.with_digest[..].into();
+        }
+        let Some(load) = load else { return (self.visit)(&key, 1.0) };
+        let value =
+            loads::parse(load).ok_or_else(|| invalid(input, line, load, "a load of 0 or more"))?;
+        if let Some((key, value)) = self.total.take() {
+            (self.visit)(&key, value)?;
+        }
+        // What `uniq -c` has counted is a key, whatever it is called.
+        if self.spec.layout.load_column.is_some() && self.loads.is_total(written, value) {
+            self.total = Some((key.to_vec(), value));
+        }
+        self.loads.add(line, load, value);
+        if self.total.is_some() { Ok(()) } else { (self.visit)(&key, value) }
+    }
+}

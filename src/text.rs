@@ -92,6 +92,28 @@ pub(crate) fn nearest<'a>(written: &str, known: &'a [impl AsRef<str>]) -> Option
         .map(|(name, _)| name)
 }
 
+/// Returns true if `written` can only be a slip of the keyboard for `name`. Among algorithms, a digit
+/// or a letter more often names another one: `murmur2`, `fnv1-32` and `crc32b` are no misspellings.
+pub(crate) fn is_misspelling_of(written: &str, name: &str) -> bool {
+    let sorted = |text: &str| {
+        let mut characters: Vec<char> =
+            fold(text).chars().filter(|c| c.is_alphanumeric()).collect();
+        characters.sort_unstable();
+        characters
+    };
+    let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
+    let edits = strsim::damerau_levenshtein(&fold(&excerpt(written)), &fold(name));
+    let has_same_letters = edits <= 2 && sorted(written) == sorted(name);
+    digits(written) == digits(name)
+        && (has_same_letters || (digits(name).is_empty() && edits <= name.len() / 4))
+}
+
+/// Starts a sentence with a clause, unless the clause starts with a name.
+pub(crate) fn capitalised(clause: &str) -> String {
+    let mut characters = clause.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 /// Writes each item, with the separator between them.
 pub(crate) fn join(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
@@ -103,8 +125,15 @@ pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
 
 /// Writes `a`, `a or b`, or `a, b or c`.
 pub(crate) fn alternatives(names: &[&str]) -> String {
+    series(names, "or")
+}
+
+/// Writes a list with `conjunction` before its last item.
+pub(crate) fn series(names: &[&str], conjunction: &str) -> String {
     match names {
-        [first @ .., last] if !first.is_empty() => format!("{} or {last}", first.join(", ")),
+        [first @ .., last] if !first.is_empty() => {
+            format!("{} {conjunction} {last}", first.join(", "))
+        }
         _ => names.concat(),
     }
 }
@@ -162,9 +191,9 @@ pub(crate) fn change(old: f64, new: f64) -> String {
     }
 }
 
-/// Writes a rate as a percentage, unless that would start with a run of zeros.
+/// Writes a rate as a percentage, unless that would start with a long run of zeros.
 pub(crate) fn rate(share: f64) -> String {
-    if share >= 1e-3 { percent(share) } else { number(share) }
+    if share >= 1e-8 || share == 0.0 { percent(share) } else { number(share) }
 }
 
 pub(crate) fn bytes(size: u64) -> String {

@@ -20,7 +20,7 @@ Examples:
   hashlab run uniformity --keys ids.txt --set 'hash=[xxh3, crc32]' --set buckets=64
   hashlab run scenarios --out results         Gate on a folder, and keep CSV and JSON
 
-Exit status: 0 as expected, 1 a row failed, 2 bad input, 3 could not finish, 130 interrupted";
+Exit status: 0 passed, 1 a check or a limit failed, 2 bad input, 3 could not finish, 130 interrupted";
 const MAX_THREADS: usize = 1024;
 
 /// Measures hashes, Bloom filters, table resizes and rings against theory.
@@ -81,6 +81,9 @@ pub(super) enum Command {
         /// What to print
         #[arg(long, value_enum, ignore_case = true, default_value_t)]
         format: Format,
+        /// Print every row and formula, and not only the answer
+        #[arg(long)]
+        details: bool,
     },
     /// Join the shards of a run, and judge the whole
     #[command(
@@ -150,6 +153,9 @@ pub(super) struct OutputArgs {
     /// What to print [default: table]
     #[arg(long, value_enum, ignore_case = true, help_heading = "Output")]
     pub format: Option<Format>,
+    /// Print every row and formula, and not only the answer
+    #[arg(long, help_heading = "Output")]
+    pub details: bool,
     /// Also write DIR/NAME.csv and DIR/NAME.json for each scenario
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     pub out: Option<PathBuf>,
@@ -208,8 +214,9 @@ impl RunArgs {
 
     /// Returns true if a flag asks for what only a headless run gives.
     pub fn wants_output(&self) -> bool {
-        let OutputArgs { format, out, strict, baseline, .. } = &self.output;
+        let OutputArgs { format, details, out, strict, baseline, .. } = &self.output;
         *strict
+            || *details
             || format.is_some()
             || out.is_some()
             || baseline.is_some()

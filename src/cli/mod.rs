@@ -41,7 +41,9 @@ pub fn main() -> ExitCode {
         Some(Command::Keys(params)) => keys::print_keys(&params).map(done),
         Some(Command::Hash { hash, params }) => keys::print_digests(&hash, &params).map(done),
         Some(Command::Route(params)) => keys::print_routes(&params).map(done),
-        Some(Command::Report { records, format }) => saved::report(&records, format).map(done),
+        Some(Command::Report { records, format, details }) => {
+            saved::report(&records, format.with_details(details)).map(done)
+        }
         Some(Command::Merge { records, output }) => saved::merge(&records, &output),
         Some(Command::Completions { shell }) => manual::print_completions(shell).map(done),
         Some(Command::Man) => manual::print_man_page().map(done),

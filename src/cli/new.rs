@@ -44,7 +44,12 @@ fn setting(param: &ParamSpec) -> String {
     let (Fallback::Value(value) | Fallback::Derived { example: value, .. }) = param.fallback;
     let is_text = matches!(
         param.kind,
-        Kind::Choice(_) | Kind::Text | Kind::TextOrNothing | Kind::Path | Kind::Size { .. }
+        Kind::Choice(_)
+            | Kind::Text
+            | Kind::TextOrNothing
+            | Kind::Path
+            | Kind::Size { .. }
+            | Kind::Milliseconds
     );
     let value = if is_text { format!("{value:?}") } else { value.to_owned() };
     let comment: String =

@@ -40,7 +40,7 @@ impl<'a> Output<'a> {
                 folder.require_replaceable(run.scenario)?;
             }
         }
-        let format = args.format.unwrap_or_default();
+        let format = args.format.unwrap_or_default().with_details(args.details);
         Ok(Self {
             args,
             format,
@@ -93,7 +93,9 @@ impl<'a> Output<'a> {
         let saved = self.save(&record);
         let record = self.records.push_mut(record);
         match self.format {
-            Format::Table => print(|out| self.format.write(std::slice::from_ref(record), out))?,
+            Format::Table | Format::Details => {
+                print(|out| self.format.write(std::slice::from_ref(record), out))?;
+            }
             _ => print_status(export::summary(record)),
         }
         saved
@@ -147,7 +149,7 @@ impl<'a> Output<'a> {
     pub fn close(self, outcome: Result<()>) -> Result<Exit> {
         match self.format {
             _ if self.records.is_empty() => {}
-            Format::Table => {}
+            Format::Table | Format::Details => {}
             Format::Json if self.is_list => print(|out| export::write_json(&self.records, out))?,
             format => print(|out| format.write(&self.records, out))?,
         }

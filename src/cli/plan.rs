@@ -44,6 +44,9 @@ enum Subject {
         /// Its size in bytes, such as 64MiB
         #[arg(long, conflicts_with = "bits")]
         size: Option<ByteSize>,
+        /// The keys that really come, over --n: 1.5 shows what an estimate that is a third too low costs
+        #[arg(long, value_name = "RATIO", value_parser = fill, default_value = "1")]
+        fill: f64,
     },
     /// Give a limit on the busiest server; get the fewest virtual nodes, or nginx's weights
     #[command(
@@ -80,6 +83,12 @@ fn rate(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a rate above 0 and below 1, such as 0.001 or 0.1%")
 }
 
+fn fill(text: &str) -> Result<f64, &'static str> {
+    quantity::number(text)
+        .filter(|&fill| fill > 0.0 && fill <= 1000.0)
+        .ok_or("give a ratio above 0 and up to 1,000, such as 1.2 or 120%")
+}
+
 fn servers(text: &str) -> Result<u64, String> {
     quantity::count(text)
         .filter(|count| (2..=MAX_SERVERS).contains(count))
@@ -103,9 +112,9 @@ pub(super) fn print(args: &PlanArgs) -> Result<()> {
             .help("use `run`, or another format"));
     }
     let sheet = match args.subject {
-        Subject::Bloom { n, p, bits, size } => {
+        Subject::Bloom { n, p, bits, size, fill } => {
             let bits = bits.or(size.map(|ByteSize(bytes)| bytes.saturating_mul(8)));
-            advice::filters(&Lab::default(), advice::FilterQuestion { n, p, bits })?
+            advice::filters(&Lab::default(), advice::FilterQuestion { n, p, bits, fill })?
         }
         Subject::Ring { servers, ref servers_file, ref upstream, peak, confidence } => {
             let weights = match servers_file {

@@ -96,7 +96,7 @@ fn run(plan: &Arc<Plan>, predict: bool, output: &mut Output<'_>) -> Result<()> {
     let running = plan.clone();
     let warned = plan.warnings().len();
     let outcome = progress::follow(&text::fit(plan.name(), 40), move |monitor| {
-        if predict { Ok(running.predict()) } else { running.run(monitor) }
+        if predict { running.predict(monitor) } else { running.run(monitor) }
     });
     match outcome {
         Ok(record) => output.add(record, warned),

@@ -22,8 +22,8 @@ impl Lab {
     ///
     /// If the scenario or its files are bad.
     pub fn predict(&self, scenario: &Scenario) -> Result<Record, Error> {
-        Ok(Record::from(
-            &Plan::new(&self.predicting(true), scenario, &Monitor::default())?.predict(),
-        ))
+        let monitor = Monitor::default();
+        let plan = Plan::new(&self.predicting(true), scenario, &monitor)?;
+        Ok(Record::from(&plan.predict(&monitor)?))
     }
 }

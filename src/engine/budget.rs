@@ -13,7 +13,7 @@ const BYTES_PER_ROW: u64 = 1200;
 /// The program's own memory allows for this many rows.
 const USUAL_ROWS: u64 = 2500;
 
-fn memory_needed(lab: &Lab, study: &dyn Prepared) -> u64 {
+pub(super) fn memory_needed(lab: &Lab, study: &dyn Prepared) -> u64 {
     study.cost(lab.thread_count()).memory.saturating_add(study.common().memory())
 }
 

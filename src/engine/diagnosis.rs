@@ -5,44 +5,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Lab, budget};
+use super::rerun::{Rerun, failing_metrics};
 use crate::error::{ErrorKind, Result};
+use crate::experiment::Report;
 use crate::experiment::common::CommonParams;
-use crate::experiment::{Context, Control, Experiment, Report, Runner};
 use crate::hash::StandIn;
 use crate::record::{Cause, Note, Row, Verdict};
-use crate::scenario::Case;
-use crate::store::ServerUrls;
-use crate::theory::Alpha;
-
-/// All that it takes to run a case again.
-pub(super) struct Rerun<'a> {
-    pub lab: &'a Lab,
-    pub experiment: &'a Experiment,
-    /// The case as the scenario has it.
-    pub case: &'a Case,
-    pub control: &'a Control,
-    pub alpha: Alpha,
-}
 
 impl Rerun<'_> {
-    fn measure(&self, stand_in: StandIn) -> Result<Report> {
-        // The counts are the same in process, so no real server is troubled again.
-        let no_servers = ServerUrls::default();
-        let context = Context {
-            stand_in: Some(stand_in),
-            server_urls: &no_servers,
-            ..self.lab.context(self.control)
-        };
-        let study = (self.experiment.prepare)(&mut self.case.clone(), &context)?;
-        let trials_at_once = budget::trials_at_once(self.lab, &*study);
-        let runner =
-            Runner { control: self.control, alpha: self.alpha, trials_at_once, watcher: None };
-        study.run(&runner, &|_, _| Ok(()))
-    }
-
     pub fn diagnose(&self, report: &mut Report, common: &CommonParams) -> Result<()> {
-        diagnose(report, common, &|stand_in| self.measure(stand_in))
+        let wanted = failing_metrics(report);
+        let measure = |stand_in| {
+            Ok(self.measure(&*self.prepare(self.case.clone(), Some(stand_in), &wanted)?)?.report)
+        };
+        diagnose(report, common, &measure)
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Lab {
     pub(super) server_files: Arc<ServerFiles>,
     pub(super) server_urls: ServerUrls,
     pub(super) is_for_prediction: bool,
+    /// False for runs whose answers nobody reads.
+    pub(super) tries_fixes: bool,
 }
 
 impl Default for Lab {
@@ -29,6 +31,7 @@ impl Default for Lab {
             server_files: Arc::default(),
             server_urls: ServerUrls::default(),
             is_for_prediction: false,
+            tries_fixes: true,
         }
     }
 }
@@ -75,6 +78,7 @@ impl Lab {
             control,
             is_prediction: self.is_for_prediction,
             stand_in: None,
+            wanted_metrics: None,
         }
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod catalog;
 mod diagnosis;
 mod expectations;
 mod figures;
+mod fixes;
 mod job;
 mod lab;
 mod machine;
@@ -20,8 +21,10 @@ mod overrides;
 mod plan;
 #[cfg(test)]
 mod properties;
+mod rerun;
 mod run;
 mod shard;
+mod sweep;
 mod trials;
 
 pub(crate) use baseline::{Baseline, RunId, Tolerance};

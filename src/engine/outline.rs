@@ -4,11 +4,11 @@ use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{expectations, figures, machine};
+use super::{expectations, figures, machine, sweep};
 use crate::experiment::{self, Experiment, Report};
 use crate::record::{
-    CASE_METRIC, Cause, Expectation, Finding, Harm, Machine, Metric, Note, Record, ResolvedCase,
-    ResolvedScenario, Row, Unit, Verdict,
+    Answer, CASE_METRIC, Cause, Expectation, Finding, Harm, Health, LIMIT_METRIC, Machine, Metric,
+    Note, Record, ResolvedCase, ResolvedScenario, Row, Unit, Verdict,
 };
 use crate::scenario::{Case, Expect, Requirement, Scenario};
 use crate::text;
@@ -72,6 +72,7 @@ impl Outline {
     /// show those, because a verdict on a part of the keys would mislead.
     pub fn assemble(&self, stages: &[Stage], running: Option<(usize, &Report)>) -> Record {
         let mut scenario = self.resolved.clone();
+        let mut answers = Vec::new();
         let mut all_rows = Vec::new();
         let mut all_findings = Vec::new();
         let mut plotted = Vec::new();
@@ -92,6 +93,7 @@ impl Outline {
 
             let findings = broken_expectations(&rows).chain(report.findings.iter().cloned());
             all_findings.extend(findings.map(|finding| Finding { case: id.clone(), ..finding }));
+            answers.push(complete_answer(id, stage, &rows));
             all_rows.extend(rows);
             warnings.extend(report.warnings.iter().cloned());
             plotted.push(match running {
@@ -112,13 +114,16 @@ impl Outline {
         if stages.iter().all(|stage| matches!(stage, Stage::Measured(_))) {
             warnings.extend(expectations::ineffective_gates(&self.scenario, &all_rows));
         }
+        let complete = !stages.iter().any(|stage| matches!(stage, Stage::Waiting(_)));
         let metrics = self.experiment.metrics.iter();
         Record {
             hashlab_version: env!("CARGO_PKG_VERSION").into(),
             machine: self.machine.clone(),
             scenario,
             predicted: stages.iter().all(|stage| matches!(stage, Stage::Predicted(_))),
-            complete: !stages.iter().any(|stage| matches!(stage, Stage::Waiting(_))),
+            complete,
+            sweep: sweep::answer(&self.cases, &answers).filter(|_| complete),
+            answers,
             strict: false,
             comparison: Vec::new(),
             warnings: warnings.into_iter().collect(),
@@ -129,6 +134,30 @@ impl Outline {
             part: None,
         }
     }
+}
+
+/// Adds to a case's answer what only the scenario knows: its `[[expect]]` tables.
+fn complete_answer(id: &str, stage: &Stage, rows: &[Row]) -> Answer {
+    let (Stage::Predicted(report) | Stage::Measured(report)) = stage else {
+        return Answer {
+            case: id.into(),
+            headline: "This case has not been measured.".into(),
+            ..Answer::default()
+        };
+    };
+    let mut answer = Answer { case: id.into(), ..report.answer.clone() };
+    let breaks_expect = |row: &&Row| {
+        row.verdict == Verdict::Fail
+            && row.cause == Some(Cause::OutsideLimit)
+            && row.metric != LIMIT_METRIC
+    };
+    if let Some(row) = rows.iter().find(breaks_expect).filter(|_| answer.health != Health::Problem)
+    {
+        answer.health = Health::Problem;
+        answer.headline =
+            format!("The scenario's limit on {} is broken: {}.", row.name(), row.note);
+    }
+    answer
 }
 
 fn resolve_case(scenario: &Scenario, case: &Case) -> ResolvedCase {

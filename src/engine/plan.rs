@@ -8,11 +8,12 @@ use indexmap::IndexSet;
 use super::outline::{Outline, Stage};
 use super::trials::Trials;
 use super::{Lab, Monitor, expectations, machine};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::experiment::common::params::ALPHA;
 use crate::experiment::{self, Prepared, Report};
-use crate::record::{Record, Shard};
+use crate::record::Shard;
 use crate::scenario::{Case, Scenario};
+use crate::text;
 use crate::theory::Alpha;
 
 /// The rough nanoseconds that a trial takes to set up, however small it is.
@@ -79,20 +80,50 @@ impl Plan {
     fn within(lab: Lab, scenario: &Scenario, monitor: &Monitor) -> Result<Self> {
         let context = lab.context(&monitor.control);
         let prepare = experiment::for_scenario(scenario).prepare;
-        let written_cases = scenario.cases()?;
-        let mut cases = written_cases.clone();
-        let studies: Vec<_> =
-            cases.iter_mut().map(|case| prepare(case, &context)).collect::<Result<_>>()?;
+        let mut cases = Vec::new();
+        let mut studies = Vec::new();
+        let mut unfit = Vec::new();
+        for as_written in scenario.cases()? {
+            let mut case = as_written.clone();
+            match prepare(&mut case, &context) {
+                Ok(study) => {
+                    cases.push(case);
+                    studies.push((study, as_written));
+                }
+                Err(error) if case.is_optional && error.kind() == ErrorKind::Input => {
+                    // A mistake that has nothing to do with the alternatives is the same for them all.
+                    if cases.is_empty()
+                        && unfit.last().is_some_and(|(_, earlier): &(String, Error)| {
+                            earlier.is_same_as(&error)
+                        })
+                    {
+                        return Err(error);
+                    }
+                    unfit.push((case.id(), error));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        if cases.is_empty() {
+            return Err(unfit.swap_remove(0).1);
+        }
 
         let mut planned = Vec::new();
         let mut warnings: IndexSet<String> = scenario.override_warnings().into_iter().collect();
+        if let Some((first, error)) = unfit.first() {
+            let all = text::fit(&text::join(unfit.iter().map(|(id, _)| id), ", "), 300);
+            warnings.insert(format!(
+                "`all` leaves out what does not fit: {all}. For {first}, {}",
+                error.in_one_line()
+            ));
+        }
         let mut gated_rows = 0;
         let mut is_matched = vec![false; scenario.expects.len()];
-        for ((case, study), as_written) in cases.iter().zip(studies).zip(written_cases) {
+        for (case, (study, as_written)) in cases.iter().zip(studies) {
             monitor.control.check()?;
             warnings.extend(study.common().warnings.iter().cloned());
             // A prediction has the same metrics as the run will have.
-            let prediction = study.predict(row_alpha(case, 1));
+            let prediction = study.predict(row_alpha(case, 1)).report;
             gated_rows += prediction.gated.len() as u64;
             for (expect, is_matched) in scenario.expects.iter().zip(&mut is_matched) {
                 *is_matched |= expect.covers(case)
@@ -139,12 +170,10 @@ impl Plan {
     }
 
     pub(super) fn predictions(&self) -> impl Iterator<Item = Report> {
-        self.cases.iter().enumerate().map(|(index, case)| case.study.predict(self.alpha(index)))
-    }
-
-    pub fn predict(&self) -> Record {
-        let stages: Vec<Stage> = self.predictions().map(Stage::Predicted).collect();
-        self.outline.assemble(&stages, None)
+        self.cases
+            .iter()
+            .enumerate()
+            .map(|(index, case)| case.study.predict(self.alpha(index)).report)
     }
 
     pub fn estimated_time(&self) -> Duration {

@@ -76,6 +76,7 @@ fn extremes(param: &ParamSpec) -> Vec<String> {
             Bounds::Above(low, high) => all(&[low.next_up(), low + 1e-3, high]),
             Bounds::Within(low, high) => all(&[low, low.next_up(), high]),
         },
+        Kind::Milliseconds => all(&[1e-300, 1e300]),
         Kind::Flag => vec!["true".into(), "false".into()],
         Kind::Choice(names) => names().into_iter().map(String::from).collect(),
         Kind::Text | Kind::TextOrNothing | Kind::Path | Kind::Servers => Vec::new(),
@@ -130,7 +131,7 @@ fn assert_record_or_error(scenario: &Scenario) {
     let monitor = Monitor::default();
     let outcome =
         Plan::new(&Lab::default().memory(200 << 20), scenario, &monitor).and_then(|plan| {
-            assert_sound(&plan.predict());
+            assert_sound(&plan.predict(&monitor)?);
             if plan.estimated_time() < QUICK {
                 assert_sound(&plan.run(&monitor)?);
             }

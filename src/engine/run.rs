@@ -1,16 +1,38 @@
-//! The loop that runs a plan's cases.
+//! Runs a plan's cases, or predicts them.
 
 use std::sync::{MutexGuard, PoisonError};
 
-use super::diagnosis::Rerun;
 use super::outline::{self, Stage};
-use super::plan::Progress;
+use super::plan::{PlannedCase, Progress};
+use super::rerun::Rerun;
 use super::{Monitor, Plan, budget, shard};
 use crate::error::{Error, Result};
-use crate::experiment::{Report, Runner, Throttle};
+use crate::experiment::{Control, Report, Runner, Throttle};
 use crate::record::{Cause, Note, Record, Verdict};
 
 impl Plan {
+    pub(super) fn rerun<'a>(&'a self, case: usize, control: &'a Control) -> Rerun<'a> {
+        Rerun {
+            lab: &self.lab,
+            scenario: &self.outline.scenario,
+            case: &self.cases[case].as_written,
+            control,
+            alpha: self.alpha(case),
+        }
+    }
+
+    pub fn predict(&self, monitor: &Monitor) -> Result<Record> {
+        let predict = |(index, case): (usize, &PlannedCase)| {
+            let rerun = self.rerun(index, &monitor.control);
+            rerun
+                .with_fixes(&*case.study, case.study.predict(rerun.alpha), None)
+                .map(Stage::Predicted)
+        };
+        let stages: Vec<Stage> =
+            self.cases.iter().enumerate().map(predict).collect::<Result<_>>()?;
+        Ok(self.outline.assemble(&stages, None))
+    }
+
     pub fn run(&self, monitor: &Monitor) -> Result<Record> {
         self.check_budget()?;
         let threads = self.lab.threads.get();
@@ -91,15 +113,10 @@ impl Plan {
     fn run_case(&self, index: usize, runner: &Runner<'_>) -> Result<()> {
         let case = &self.cases[index];
         if case.trials.count() == case.study.common().trials {
-            let rerun = Rerun {
-                lab: &self.lab,
-                experiment: self.outline.experiment,
-                case: &case.as_written,
-                control: runner.control,
-                alpha: runner.alpha,
-            };
-            let report =
+            let rerun = self.rerun(index, runner.control);
+            let outcome =
                 case.study.run(runner, &|report, common| rerun.diagnose(report, common))?;
+            let report = rerun.with_fixes(&*case.study, outcome, Some(self.cases.len()))?;
             let mut progress = self.progress();
             progress.stages[index] = Stage::Measured(report);
             progress.samples.push(Vec::new());

@@ -10,7 +10,7 @@ use super::trials::Trials;
 use crate::experiment::Report;
 use crate::experiment::common::key_params::FILE;
 use crate::record::wire::{self, CaseWork, UnknownCode};
-use crate::record::{Part, Shard};
+use crate::record::{Answer, Finding, Part, Shard};
 use crate::scenario::{Override, Recipe};
 
 impl Plan {
@@ -43,7 +43,7 @@ pub(super) fn checksum(work: &serde_json::Value) -> String {
 pub(super) fn part(plan: &Plan, shard: Shard, progress: &Progress) -> Part {
     let finished = progress.samples.iter().zip(&progress.stages).zip(&plan.cases);
     let cases = finished.map(|((samples, stage), case)| match stage {
-        Stage::Measured(report) => CaseWork::Whole(report.into()),
+        Stage::Measured(report) => CaseWork::Whole(Box::new(report.into())),
         _ => CaseWork::Trials(case.trials.numbers().zip(samples.iter().cloned()).collect()),
     });
     let files = plan.lab.server_files.lock().unwrap_or_else(PoisonError::into_inner);
@@ -80,6 +80,7 @@ impl From<&Report> for wire::Report {
             figures: report.figures.iter().cloned().map(Into::into).collect(),
             findings: report.findings.iter().map(Into::into).collect(),
             gated: report.gated.clone(),
+            answer: Some(report.answer.clone().into()),
         }
     }
 }
@@ -88,14 +89,15 @@ impl TryFrom<wire::Report> for Report {
     type Error = UnknownCode;
 
     fn try_from(stored: wire::Report) -> Result<Self, UnknownCode> {
+        let findings: Vec<Finding> =
+            stored.findings.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
         Ok(Self {
             rows: stored.rows.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?,
             figures: stored.figures.into_iter().map(Into::into).collect(),
-            findings: stored
-                .findings
-                .into_iter()
-                .map(TryInto::try_into)
-                .collect::<Result<_, _>>()?,
+            answer: stored
+                .answer
+                .map_or_else(|| Answer::from_finding("", findings.first()), Into::into),
+            findings,
             // A shard's warnings are in its record.
             warnings: Vec::new(),
             gated: stored.gated,

@@ -12,8 +12,8 @@ mod uniformity;
 
 pub(crate) use bloom::review_filter;
 pub(crate) use common::{
-    Context, Control, Experiment, KeyFiles, Listing, Prepared, Report, Runner, ServerFiles,
-    Throttle,
+    Context, Control, Experiment, KeyFiles, Listing, Outcome, Prepared, Report, Runner,
+    ServerFiles, Throttle,
 };
 #[cfg(test)]
 pub(crate) use resize::prepare_leaky_table;

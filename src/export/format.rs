@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{csv, html, json, junit, markdown, table};
+use super::{brief, csv, details, html, json, junit, markdown};
 use crate::record::Record;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -10,6 +10,9 @@ pub(crate) enum Format {
     /// For reading
     #[default]
     Table,
+    /// The table with every row, which `--details` chooses
+    #[value(skip)]
+    Details,
     /// One row for each result
     Csv,
     /// The whole record; an array, if there are several scenarios
@@ -27,9 +30,14 @@ impl Format {
     /// What `--out` writes.
     pub const SAVED: [Self; 2] = [Self::Csv, Self::Json];
 
+    /// The other formats have every row already.
+    pub fn with_details(self, has_details: bool) -> Self {
+        if self == Self::Table && has_details { Self::Details } else { self }
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
-            Self::Table => "txt",
+            Self::Table | Self::Details => "txt",
             Self::Csv => "csv",
             Self::Json => "json",
             Self::Junit => "xml",
@@ -40,7 +48,8 @@ impl Format {
 
     pub fn write(self, records: &[Record], out: &mut dyn Write) -> io::Result<()> {
         match (self, records) {
-            (Self::Table, _) => records.iter().try_for_each(|record| table::write(record, out)),
+            (Self::Table, _) => records.iter().try_for_each(|record| brief::write(record, out)),
+            (Self::Details, _) => records.iter().try_for_each(|record| details::write(record, out)),
             (Self::Csv, _) => csv::write(records, out),
             (Self::Json, [record]) => json::write(record, out),
             (Self::Json, _) => json::write(records, out),

@@ -1,11 +1,12 @@
 //! What a report for people shows of a record, whichever markup it is then written in.
 
 use super::cells::{self, Cells, HEADINGS};
-use crate::record::{Change, Record, ResolvedCase, Row, Sheet, Verdict};
+use crate::record::{Answer, Cause, Change, Health, Record, ResolvedCase, Row, Sheet, Verdict};
 use crate::text;
 
 /// More cases than this get a line each, and only those that need a look get a table.
 const MAX_CASES_IN_FULL: usize = 6;
+const MAX_FAILING_METRICS: usize = 4;
 const MAX_CHANGES: usize = 30;
 
 /// A table of printable text.
@@ -23,11 +24,20 @@ fn headings<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
 /// Sums up the whole run in one line.
 pub(crate) fn summary(record: &Record) -> String {
     format!(
-        "{}: {} ({})",
+        "{}: {}. {}.",
         text::printable(&record.scenario.name),
         record.outcome(),
         case_counts(record)
     )
+}
+
+/// The answer about a sweep, or else that of the only case.
+pub(super) fn headline(record: &Record) -> String {
+    match (&record.sweep, &record.answers[..]) {
+        (Some(sweep), _) => sweep.headline.clone(),
+        (None, [answer]) => answer.to_string(),
+        _ => case_counts(record) + ".",
+    }
 }
 
 pub(super) fn case_counts(record: &Record) -> String {
@@ -38,11 +48,7 @@ pub(super) fn case_counts(record: &Record) -> String {
     } else {
         ""
     };
-    format!(
-        "{}: {}{strict}",
-        text::counted(record.scenario.cases.len() as u64, "case"),
-        record.verdict_counts()
-    )
+    format!("{}{strict}", record.verdict_counts())
 }
 
 pub(super) fn is_long(record: &Record) -> bool {
@@ -85,6 +91,58 @@ impl Grid {
             lines: cells::for_case(rows).into_iter().map(line).collect(),
             numbers: 3 + compared,
         }
+    }
+
+    /// Lists the first failing row of each metric, with a count of the others.
+    pub fn failures(rows: &[Row]) -> Option<Self> {
+        let failing: Vec<&Row> = rows.iter().filter(|row| row.verdict == Verdict::Fail).collect();
+        let line = |series: &[&Row]| {
+            let Cells { name, measured, theory, band, .. } = Cells::from_row(series[0]);
+            let others = if series.len() > 1 {
+                format!(" and {} more", text::count(series.len() as u64 - 1))
+            } else {
+                String::new()
+            };
+            vec![
+                name + &others,
+                measured,
+                theory,
+                band,
+                series[0].cause.map_or("", Cause::code).into(),
+            ]
+        };
+        let lines: Vec<_> = failing
+            .chunk_by(|a, b| a.metric == b.metric)
+            .take(MAX_FAILING_METRICS)
+            .map(line)
+            .collect();
+        (!lines.is_empty()).then(|| Self {
+            headings: headings(["failing check", "measured", "theory", "allowed", "cause"]),
+            lines,
+            numbers: 3,
+        })
+    }
+
+    /// Gives each case a line, with its health. If there are too many, those with a problem come first.
+    pub fn answers(record: &Record, max_cases: usize, result_width: usize) -> Self {
+        let mut answers: Vec<&Answer> = record.answered_cases().map(|(answer, _)| answer).collect();
+        let hidden = answers.len().saturating_sub(max_cases);
+        if hidden > 0 {
+            answers.sort_by_key(|answer| answer.health != Health::Problem);
+        }
+        let line = |answer: &&Answer| {
+            let result = answer.score.as_ref().map_or(&answer.headline, |score| &score.text);
+            vec![
+                text::fit(&answer.case, 60),
+                answer.health.to_string(),
+                text::fit(result, result_width),
+            ]
+        };
+        let mut lines: Vec<_> = answers.iter().take(max_cases).map(line).collect();
+        if hidden > 0 {
+            lines.push(headings([&*format!("and {} more", text::count(hidden as u64)), "", ""]));
+        }
+        Self { headings: headings(["case", "health", "result"]), lines, numbers: 0 }
     }
 
     /// Gives each case a line, with its headline metrics.
@@ -150,11 +208,11 @@ impl Grid {
             vec![
                 text::printable(&record.scenario.name),
                 record.outcome().into(),
-                case_counts(record),
+                text::printable(&headline(record)),
             ]
         };
         Self {
-            headings: headings(["scenario", "outcome", "cases"]),
+            headings: headings(["scenario", "outcome", "answer"]),
             lines: records.iter().map(line).collect(),
             numbers: 0,
         }

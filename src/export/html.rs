@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::grid::{self, Grid};
+use super::html_answer::{answer, prose};
 use super::svg;
 use crate::record::{Figure, Finding, Record, ResolvedCase, Row, Sheet};
 use crate::text::{self, printable};
@@ -23,7 +24,7 @@ pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
                     tr {
                         td { a href={ "#run-" (number) } { (printable(&record.scenario.name)) } }
                         td { (outcome(record)) }
-                        td { (grid::case_counts(record)) }
+                        td.note { (prose(&grid::headline(record))) }
                     }
                 }
             }
@@ -69,17 +70,25 @@ fn run(record: &Record) -> Markup {
     let is_open = |case: &ResolvedCase| in_full.iter().any(|open| open.0.id == case.id);
     cases.sort_by_key(|(case, _)| !is_open(case));
     html! {
-        h1 { (printable(&scenario.title)) ": " (outcome(record)) }
-        p.quiet {
-            (printable(&scenario.name)) " · " (grid::case_counts(record)) " · hashlab " (printable(&record.hashlab_version))
-            " · " (printable(&record.machine.cpu)) ", " (text::counted(record.machine.cores as u64, "core"))
+        h1 { (printable(&scenario.title)) }
+        p.quiet { (text::wrap(&scenario.description, usize::MAX).concat()) }
+        @if let [only] = &record.answers[..] {
+            (answer(only))
+        } @else {
+            @if let Some(sweep) = &record.sweep {
+                div.answer {
+                    p.headline { (prose(&sweep.headline)) }
+                    @if let Some(recommendation) = &sweep.recommendation { p { (prose(recommendation)) } }
+                }
+            }
+            (table(&Grid::answers(record, MAX_CASES, 400)))
         }
-        p { (text::wrap(&scenario.description, usize::MAX).concat()) }
+        p { "Checks: " (outcome(record)) ". " (grid::case_counts(record)) "." }
         @for warning in &record.warnings { p.warning { "Warning: " (printable(warning)) } }
         @for remark in grid::comparison(record) { p { (remark) } }
         @if let Some(changes) = Grid::changes(record) { (table(&changes)) }
         (plots(record.figures.iter().filter(|figure| figure.case.is_none())))
-        @if scenario.cases.len() > 1 { (table(&Grid::overview(record))) }
+        @if scenario.cases.len() > 1 { details { summary { "The cases side by side" } (table(&Grid::overview(record))) } }
         @for (position, &(case, rows)) in cases.iter().take(MAX_CASES).enumerate() {
             details open[is_open(case)] { (one_case(record, case, rows, position < MAX_CASES_PLOTTED)) }
         }
@@ -88,17 +97,33 @@ fn run(record: &Record) -> Markup {
             summary { "The scenario" }
             pre { @for line in scenario.toml.lines() { (printable(line)) "\n" } }
         }
+        footer.quiet {
+            (printable(&scenario.name)) " · hashlab " (printable(&record.hashlab_version))
+            " · " (printable(&record.machine.cpu)) ", " (text::counted(record.machine.cores as u64, "core"))
+        }
     }
 }
 
 fn one_case(record: &Record, case: &ResolvedCase, rows: &[Row], is_plotted: bool) -> Markup {
-    let name = if case.id.is_empty() { "Results" } else { &case.id };
-    let verdict = Row::worst_verdict(rows);
+    let own = record
+        .answers
+        .iter()
+        .find(|answer| answer.case == case.id)
+        .filter(|_| record.answers.len() > 1);
+    let figures =
+        record.figures.iter().filter(|figure| is_plotted && figure.case.as_ref() == Some(&case.id));
     html! {
-        summary { (printable(name)) ": " span class=(verdict) { (verdict) } }
-        @for one in record.findings_of(&case.id) { (finding(one)) }
-        (plots(record.figures.iter().filter(|figure| is_plotted && figure.case.as_ref() == Some(&case.id))))
-        (table(&Grid::for_case(rows, 400)))
+        summary {
+            @if let Some(own) = own { (printable(&case.id)) ": " span class=(own.health) { (own.health) } } @else { "Measurement against theory" }
+        }
+        @if let Some(own) = own { (answer(own)) }
+        @if let Some(failures) = Grid::failures(rows) { (table(&failures)) }
+        (plots(figures))
+        details {
+            summary { "Every row, and the formulas" }
+            (table(&Grid::for_case(rows, 400)))
+            @for one in record.findings_of(&case.id) { (finding(one)) }
+        }
     }
 }
 
@@ -109,7 +134,7 @@ fn plots<'a>(figures: impl Iterator<Item = &'a Figure>) -> Markup {
 fn finding(finding: &Finding) -> Markup {
     html! {
         div.finding {
-            p { (printable(&finding.sentence)) }
+            p { (prose(&finding.sentence)) }
             @for line in finding.examples.iter().chain([&finding.formula]) { div.quiet { (printable(line)) } }
         }
     }
@@ -117,7 +142,8 @@ fn finding(finding: &Finding) -> Markup {
 
 fn table(grid: &Grid) -> Markup {
     let class = |column: usize, cell: &str| match &*grid.headings[column] {
-        "verdict" | "ruling" => cell.to_owned(),
+        "verdict" | "ruling" | "health" => cell.to_owned(),
+        "result" => "result".into(),
         "note" => "note".into(),
         _ => if grid.is_number(column) { "number" } else { "name" }.into(),
     };

@@ -6,7 +6,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::cells::Cells;
 use super::grid;
-use crate::record::{Cause, Record, Row, Verdict};
+use crate::record::{Answer, Cause, Record, Row, Verdict};
 use crate::text;
 
 const MAX_ROWS_SHOWN: usize = 10;
@@ -21,23 +21,32 @@ pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
 fn suite(record: &Record) -> TestSuite {
     let name = text::printable(&record.scenario.name);
     let mut suite = TestSuite::new(&name);
-    for (case, rows) in record.cases_with_rows() {
+    for (answer, rows) in record.answered_cases() {
         let mut by_metric = indexmap::IndexMap::<&str, Vec<&Row>>::new();
         for row in rows.iter().filter(|row| row.verdict != Verdict::Info) {
             by_metric.entry(&row.metric).or_default().push(row);
         }
         let unjudged = by_metric.is_empty().then(|| ("case", skipped("nothing is judged")));
-        let tests = by_metric.iter().map(|(&metric, rows)| (metric, status(record, rows)));
+        let tests = by_metric.iter().map(|(&metric, rows)| (metric, status(record, answer, rows)));
         for (metric, status) in tests.chain(unjudged) {
             let mut test = TestCase::new(
-                text::printable(format!("{} {metric}", case.id).trim_start()),
+                text::printable(format!("{} {metric}", answer.case).trim_start()),
                 status,
             );
             test.set_classname(&name);
             suite.add_test_case(test);
         }
     }
-    let remarks = [grid::summary(record)].into_iter().chain(grid::comparison(record));
+    let sweep = record
+        .sweep
+        .iter()
+        .flat_map(|sweep| [&sweep.headline].into_iter().chain(&sweep.recommendation));
+    let answers = record.answered_cases().map(|(answer, _)| describe_answer(answer));
+    let remarks = sweep
+        .map(|sentence| text::printable(sentence))
+        .chain(answers)
+        .chain([grid::summary(record)])
+        .chain(grid::comparison(record));
     let warnings =
         record.warnings.iter().map(|warning| format!("warning: {}", text::printable(warning)));
     suite.set_system_out(remarks.chain(warnings).collect::<Vec<_>>().join("\n"));
@@ -51,7 +60,7 @@ fn skipped(why: &str) -> TestCaseStatus {
 }
 
 /// A test fails only if the exit status does.
-fn status(record: &Record, rows: &[&Row]) -> TestCaseStatus {
+fn status(record: &Record, answer: &Answer, rows: &[&Row]) -> TestCaseStatus {
     let is_unfinished = rows[0].cause == Some(Cause::Incomplete);
     let failures: Vec<_> =
         rows.iter().filter(|row| is_unfinished || record.is_failed_by(row)).collect();
@@ -63,7 +72,7 @@ fn status(record: &Record, rows: &[&Row]) -> TestCaseStatus {
         status
             .set_type(first.cause.map_or("", Cause::code))
             .set_message(&lines[0])
-            .set_description(lines.join("\n"));
+            .set_description(format!("{}\n{}", describe_answer(answer), lines.join("\n")));
         return status;
     }
     match rows.iter().find(|row| matches!(row.verdict, Verdict::Fail | Verdict::Inconclusive)) {
@@ -73,6 +82,12 @@ fn status(record: &Record, rows: &[&Row]) -> TestCaseStatus {
         Some(row) => skipped(&format!("inconclusive: {}", describe_row(row))),
         None => TestCaseStatus::success(),
     }
+}
+
+fn describe_answer(answer: &Answer) -> String {
+    let fixes = answer.fixes.iter().map(|fix| format!("Fix: {} {}", fix.text, fix.flags()));
+    let lines = [format!("{} {answer}", answer.case)].into_iter().chain(fixes);
+    text::join(lines.map(|line| text::printable(line.trim())), "\n")
 }
 
 fn describe_row(row: &Row) -> String {

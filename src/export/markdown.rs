@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::grid::{self, Grid};
-use crate::record::{Finding, Record, Row, Sheet};
+use crate::record::{Answer, Finding, Record, Row, Sheet};
 use crate::text;
 
 const NOTE_WIDTH: usize = 80;
@@ -49,23 +49,56 @@ pub(super) fn write_sheet(sheet: &Sheet, grid: &Grid, out: &mut dyn Write) -> io
 
 fn write_record(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "## {}: {}\n", escaped(&record.scenario.title), record.outcome())?;
+    if let Some(sweep) = &record.sweep {
+        writeln!(out, "**{}**\n", escaped(&sweep.headline))?;
+        sweep
+            .recommendation
+            .iter()
+            .try_for_each(|sentence| writeln!(out, "{}\n", escaped(sentence)))?;
+    }
+    if let [answer] = &record.answers[..] {
+        write_answer(answer, out)?;
+    } else {
+        write_grid(&Grid::answers(record, MAX_LINES_IN_TABLE - 1, 200), out)?;
+    }
     let warnings = record.warnings.iter().map(|warning| format!("Warning: {warning}."));
     for line in [grid::summary(record)].into_iter().chain(grid::comparison(record)).chain(warnings)
     {
         writeln!(out, "{}\n", escaped(&line))?;
     }
     Grid::changes(record).iter().try_for_each(|changes| write_grid(changes, out))?;
-    if record.scenario.cases.len() > 1 {
-        write_grid(&Grid::overview(record), out)?;
-    }
+
     for (case, rows) in grid::cases_in_full(record) {
         if !case.id.is_empty() {
             writeln!(out, "### {}: {}\n", escaped(&case.id), Row::worst_verdict(rows))?;
         }
+        if let Some(answer) = record
+            .answers
+            .iter()
+            .find(|answer| answer.case == case.id)
+            .filter(|_| record.answers.len() > 1)
+        {
+            write_answer(answer, out)?;
+        }
+        Grid::failures(rows).iter().try_for_each(|failures| write_grid(failures, out))?;
+        writeln!(out, "<details><summary>Every row</summary>\n")?;
         record.findings_of(&case.id).try_for_each(|finding| write_finding(finding, out))?;
         write_grid(&Grid::for_case(rows, NOTE_WIDTH), out)?;
+        writeln!(out, "</details>\n")?;
     }
     Ok(())
+}
+
+fn write_answer(answer: &Answer, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "**{}:** {}\n", answer.health.label(), escaped(&answer.headline))?;
+    for fix in &answer.fixes {
+        writeln!(out, "- **Fix:** {}", escaped(&format!("{} {}", fix.text, fix.flags())))?;
+    }
+    for fact in &answer.facts {
+        writeln!(out, "- {}: {}", escaped(&fact.label), escaped(&fact.value))?;
+    }
+    answer.what_was_read.iter().try_for_each(|read| writeln!(out, "- {}", escaped(read)))?;
+    writeln!(out)
 }
 
 fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {

@@ -1,11 +1,14 @@
 //! Records as text: for people, for spreadsheets and for programs.
 
+pub(crate) mod brief;
 pub(crate) mod cells;
 mod csv;
+mod details;
 mod folder;
 mod format;
 mod grid;
 mod html;
+mod html_answer;
 mod json;
 mod junit;
 mod markdown;

@@ -19,7 +19,7 @@ impl Format {
             value.map(|value| unit.format(value)).unwrap_or_default()
         });
         match self {
-            Self::Table | Self::Junit => {
+            Self::Table | Self::Details | Self::Junit => {
                 writeln!(out, "{}\n", sheet.title)?;
                 table::write_grid(&grid, out)?;
                 sheet.findings.iter().try_for_each(|finding| table::write_finding(finding, out))

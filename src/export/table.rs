@@ -1,36 +1,14 @@
-//! The record for a terminal: each case's rows, then its conclusions.
+//! Tables and findings as plain text.
 
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table};
 
-use super::grid::{self, Grid};
-use crate::record::{Finding, Record};
+use super::grid::Grid;
+use crate::record::Finding;
 use crate::text;
 
-const WIDTH: usize = 100;
-/// The conclusions below a table give a longer note in full.
-const NOTE_WIDTH: usize = 48;
-
-pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}\n", text::printable(&record.scenario.title))?;
-    if grid::is_long(record) {
-        write_grid(&Grid::overview(record), out)?;
-    }
-    for (case, rows) in grid::cases_in_full(record) {
-        if !case.id.is_empty() {
-            writeln!(out, "{}", text::printable(&case.id))?;
-        }
-        write_grid(&Grid::for_case(rows, NOTE_WIDTH), out)?;
-        record.findings_of(&case.id).try_for_each(|finding| write_finding(finding, out))?;
-    }
-    grid::comparison(record).try_for_each(|remark| writeln!(out, "{remark}"))?;
-    Grid::changes(record).iter().try_for_each(|changes| write_grid(changes, out))?;
-    if grid::is_long(record) {
-        writeln!(out, "--format csv has every row; --set narrows a sweep to one case in full.")?;
-    }
-    writeln!(out, "{}\n", grid::summary(record))
-}
+pub(super) const WIDTH: usize = 100;
 
 pub(super) fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
     let details = finding.examples.iter().chain([&finding.formula]).map(|detail| (4, detail));

@@ -101,6 +101,8 @@ pub(crate) struct Flaw {
     pub rate_without: f64,
     /// Says what the flaw does, and how to be rid of it.
     pub explanation: String,
+    /// What to do about it, with the `NAME=VALUE` word that does so, if the filter has a setting.
+    pub remedy: Option<(&'static str, &'static str)>,
 }
 
 /// Completes a formula for the rate, with the hash's collisions if they matter, and with the result.
@@ -108,9 +110,9 @@ pub(super) fn rate_formula(expression: &str, model: &FprModel) -> String {
     let collisions = model.digests.collision_rate();
     let floor = match model.digests.width {
         Some(width) if collisions > model.rate() / 1e4 => {
-            format!(", on a floor of 1 − (1 − 2^−{width})^n = {}", text::number(collisions))
+            format!(", on a floor of 1 − (1 − 2^−{width})^n = {}", text::rate(collisions))
         }
         _ => String::new(),
     };
-    format!("rate = {expression}{floor}: {}", text::number(model.rate()))
+    format!("rate = {expression}{floor}: {}", text::rate(model.rate()))
 }

@@ -13,6 +13,10 @@ use crate::text;
 /// before the comma so that `a 1,234` is one count.
 const SEPARATORS: [Option<u8>; 5] = [Some(b'\t'), Some(b';'), Some(b'|'), None, Some(b',')];
 
+/// What an export writes where it has no number.
+const MISSING_COUNTS: [&str; 12] =
+    ["", "-", "?", "nan", "na", "n/a", "#n/a", "null", "none", "inf", "infinity", "∞"];
+
 pub(crate) struct NamedCount {
     pub name: String,
     pub count: f64,
@@ -42,12 +46,20 @@ fn is_count(cell: &str) -> bool {
     loads::parse(cell.as_bytes()).is_some()
 }
 
+/// A row that has lost its count has no digit either, and must not pass for the header.
+fn is_header(line: &Line) -> bool {
+    let last_cell =
+        line.text.trim_matches(' ').rsplit([',', ';', '\t', ' ']).next().unwrap_or_default();
+    let last_cell = last_cell.trim_matches('"').to_lowercase();
+    !line.text.contains(char::is_numeric) && !MISSING_COUNTS.contains(&last_cell.as_str())
+}
+
 fn parse_with(separator: Option<u8>, lines: &[Line]) -> Result<Vec<NamedCount>, Failure> {
     let rows: Vec<Vec<String>> = lines.iter().map(|line| cells(separator, &line.text)).collect();
     let is_data = |row: &Vec<String>| row.len() == 2 && row.iter().any(|cell| is_count(cell));
     // Titles may stand above a header, which is the last line before the data that has no digit.
     let first_data = rows.iter().position(is_data).unwrap_or(rows.len());
-    let is_header = |line: &Line| !line.text.contains(|c: char| c.is_ascii_digit());
+
     let start = lines[..first_data].iter().rposition(is_header).map_or(0, |header| header + 1);
     let (lines, rows) = (&lines[start..], &rows[start..]);
 

@@ -114,14 +114,14 @@ impl fmt::Display for Drift {
                 write!(out, "with the same inputs, its theory went {shift}")
             }
             Self::ResultWithSameInputs(shift) => {
-                write!(out, "with the baseline's very inputs, it went {shift}")
+                write!(out, "with the same inputs, it went {shift}")
             }
             Self::Time { shift, tolerance } => {
                 let tolerance = text::percent(tolerance);
                 write!(out, "against the baseline it went {shift}, with a tolerance of {tolerance}")
             }
             Self::Theory { shift, tolerance } => {
-                write!(out, "what to expect went {shift}, {}", beyond(tolerance))
+                write!(out, "in theory it went {shift}, {}", beyond(tolerance))
             }
             Self::Result { shift, tolerance } => {
                 write!(out, "it went {shift}, {}", beyond(tolerance))

@@ -43,8 +43,8 @@ impl fmt::Display for InputChange {
                 write!(out, "{param} {} → {}", format(old), format(new))
             }
             InputChangeKind::List => write!(out, "the list of {param}"),
-            InputChangeKind::FileContents => write!(out, "what {param} holds"),
-            InputChangeKind::UnknownContents => write!(out, "perhaps what {param} holds"),
+            InputChangeKind::FileContents => write!(out, "the contents of {param}"),
+            InputChangeKind::UnknownContents => write!(out, "perhaps the contents of {param}"),
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! These are the working types, which may change freely. [`wire`] has the stored format.
 
+mod answer;
 mod builder;
 mod cause;
 mod comparison;
@@ -20,6 +21,7 @@ mod unit;
 mod verdict;
 pub(crate) mod wire;
 
+pub(crate) use answer::{Answer, Bar, BarChart, Fact, Fix, Health, Score, SweepAnswer};
 pub(crate) use builder::RowBuilder;
 pub(crate) use cause::Cause;
 pub(crate) use comparison::{CaseStatus, Change, Comparison, Drift, Shift};
@@ -35,4 +37,4 @@ pub(crate) use run::{Machine, Record};
 pub(crate) use sheet::Sheet;
 pub(crate) use unit::Unit;
 pub use verdict::Verdict;
-pub(crate) use verdict::{CASE_METRIC, EXPECT_METRIC};
+pub(crate) use verdict::{CASE_METRIC, EXPECT_METRIC, LIMIT_METRIC};

@@ -129,15 +129,15 @@ impl fmt::Display for Note {
             Self::NotRerun(reason) => {
                 write!(out, "it is outside what chance allows, and no other hash could be tried to find the cause ({reason})")
             }
-            Self::HarmlessSide => out.write_str("outside the band, on the harmless side"),
+            Self::HarmlessSide => out.write_str("better than chance would give"),
             Self::UpperBound => out.write_str("none seen, so this is a 95% upper bound"),
             Self::BelowMinimum { value, limit, unit } => {
                 let [value, limit] = [*value, *limit].map(|number| unit.format(number));
-                write!(out, "{value} is below the minimum of {limit} that the scenario requires")
+                write!(out, "{value} is below the minimum of {limit} that was set")
             }
             Self::AboveMaximum { value, limit, unit } => {
                 let [value, limit] = [*value, *limit].map(|number| unit.format(number));
-                write!(out, "{value} is above the maximum of {limit} that the scenario requires")
+                write!(out, "{value} is above the maximum of {limit} that was set")
             }
             Self::BoundTooLoose => out.write_str(
                 "none seen, but it takes more samples to bring the 95% upper bound within the limit",

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 
 use super::verdict::Gate;
 use super::{
-    Comparison, Figure, Finding, MetricInfo, Part, ResolvedCase, ResolvedScenario, Row, Verdict,
+    Answer, Comparison, Figure, Finding, MetricInfo, Part, ResolvedCase, ResolvedScenario, Row,
+    SweepAnswer, Verdict,
 };
 use crate::text;
 
@@ -23,6 +24,10 @@ pub(crate) struct Record {
     /// How the cases compare with a baseline. It is empty if there was no baseline.
     pub comparison: Vec<Comparison>,
     pub warnings: Vec<String>,
+    /// There is an answer for each of the scenario's cases, in their order.
+    pub answers: Vec<Answer>,
+    /// Present if there are several cases, and all have finished.
+    pub sweep: Option<SweepAnswer>,
     pub metrics: IndexMap<String, MetricInfo>,
     /// The rows of each case are consecutive, and the cases are in the scenario's order.
     pub rows: Vec<Row>,
@@ -62,7 +67,7 @@ impl Record {
         } else if is_shard {
             "for `merge` to judge"
         } else {
-            "as expected"
+            "passed"
         }
     }
 
@@ -103,15 +108,52 @@ impl Record {
         self.findings.iter().filter(move |finding| finding.case == case)
     }
 
-    /// Says how many cases have each verdict, worst first, as in `1 xfail, 3 pass`.
-    pub fn verdict_counts(&self) -> String {
-        let mut counts = Vec::new();
-        for verdict in Verdict::WORST_FIRST.map(Some).into_iter().chain([None]) {
-            let count = self.scenario.cases.iter().filter(|case| case.verdict == verdict).count();
-            if count > 0 {
-                counts.push(format!("{count} {}", verdict.map_or("not judged", Verdict::code)));
-            }
+    /// Gives an answer to each case that has none: one of an earlier release, or only of a baseline.
+    pub fn fill_in_answers(&mut self) {
+        self.answers.truncate(self.scenario.cases.len());
+        for case in &self.scenario.cases[self.answers.len()..] {
+            let answer = Answer::from_finding(&case.id, self.findings_of(&case.id).next());
+            self.answers.push(answer);
         }
-        text::list(&counts)
+    }
+
+    /// Yields each case that has rows, with its answer.
+    pub fn answered_cases(&self) -> impl Iterator<Item = (&Answer, &[Row])> {
+        self.answers
+            .iter()
+            .zip(self.by_case())
+            .map(|(answer, (_, rows))| (answer, rows))
+            .filter(|(_, rows)| !rows.is_empty())
+    }
+
+    /// Says how many cases have each verdict, worst first, as in "1 case fails a check, and 3 match theory".
+    pub fn verdict_counts(&self) -> String {
+        let mut clauses = Vec::new();
+        for verdict in Verdict::WORST_FIRST.map(Some).into_iter().chain([None]) {
+            let count =
+                self.scenario.cases.iter().filter(|case| case.verdict == verdict).count() as u64;
+            let (one, several) = match verdict {
+                _ if count == 0 => continue,
+                Some(Verdict::Fail) => ("fails a check", "fail a check"),
+                Some(Verdict::Xfail) => (
+                    "fails as the scenario sets out to show",
+                    "fail as the scenario sets out to show",
+                ),
+                Some(Verdict::Inconclusive) => {
+                    ("has too few samples for some checks", "have too few samples for some checks")
+                }
+                Some(Verdict::Better) => ("does better than theory", "do better than theory"),
+                Some(Verdict::Pass) if self.predicted => {
+                    ("meets its limits in theory", "meet their limits in theory")
+                }
+                Some(Verdict::Pass) => ("matches theory", "match theory"),
+                Some(Verdict::Info) => ("is not judged", "are not judged"),
+                None => ("has not been run", "have not been run"),
+            };
+            let subject =
+                if clauses.is_empty() { text::counted(count, "case") } else { text::count(count) };
+            clauses.push(format!("{subject} {}", if count == 1 { one } else { several }));
+        }
+        text::list(&clauses)
     }
 }

@@ -24,6 +24,7 @@ impl Unit {
         match self {
             Self::Ns => text::nanoseconds(value),
             Self::Bytes => text::bytes(value as u64),
+            Self::Rate => text::rate(value),
             Self::Share if value.abs() < 1e-5 => format!("{}%", text::number(value * 100.0)),
             Self::Share => format!("{}%", text::significant(value * 100.0, 4)),
             _ => text::number(value),

@@ -7,6 +7,9 @@ pub(crate) const EXPECT_METRIC: &str = "expect";
 /// The metric of the row that stands for a case which is unfinished, or only in the baseline.
 pub(crate) const CASE_METRIC: &str = "case";
 
+/// The metric of the row that holds a case to a limit which the user has written, such as `max_peak`.
+pub(crate) const LIMIT_METRIC: &str = "limit";
+
 /// How a result stands against its theory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,7 +66,7 @@ pub(super) struct Gate<'a> {
 
 impl Gate<'_> {
     pub fn is_failed_by(self, metric: &str, verdict: Verdict) -> bool {
-        let is_gated = [EXPECT_METRIC, CASE_METRIC].contains(&metric)
+        let is_gated = [EXPECT_METRIC, CASE_METRIC, LIMIT_METRIC].contains(&metric)
             || self.metrics.is_none_or(|gated| gated.iter().any(|name| name == metric));
         is_gated && (verdict == Verdict::Fail || (self.strict && verdict == Verdict::Inconclusive))
     }

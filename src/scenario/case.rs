@@ -13,6 +13,8 @@ pub(crate) struct Case {
     /// The name of the `[[case]]` table, if there is one.
     pub name: Option<String>,
     pub(super) assignments: Vec<Assignment>,
+    /// True if one of its values comes from `all`, so that the case is no mistake if it cannot be run.
+    pub is_optional: bool,
     /// A digest of the contents for each parameter whose file was read. It is `None` for a pipe.
     pub file_digests: Vec<(&'static str, Option<u64>)>,
 }

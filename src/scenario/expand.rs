@@ -40,6 +40,44 @@ impl Scenario {
         self.expand(&self.named_cases, &[]).unwrap_or_default()
     }
 
+    /// The case that `case` becomes when these `NAME=VALUE` words are added to the command. Fails if
+    /// the command would then be refused.
+    pub(crate) fn vary(&self, case: &Case, words: &[String]) -> Result<Case> {
+        let mut varied = self.clone();
+        let mut narrow = |layer: &mut Layer| {
+            for setting in layer.iter_mut().filter(|setting| setting.is_sweep) {
+                let own = case.value(setting.param).filter(|value| setting.values.contains(value));
+                setting.values = vec![own.unwrap_or(&setting.values[0]).clone()];
+            }
+        };
+        varied.named_cases.retain(|(name, _)| case.name.as_ref() == Some(name));
+        varied
+            .named_cases
+            .iter_mut()
+            .map(|(_, layer)| layer)
+            .chain([&mut varied.top_level])
+            .chain(&mut varied.overrides)
+            .for_each(&mut narrow);
+        varied.expects.clear();
+        for (name, value) in words.iter().filter_map(|word| word.split_once('=')) {
+            varied.set(name, value)?;
+        }
+        let mut cases = varied.cases_with_all_names()?;
+        for setting in varied.overrides.iter().flatten() {
+            // In a sweep, an override may be meant for other cases.
+            let was_unused = !setting.param.applies_to(case)
+                && self
+                    .overrides
+                    .iter()
+                    .flatten()
+                    .any(|given| given.param.name == setting.param.name);
+            if !was_unused {
+                require_use(setting, &cases)?;
+            }
+        }
+        Ok(cases.swap_remove(0))
+    }
+
     /// Lists every file that a run of the scenario reads.
     pub(crate) fn files(&self) -> Result<HashSet<PathBuf>> {
         let mut files: HashSet<PathBuf> = self.path.iter().cloned().collect();
@@ -64,6 +102,7 @@ impl Scenario {
                     param,
                     values: vec![param.parse(default)?],
                     is_sweep: false,
+                    is_all: false,
                     location: None,
                     folder: PathBuf::new(),
                 });
@@ -150,7 +189,12 @@ fn nth_case(name: Option<String>, settings: &[&Setting], mut index: usize) -> Ca
     }
     assignments.reverse();
 
-    let unfiltered = Case { name, assignments, file_digests: Vec::new() };
+    let unfiltered = Case {
+        name,
+        assignments,
+        is_optional: settings.iter().any(|setting| setting.is_all),
+        file_digests: Vec::new(),
+    };
     let paired = unfiltered.assignments.iter().zip(settings);
     let used = paired.filter(|(_, setting)| setting.param.applies_to(&unfiltered));
     Case { assignments: used.map(|(assignment, _)| assignment.clone()).collect(), ..unfiltered }

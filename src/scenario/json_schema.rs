@@ -102,9 +102,10 @@ fn values(param: &ParamSpec) -> Json {
             Bounds::Above(low, high) => json!({ "exclusiveMinimum": low, "maximum": high }),
             Bounds::Within(low, high) => json!({ "minimum": low, "maximum": high }),
         }),
+        Kind::Milliseconds => number(json!({ "exclusiveMinimum": 0 })),
         Kind::Flag => json!({ "type": "boolean" }),
         Kind::Choice(names) => {
-            json!({ "enum": names().into_iter().map(literal).collect::<Vec<_>>() })
+            json!({ "enum": names().into_iter().chain(param.all_values(super::spec::ALL).map(|_| super::spec::ALL)).map(literal).collect::<Vec<_>>() })
         }
         Kind::Text | Kind::TextOrNothing | Kind::Path => json!({ "type": ["string", "number"] }),
         Kind::Servers => closed(json!({

@@ -29,6 +29,6 @@ pub(crate) use members::gather_member_params;
 pub(crate) use param::{Choice, Domain, NumberOrWord, Param, impl_choice, impl_member_choice};
 pub(crate) use parse::MAX_SCENARIO_BYTES;
 pub(crate) use schema::Schema;
-pub(crate) use spec::{Bounds, Fallback, Kind, ParamSpec, choose};
+pub(crate) use spec::{ALGORITHM_PARAMS, Bounds, Fallback, Kind, ParamSpec, choose};
 pub(crate) use summary::{Origin, ParamSummary};
 pub(crate) use value::Value;

@@ -119,6 +119,8 @@ impl Domain<u64> {
 }
 
 impl Domain<f64> {
+    pub const MILLISECONDS: Self = Self::new(Kind::Milliseconds);
+
     pub const fn number(bounds: Bounds) -> Self {
         Self::new(Kind::Number(bounds))
     }

@@ -138,14 +138,18 @@ pub(super) fn layer(fields: Vec<Field>, schema: &Schema, folder: &Path) -> Resul
         }
         let location = field.value.location.clone();
         let is_list = matches!(field.value.content, Content::List(_));
-        let (values, is_sweep) = match param.kind {
-            Kind::Servers => (vec![servers(field.value)?], false),
+        let all = field.value.text(param.name).ok().and_then(|written| param.all_values(&written));
+        let is_all = all.is_some();
+        let (values, is_sweep) = match (param.kind, all) {
+            (_, Some(all)) => (all, true),
+            (Kind::Servers, _) => (vec![servers(field.value)?], false),
             _ => (sweep(field.value, param)?, is_list),
         };
         layer.push(Setting {
             param,
             values,
             is_sweep,
+            is_all,
             location: Some(location),
             folder: folder.to_owned(),
         });

@@ -14,6 +14,8 @@ pub(super) struct Setting {
     pub values: Vec<Value>,
     /// True if the values were written as a list, even a list of one.
     pub is_sweep: bool,
+    /// True if the values were written as `all`, so that those which do not fit a case are left out.
+    pub is_all: bool,
     /// The location is `None` for a default.
     pub location: Option<Location>,
     /// The folder that a path is relative to.

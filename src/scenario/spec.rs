@@ -8,6 +8,10 @@ use super::{Case, Value, quantity};
 use crate::error::{Error, Result};
 use crate::text;
 
+/// These choose among algorithms. Each also takes `all`, which sweeps those that fit.
+pub(crate) const ALGORITHM_PARAMS: [&str; 4] = ["hash", "filter", "table", "scheme"];
+pub(super) const ALL: &str = "all";
+
 /// A parameter without its Rust type: all that parsing, help and the dashboard need to know.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ParamSpec {
@@ -75,6 +79,8 @@ pub(crate) enum Kind {
         min: u64,
     },
     Number(Bounds),
+    /// A length of time, which is kept in milliseconds.
+    Milliseconds,
     /// A number, or this word.
     NumberOr(Bounds, &'static str),
     Flag,
@@ -135,6 +141,22 @@ impl ParamSpec {
         sentences.join(" ")
     }
 
+    /// The values that `written` stands for, if it is `all`.
+    pub(super) fn all_values(&self, written: &str) -> Option<Vec<Value>> {
+        let Kind::Choice(names) = self.kind else { return None };
+        let is_all = text::fold(written) == ALL
+            && ALGORITHM_PARAMS.contains(&self.name)
+            && !names().contains(&ALL);
+        // `given` is no hash, but a way to read the key file.
+        is_all.then(|| {
+            names()
+                .into_iter()
+                .filter(|&name| name != "given")
+                .map(|name| Value::Text(name.into()))
+                .collect()
+        })
+    }
+
     pub fn parse(&self, written: &str) -> Result<Value> {
         let number = |bounds: &Bounds| {
             quantity::number(written).filter(|&x| bounds.admit(x)).map(Value::Number)
@@ -153,6 +175,17 @@ impl ParamSpec {
                 Some(Value::Text((*word).into()))
             }
             Kind::Number(bounds) | Kind::NumberOr(bounds, _) => number(bounds),
+            Kind::Milliseconds => {
+                let with_unit = written
+                    .trim()
+                    .parse::<jiff::SignedDuration>()
+                    .ok()
+                    .map(|time| time.as_nanos() as f64 / 1e6);
+                with_unit
+                    .or_else(|| written.trim().parse().ok())
+                    .filter(|&time: &f64| time > 0.0 && time.is_finite())
+                    .map(Value::Number)
+            }
             Kind::Flag => text::fold(written).parse().ok().map(Value::Flag),
             Kind::Choice(names) => Some(Value::Text(choose(self.name, written, &names())?.into())),
             Kind::Text => (!written.is_empty()).then(|| Value::Text(written.into())),
@@ -176,8 +209,13 @@ pub(crate) fn choose(what: &str, written: &str, names: &[&'static str]) -> Resul
         let error = Error::unknown(what, written, names);
         if written.contains(',') {
             error.help("a list needs brackets, as in [a, b]")
-        } else {
+        } else if !ALGORITHM_PARAMS.contains(&what) {
             error
+        } else if let Some(name) = names.iter().find(|name| text::is_misspelling_of(written, name))
+        {
+            error.help(format!("did you mean `{name}`?"))
+        } else {
+            error.help(format!("choose from: {}", text::list(names)))
         }
     })
 }
@@ -223,6 +261,9 @@ impl fmt::Display for Kind {
             }
             Self::Number(bounds) => bounds.fmt(out),
             Self::NumberOr(bounds, word) => write!(out, "{bounds}, or \"{word}\""),
+            Self::Milliseconds => {
+                out.write_str("a time, such as 100ms or 2s; a bare number is milliseconds")
+            }
             Self::Flag => out.write_str("true or false"),
             Self::Choice(names) => write!(out, "one of {}", text::list(&names())),
             Self::Text => out.write_str("some text"),

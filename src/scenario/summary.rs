@@ -72,6 +72,9 @@ impl Scenario {
 
 /// Writes a setting's values as `--set` would take them.
 fn as_argument(setting: &Setting) -> String {
+    if setting.is_all {
+        return super::spec::ALL.into();
+    }
     let one = |value: &Value| match value {
         _ if matches!(setting.param.kind, Kind::Path) => text::join(
             value.to_string().lines().map(|path| setting.folder.join(path).display().to_string()),

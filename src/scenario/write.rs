@@ -87,7 +87,9 @@ fn setting_to_toml(setting: &Setting, folder: &Path) -> Toml {
         }
         _ => value.to_toml(),
     });
-    if setting.is_sweep {
+    if setting.is_all {
+        super::spec::ALL.into()
+    } else if setting.is_sweep {
         Toml::Array(values.collect())
     } else {
         values.next().expect("a setting has a value")

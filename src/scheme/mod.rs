@@ -20,6 +20,7 @@ pub(crate) use definition::{
 pub(crate) use detect::read_server_file;
 pub(crate) use members::{NGINX_POINTS_PER_WEIGHT, SCHEMES};
 pub(crate) use model::{FormulaInputs, Movement, MovementModel, Remedy, ShareModel, SizeChange};
+pub(crate) use parts::ring_params::{LABEL, POSITIONS, VNODES};
 pub(crate) use parts::{PointAudit, Ring, RingLayout};
 pub(crate) use placement::{AllKeys, Placement};
 pub(crate) use server_file::{ImpliedScheme, ServerFile};

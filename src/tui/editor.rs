@@ -205,6 +205,9 @@ fn stepped(param: &ParamSpec, entered: &str, steps: isize) -> Option<String> {
         Kind::Number(_) | Kind::NumberOr(..) => {
             Some((quantity::number(entered)? * factor).to_string())
         }
+        Kind::Milliseconds => {
+            Some(format!("{}ms", param.parse(entered).ok()?.as_number()? * factor))
+        }
         Kind::Text | Kind::TextOrNothing | Kind::Path | Kind::Servers => None,
     }
 }

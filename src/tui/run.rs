@@ -96,7 +96,7 @@ impl Run {
         let lab = lab.predicting(predict);
         let job = Job::start(Monitor::live(), move |monitor| {
             let plan = Plan::new(&lab, &scenario?, monitor)?;
-            if predict { Ok(plan.predict()) } else { plan.run(monitor) }
+            if predict { plan.predict(monitor) } else { plan.run(monitor) }
         });
         Self::new(State::Running(job), earlier)
     }

@@ -105,7 +105,7 @@ fn each_view_looks_as_it_did() {
 fn an_edit_redraws_the_theory_and_one_key_measures_it() {
     let mut app = finished("experiment = 'bloom'\nn = 1e4", true);
     let edited = text(types(&mut app, "p\n\x08\x08\x085000\n"));
-    assert!(edited.contains("Theory alone") && edited.contains("m = 47,926"), "{edited}");
+    assert!(edited.contains("Theory alone") && edited.contains("With 5,000 keys"), "{edited}");
     let record = types(&mut app, "rn").run().unwrap().finished().unwrap().clone();
     assert!(!record.predicted);
     assert_eq!(
@@ -132,7 +132,7 @@ fn every_experiment_opens_on_a_plot_of_measurements_against_theory() {
     for experiment in EXPERIMENTS {
         let mut app = finished(&format!("experiment = '{}'\nn = 20000", experiment.name), true);
         let plot = text(&mut app);
-        assert!(plot.contains("theory") && plot.contains("as expected"), "{plot}");
+        assert!(plot.contains("theory") && plot.contains("passed"), "{plot}");
         assert!(plot.matches(['●', '█']).count() > 5, "{plot}");
         assert!(plot.matches(|c| c == '┃' || ('⠁'..='⣿').contains(&c)).count() > 5, "{plot}");
         press(&mut app, KeyCode::Tab);

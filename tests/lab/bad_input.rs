@@ -18,7 +18,7 @@ fn a_mistake_in_a_scenario_is_shown_on_its_line() {
         ("ring", "server = []", "no servers"),
         ("ring", "remove = 10", "leave none"),
         ("ring", "label = '{i}'", "no `{server}`"),
-        ("ring", "hash = 'xhh3'", "did you mean `xxh3`?"),
+        ("ring", "hash = 'xhx3'", "did you mean `xxh3`?"),
         ("ring", "hash = []", "is empty"),
         ("uniformity", "keys.file = 'missing.txt'", "cannot read missing.txt"),
         ("uniformity", "keys.file = 'empty.txt'", "holds no keys"),
@@ -50,7 +50,7 @@ fn a_mistake_on_the_command_line_refuses_before_any_run() {
     bench.run("run bloom bloom --out results").refuses(&["two scenarios are named `bloom`"]);
     bench.run("run bloom --name ../up --out results").refuses(&["no folder"]);
     bench.run("run").refuses(&["SCENARIO"]);
-    bench.run("hash xxh").refuses(&["did you mean"]);
+    bench.run("hash xhx3").refuses(&["did you mean"]);
     bench.run("new rink").refuses(&["did you mean `ring`?"]);
 }
 

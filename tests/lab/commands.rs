@@ -63,7 +63,7 @@ fn without_a_terminal_it_lists_or_runs() {
             .iter()
             .all(|name| list.contains(name))
     );
-    assert!(bench.run("ring --set n=1e4").exits(0).stdout.contains("peak_to_mean"));
+    assert!(bench.run("ring --set n=1e4").exits(0).stdout.contains("the busiest of 10"));
 }
 
 #[test]

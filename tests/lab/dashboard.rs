@@ -21,13 +21,9 @@ fn a_newcomer_picks_the_first_scenario_watches_it_and_exports_it() {
         .types("?")
         .sees("Queue every scenario")
         .types("?\r");
-    terminal
-        .sees("False positives as the filter fills")
-        .sees("theory")
-        .sees("as expected")
-        .sees("●");
+    terminal.sees("False positives as the filter fills").sees("theory").sees("passed").sees("●");
     terminal.types("\t").sees("bits_set").types("e").sees("Exported").types("q");
-    assert!(terminal.ends_with(0).contains("10-billion-urls: as expected"));
+    assert!(terminal.ends_with(0).contains("10-billion-urls: passed"));
 
     assert_eq!(bench.read("results/10-billion-urls.csv"), "an earlier export");
     let exported = Rows::parse(&bench.read("results/10-billion-urls-2.csv")).reproducible();
@@ -75,7 +71,7 @@ fn a_broken_scenario_file_spoils_no_other() {
     terminal
         .sees("> mine")
         .types("\r")
-        .sees("as expected")
+        .sees("passed")
         .types("\x7fj")
         .sees("did you mean `vnodes`?");
     terminal.types("q").ends_with(0);
@@ -92,7 +88,12 @@ fn a_scenario_is_edited_measured_and_saved_but_never_over_a_file_unasked() {
         .sees("Scenarios")
         .types("/false positives bloom filter\r")
         .sees("> Bloom filter false positives");
-    terminal.types("p").sees("Theory alone").types("fwo\t\r").sees("words.txt").sees("m = 2,876");
+    terminal
+        .types("p")
+        .sees("Theory alone")
+        .types("fwo\t\r")
+        .sees("words.txt")
+        .sees("With 300 keys");
     terminal.types("r").sees("Done in").types("s\r").sees("Replace it?").types("n");
     terminal.types("s2\r").sees("Saved scenarios/my-bloom2.toml").types("q").ends_with(0);
     assert_eq!(bench.read("scenarios/my-bloom.toml"), "mine");

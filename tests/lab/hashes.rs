@@ -39,21 +39,23 @@ fn collisions_are_those_of_a_plain_count_in_one_pass_or_many() {
         );
         let said = |flags| {
             bench
-                .run(&format!("run {line} {flags}"))
+                .run(&format!("run {line} {flags} --details"))
                 .stdout
-                .split_once("  It is")
-                .unwrap()
-                .1
-                .to_owned()
+                .lines()
+                .filter(|line| line.contains("digest") || line.contains("collide"))
+                .collect::<String>()
         };
+        assert!(!said("").is_empty());
         assert_eq!(said(""), said("--memory 8.7MB"));
     }
 }
 
 #[test]
 fn a_colliding_pair_is_shown() {
-    let said =
-        Bench::new().pipe("Aa\nBB\nC\n", "run uniformity --keys - --set hash=java").exits(1).stdout;
+    let said = Bench::new()
+        .pipe("Aa\nBB\nC\n", "run uniformity --keys - --set hash=java --details")
+        .exits(1)
+        .stdout;
     assert!(said.contains("`Aa` and `BB` have the same digest"), "{said}");
 }
 
@@ -67,7 +69,10 @@ fn avalanche_fails_a_crc_on_generated_keys_and_is_not_judged_on_a_file() {
         (1.0, "pass")
     );
     assert!(
-        bench.run(&format!("run uniformity {keys} --set hash=crc32")).stdout.contains("It is luck")
+        bench
+            .run(&format!("run uniformity {keys} --set hash=crc32"))
+            .stdout
+            .contains("The buckets are even, but")
     );
     bench.write("keys", bench.run(&format!("keys {keys}")).stdout);
     assert_eq!(
@@ -98,11 +103,11 @@ fn the_answer_is_the_hash_the_keys_or_luck() {
     let answer = |flags: &str| {
         Bench::new().run(&format!("run uniformity --set n=1e5 --set buckets=64 {flags}")).stdout
     };
-    assert!(answer("").contains("It is luck"));
-    assert!(answer("--set keys.zipf=0").contains("It is luck"));
-    assert!(answer("--set keys.zipf=1").contains("It is the keys"));
-    assert!(answer("--set keys.zipf=1 --set hash=identity").contains("It is the hash:"));
-    assert!(answer("--set width=8 --set buckets=100").contains("too narrow"));
+    assert!(answer("").contains("OK  Evenly spread"));
+    assert!(answer("--set keys.zipf=0").contains("OK  Evenly spread"));
+    assert!(answer("--set keys.zipf=1").contains("One key"));
+    assert!(answer("--set keys.zipf=1 --set hash=identity").contains("poor-hash"));
+    assert!(answer("--set width=8 --set buckets=200").contains("Use all 64 bits"));
 }
 
 #[test]

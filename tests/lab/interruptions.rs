@@ -53,7 +53,8 @@ fn a_full_disk_leaves_the_earlier_files_and_still_prints_the_result() {
         ))
         .exits(3);
     assert!(
-        full.stderr.contains("cannot write out/ring.json") && full.stdout.contains("peak_to_mean")
+        full.stderr.contains("cannot write out/ring.json")
+            && full.stdout.contains("the busiest of 10")
     );
     assert_eq!([bench.read("out/ring.json"), bench.read("out/ring.csv")], before);
     assert_eq!(std::fs::read_dir(bench.path("out")).unwrap().count(), 2);

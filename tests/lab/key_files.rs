@@ -176,10 +176,7 @@ fn what_is_ambiguous_or_broken_is_named() {
     bench.pipe(b"k\0,\0n\0\n\0a\0,\x001\0", by_column).refuses(&["UTF-16 with no BOM"]);
     bench.pipe(b"\xfd7zXZ\0\0\x04", "run ring --keys -").refuses(&["xz -dc"]);
     let by_port = bench.pipe("Host,Port\na,80\na,81\n", servers).exits(0);
-    assert!(
-        by_port.stdout.contains("share[a:81]")
-            && by_port.stderr.contains("no column named `weight`")
-    );
+    assert!(by_port.stdout.contains("a:81") && by_port.stderr.contains("no column named `weight`"));
     let packed = gzip(keys.as_bytes());
     bench
         .write("cut.gz", &packed[..packed.len() / 2])

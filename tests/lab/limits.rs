@@ -82,5 +82,5 @@ fn markdown_fits_a_comment_however_many_cases_there_are() {
     let seeds = format!("{:?}", (0..1500).collect::<Vec<_>>());
     let scenario = format!("experiment = 'ring'\nn = 10\nservers = 2\nvnodes = 2\nseed = {seeds}");
     let page = Bench::new().pipe(scenario, "run - --predict --format markdown").exits(0).stdout;
-    assert!(page.len() < 65_000 && page.contains("1,400 more rows"));
+    assert!(page.len() < 65_000 && page.contains("and 1,401 more"));
 }

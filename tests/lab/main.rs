@@ -1,5 +1,6 @@
 //! The program as its users meet it. One test binary, because each would take as long to link.
 
+mod answers;
 mod architecture;
 mod bad_input;
 mod baselines;

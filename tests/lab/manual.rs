@@ -21,19 +21,25 @@ fn each_recipe_runs_and_gives_its_answer() {
         .write("nginx.conf", "upstream app {\n hash $uri consistent;\n server a weight=2;\n server b;\n server c;\n}\n")
         .write("hits.csv", "url,hits\n".to_owned() + &lines(|i| format!("/p/{i},{}\n", 1 + i % 7)))
         .write("ids.txt", lines(|i| format!("user{i}\nstar\n")))
+        .write("events.jsonl", lines(|i| format!("{{\"tenant\": {}, \"user\": {{\"id\": {i}}}}}\n", i % 5)))
+        .write("counts.txt", "a 50\nb 25\nc 25\n")
         .write("servers.txt", "a 2\nb 1\nc 1\n");
-    let answers: [&[&str]; 6] = [
-        &["request_peak_to_mean", "peak_without", "nginx_weight_factor"],
-        &["At the full 1,000,000,000 keys", "filled to 120%"],
-        &["the keys", "star"],
+    let answers: [&[&str]; 9] = [
+        &["its share of the requests", "If you lost", "nginx_weight_factor"],
+        &["first broken at fill=1.2", "--set n=1200000000 --set fill=1"],
+        &["`star`", "split it into several keys"],
+        &["Use xxh3"],
+        &["Use keys.column=user.id"],
+        &["explained by the servers' exact shares"],
         &["50,000,000"],
-        &["within the limits"],
+        &["cluster: passed"],
         &["the same inputs, and the same results"],
     ];
     let page = read("docs/recipes.md");
-    let recipes: [&str; 6] = blocks(&page, "sh").try_into().unwrap();
+    let recipes: [&str; 9] = blocks(&page, "sh").try_into().unwrap();
     for (recipe, answer) in recipes.into_iter().zip(answers) {
         let printed = bench.shell(recipe).exits(recipe.contains("# exits 1").into()).stdout;
+        let printed = printed.split_whitespace().collect::<Vec<_>>().join(" ");
         for words in answer {
             assert!(printed.contains(words), "no {words:?} in {printed}");
         }

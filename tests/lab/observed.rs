@@ -27,6 +27,9 @@ fn counts_are_read_however_they_were_saved() {
     let run = |file: &str| Bench::new().write("o", file).run("run uniformity --set observed=o");
     run("a 10\nb 12x\nc 9\n").refuses(&["o:2:"]);
     run("a 10\nb 1\na 9\n").refuses(&["o:3:", "twice"]);
+    for missing in ["", "NaN", "n/a", "-", "５０"] {
+        run(&format!("server,count\na,{missing}\nb,1\nc,9\n")).refuses(&["o:2:"]);
+    }
     run("a 0\nb 0\n").refuses(&["more than 0"]);
 }
 

@@ -93,7 +93,7 @@ fn the_audit_names_colliding_labels_and_starved_servers() {
     bench.write("members", "member\nmember1\n").write("uneven", "big 1000\nsmall 1\n");
     let flags = "ring --set servers_file=members --set label={server}{i} --set vnodes=12";
     assert_eq!(bench.rows(flags, 1).measured("lost_points"), 2.0);
-    let said = bench.run(&format!("run {flags}")).stdout;
+    let said = bench.run(&format!("run {flags} --details")).stdout;
     assert!(said.contains("`member` + `10` and `member1` + `0` are both `member10`"), "{said}");
     for scheme in ["ketama", "ring --set vnodes=100 --set servers_file=light"] {
         bench.write("light", "big 1\nsmall 0.004\n");

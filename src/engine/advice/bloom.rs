@@ -10,12 +10,13 @@ use crate::scenario::Scenario;
 use crate::text;
 use crate::theory::filter as theory;
 
+const RATE: &str = "false_positive_rate";
 const METRICS: [(&str, Unit); 6] = [
     ("bits", Unit::Bits),
     ("memory", Unit::Bytes),
     ("bits_per_key", Unit::Bits),
     ("k", Unit::Count),
-    ("false_positive_rate", Unit::Rate),
+    (RATE, Unit::Rate),
     ("hash_bits_needed", Unit::Bits),
 ];
 
@@ -24,6 +25,8 @@ pub(crate) struct FilterQuestion {
     pub n: Option<u64>,
     pub p: Option<f64>,
     pub bits: Option<u64>,
+    /// The keys that really come, over those that the filter is sized for.
+    pub fill: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -34,9 +37,11 @@ enum Goal {
 
 /// One kind of filter, sized for the question.
 struct Candidate {
-    name: &'static str,
-    /// The prediction for one filter.
+    spec: &'static FilterSpec,
+    /// The prediction for one filter that holds the keys it is sized for.
     rows: Vec<Row>,
+    /// The rate once the keys that really come are in. It is `None` if the filter refuses some.
+    rate_at_fill: Option<f64>,
     /// The number of filters that it takes to hold all the keys.
     filters: u64,
     /// The number of filters like that of `rows` that add up to the whole size.
@@ -46,9 +51,9 @@ struct Candidate {
 
 pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Sheet> {
     let (n, goal) = match question {
-        FilterQuestion { n: Some(n), p: Some(p), bits: None } => (n, Goal::Rate(p)),
-        FilterQuestion { n: Some(n), p: None, bits: Some(bits) } => (n, Goal::Bits(bits)),
-        FilterQuestion { n: None, p: Some(p), bits: Some(bits) } => {
+        FilterQuestion { n: Some(n), p: Some(p), bits: None, .. } => (n, Goal::Rate(p)),
+        FilterQuestion { n: Some(n), p: None, bits: Some(bits), .. } => (n, Goal::Bits(bits)),
+        FilterQuestion { n: None, p: Some(p), bits: Some(bits), .. } => {
             let n = theory::keys_for(bits as f64, p) as u64;
             if n == 0 {
                 let bits = text::counted(bits, "bit");
@@ -58,27 +63,45 @@ pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Sheet> {
         }
         _ => return Err(Error::input("give exactly two of --n, --p and --bits (or --size)")),
     };
-    let lab = lab.predicting(true);
+    let lab = Lab { tries_fixes: false, ..lab.predicting(true) };
+    let fill = question.fill;
     let possible = FILTERS.iter().filter(|filter| !filter.is_exact || n <= 1 << 32);
-    let candidates: Vec<Candidate> =
-        possible.map(|filter| Candidate::new(&lab, filter, n, goal)).collect::<Result<_>>()?;
+    let candidates: Vec<Candidate> = possible
+        .map(|filter| Candidate::new(&lab, filter, n, goal, fill))
+        .collect::<Result<_>>()?;
 
     let line = |candidate: &Candidate| {
-        let metrics = METRICS.map(|(metric, _)| candidate.value(metric));
-        let values =
-            [Some(n as f64)].into_iter().chain(metrics).chain([Some(candidate.filters as f64)]);
-        (candidate.name.to_owned(), values.collect())
+        let metrics = METRICS.map(|(metric, _)| {
+            if metric == RATE { candidate.rate_at_fill } else { candidate.value(metric) }
+        });
+        let mut values: Vec<_> = [Some(n as f64)]
+            .into_iter()
+            .chain(metrics)
+            .chain([Some(candidate.filters as f64)])
+            .collect();
+        if fill != 1.0 {
+            values.push(candidate.value(RATE));
+        }
+        (candidate.spec.name.to_owned(), values)
     };
     Ok(Sheet {
-        title: "Filters compared, in theory".into(),
+        title: if fill == 1.0 {
+            "Filters compared, in theory".into()
+        } else {
+            format!("Filters compared at {} of their keys, in theory", text::percent(fill))
+        },
         subject: "filter",
         columns: [("n", Unit::Keys)]
             .into_iter()
             .chain(METRICS)
             .chain([("filters", Unit::Count)])
+            .chain((fill != 1.0).then_some(("rate_as_sized", Unit::Rate)))
             .collect(),
         lines: candidates.iter().map(line).collect(),
-        findings: findings(&candidates, n),
+        findings: remarks(&candidates, fill)
+            .into_iter()
+            .chain([recommendation(&candidates, n, goal, fill)])
+            .collect(),
     })
 }
 
@@ -99,17 +122,27 @@ fn scenario(filter: &FilterSpec, n: u64, goal: Goal) -> Result<Scenario> {
 }
 
 impl Candidate {
-    fn new(lab: &Lab, filter: &FilterSpec, n: u64, goal: Goal) -> Result<Self> {
-        let predict =
-            |scenario: &Scenario| Ok(Plan::new(lab, scenario, &Monitor::default())?.predict().rows);
-        let whole = scenario(filter, n, goal)?;
-        let single = Self {
-            name: filter.name,
-            rows: predict(&whole)?,
-            filters: 1,
-            copies: 1.0,
-            remark: None,
+    fn new(lab: &Lab, filter: &'static FilterSpec, n: u64, goal: Goal, fill: f64) -> Result<Self> {
+        let monitor = Monitor::default();
+        let predict = |scenario: &Scenario| -> Result<Vec<Row>> {
+            Ok(Plan::new(lab, scenario, &monitor)?.predict(&monitor)?.rows)
         };
+        let theory =
+            |rows: &[Row], metric: &str| rows.iter().find(|row| row.metric == metric)?.theory;
+        let whole = scenario(filter, n, goal)?;
+        let rows = predict(&whole)?;
+        // A filter that is built from all its keys at once is sized for those that there are.
+        let rate_at_fill = if fill == 1.0 || filter.is_exact || !filter.is_incremental {
+            theory(&rows, RATE)
+        } else {
+            let mut filled = whole.clone();
+            filled.set("fill", &fill.to_string())?;
+            let rows = predict(&filled)?;
+            theory(&rows, RATE)
+                .filter(|_| theory(&rows, "refused_keys").is_none_or(|refused| refused == 0.0))
+        };
+        let single =
+            Self { spec: filter, rows, rate_at_fill, filters: 1, copies: 1.0, remark: None };
         Ok(match review_filter(&mut whole.cases()?[0], &lab.context(&Control::default()))? {
             Review::Sound | Review::Differs(_) => single,
             Review::TooLarge { filters, .. } => Self { filters, ..single },
@@ -119,8 +152,10 @@ impl Candidate {
                     Goal::Bits(bits) => Goal::Bits(((bits as f64 / copies) as u64).max(1)),
                     Goal::Rate(_) => goal,
                 };
+                let rows = predict(&scenario(filter, keys_per_filter, goal)?)?;
                 Self {
-                    rows: predict(&scenario(filter, keys_per_filter, goal)?)?,
+                    rate_at_fill: theory(&rows, RATE),
+                    rows,
                     filters: copies.ceil() as u64,
                     copies,
                     remark: Some(format!(
@@ -142,21 +177,59 @@ impl Candidate {
     }
 }
 
-fn findings(candidates: &[Candidate], n: u64) -> Vec<Finding> {
-    // The standard filter is the first in the list.
-    let standard = |metric: &str| candidates[0].value(metric).unwrap_or(0.0);
-    let answer = format!(
-        "A standard filter of {} bits ({}) with k = {} holds {} at a rate of {}. Its hash needs {} bits or more.",
-        text::number(standard("bits")),
-        text::bytes(standard("memory") as u64),
-        standard("k"),
+/// Picks among the filters that a user can build in any language, and that take keys one at a time.
+fn recommendation(candidates: &[Candidate], n: u64, goal: Goal, fill: f64) -> Finding {
+    let is_usable = |candidate: &&Candidate| {
+        let FilterSpec { fixed_hash, is_exact, is_incremental, .. } = candidate.spec;
+        let misses = candidate.rows.iter().any(|row| row.verdict == Verdict::Fail);
+        fixed_hash.is_none()
+            && !is_exact
+            && *is_incremental
+            && !misses
+            && candidate.rate_at_fill.is_some()
+    };
+    let (cost, merit) = match goal {
+        Goal::Rate(_) => ("bits", "is the smallest that meets the rate"),
+        Goal::Bits(_) => (RATE, "has the lowest rate for the size"),
+    };
+    // The standard filter is the first, and the simplest. Another must beat it by a tenth to be worth its while.
+    let standard = &candidates[0];
+    let cost = |candidate: &Candidate| candidate.value(cost).unwrap_or(f64::INFINITY);
+    let rivals = candidates
+        .iter()
+        .filter(is_usable)
+        .filter(|candidate| cost(candidate) < 0.9 * cost(standard));
+    let (best, merit) = match rivals.min_by(|a, b| cost(a).total_cmp(&cost(b))) {
+        Some(best) => (best, merit),
+        None => (standard, "is the simplest, and none is better by a tenth"),
+    };
+    let value = |metric: &str| best.value(metric).unwrap_or(0.0);
+    let overfull = best.rate_at_fill.filter(|_| fill != 1.0).map(|rate| {
+        let keys = text::number((n as f64 * fill).round());
+        format!(
+            " If {keys} keys come, the rate is {}, or {} that.",
+            text::rate(rate),
+            text::times(rate / value(RATE).max(f64::MIN_POSITIVE))
+        )
+    });
+    let sentence = format!(
+        "Use a {} filter of {} ({} bits, k = {}), with a hash of {} bits or more. Of the filters that take keys one at a time, it {merit}. \
+         It holds {} at a rate of {}.{}",
+        best.spec.name,
+        text::bytes(value("memory") as u64),
+        text::number(value("bits")),
+        value("k"),
+        value("hash_bits_needed"),
         text::counted(n, "key"),
-        text::rate(standard("false_positive_rate")),
-        standard("hash_bits_needed"),
+        text::rate(value(RATE)),
+        overfull.unwrap_or_default(),
     );
-    let mut findings =
-        vec![Finding::new(None, answer, "m = −n × ln p / (ln 2)²; k = (m / n) × ln 2".into())];
-    for Candidate { name, rows, remark, .. } in candidates {
+    Finding::new(None, sentence, String::new())
+}
+
+fn remarks(candidates: &[Candidate], fill: f64) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for Candidate { spec: FilterSpec { name, .. }, rows, remark, rate_at_fill, .. } in candidates {
         findings.extend(remark.clone().map(|remark| Finding::new(None, remark, String::new())));
         for row in rows.iter().filter(|row| row.verdict == Verdict::Fail) {
             let problem = if row.cause == Some(Cause::CannotBeBuilt) {
@@ -167,6 +240,13 @@ fn findings(candidates: &[Candidate], n: u64) -> Vec<Finding> {
             findings.push(Finding::new(
                 row.cause,
                 format!("{name} {problem}: {}.", row.note),
+                String::new(),
+            ));
+        }
+        if rate_at_fill.is_none() {
+            findings.push(Finding::new(
+                Some(Cause::Overfull),
+                format!("{name} refuses keys before it is {} full.", text::percent(fill)),
                 String::new(),
             ));
         }

@@ -42,9 +42,11 @@ pub(crate) fn ring(weights: &[f64], goal: BalanceGoal) -> Result<Sheet> {
         } else {
             format!(
                 "nginx has {NGINX_POINTS_PER_WEIGHT} for each unit and no such setting: multiply every weight by {}, \
-                 for {} points.",
+                 for {} points. That is theory. nginx's CRC-32 can do far worse, and most keys move, so try it first: \
+                 hashlab run ring --set servers_file=nginx.conf --set max_peak={}",
                 text::count(factor),
-                text::number(points_at(factor * NGINX_POINTS_PER_WEIGHT))
+                text::number(points_at(factor * NGINX_POINTS_PER_WEIGHT)),
+                goal.peak
             )
         };
         findings.push(Finding::new(None, sentence, String::new()));

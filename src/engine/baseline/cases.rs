@@ -61,6 +61,7 @@ impl Baseline {
             add_missing_case(record, case);
             *status_counts.entry(CaseStatus::Missing).or_default() += 1;
         }
+        record.fill_in_answers();
         let counts = status_counts.into_iter();
         record.comparison =
             counts.map(|(status, count)| Comparison::Cases { status, count }).collect();

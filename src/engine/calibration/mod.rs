@@ -13,7 +13,8 @@ use std::sync::LazyLock;
 use super::Lab;
 use crate::scenario::Scenario;
 
-static LAB: LazyLock<Lab> = LazyLock::new(|| Lab::default().threads(NonZeroUsize::MIN));
+static LAB: LazyLock<Lab> =
+    LazyLock::new(|| Lab { tries_fixes: false, ..Lab::default().threads(NonZeroUsize::MIN) });
 
 fn from_environment<T: std::str::FromStr>(variable: &str) -> Option<T> {
     std::env::var(variable)

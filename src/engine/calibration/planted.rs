@@ -65,7 +65,7 @@ pub(super) fn failures(experiment: &str, settings: &str, planted: Planted, seed:
             let count = samples[0].pointer_mut(path).unwrap();
             *count = Value::from(count.as_u64().unwrap() + 1);
         }
-        judge.judge(samples, alpha, diagnose)
+        Ok(judge.judge(samples, alpha, diagnose)?.report)
     };
     let control = |stand_in| run(Some(stand_in), &|_, _| Ok(()));
     let report =

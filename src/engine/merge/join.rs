@@ -1,13 +1,13 @@
 //! Judges the trials of all the shards together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
 use indexmap::IndexSet;
 
 use super::shard_file::ShardFile;
-use crate::engine::diagnosis::Rerun;
 use crate::engine::outline::{self, Outline, Stage};
+use crate::engine::rerun::Rerun;
 use crate::engine::{Lab, plan, shard};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Control, Report};
@@ -26,6 +26,9 @@ pub(super) fn join(mut files: Vec<ShardFile>) -> Result<Record> {
         Scenario::from_recipe(&first.scenario.name, &shard::restore_recipe(work.recipe))?;
     let experiment = experiment::for_scenario(&scenario);
     let mut cases = scenario.cases()?;
+    // The shards have left out the cases of `all` that did not fit.
+    let ids: HashSet<&String> = first.scenario.cases.iter().map(|case| &case.id).collect();
+    cases.retain(|case| !case.is_optional || ids.contains(&case.id()));
     // Format 1 kept the names of cases even if overrides had made them all alike.
     if cases.len() != first.scenario.cases.len() {
         cases = scenario.cases_with_all_names()?;
@@ -42,7 +45,7 @@ pub(super) fn join(mut files: Vec<ShardFile>) -> Result<Record> {
         let mut trials = BTreeMap::new();
         for case_work in work_by_shard.iter_mut().filter_map(Iterator::next) {
             match case_work {
-                CaseWork::Whole(report) => whole = Some(report),
+                CaseWork::Whole(report) => whole = Some(*report),
                 CaseWork::Trials(numbered) => trials.extend(numbered),
             }
         }
@@ -59,11 +62,18 @@ pub(super) fn join(mut files: Vec<ShardFile>) -> Result<Record> {
                 return Err(misfit());
             }
             let alpha = plan::row_alpha(case, work.gated_rows);
-            let rerun =
-                Rerun { lab: &lab, experiment, case: &as_written, control: &control, alpha };
-            study.judge(trials.into_values().collect(), alpha, &|report, common| {
-                rerun.diagnose(report, common)
-            })?
+            let rerun = Rerun {
+                lab: &lab,
+                scenario: &scenario,
+                case: &as_written,
+                control: &control,
+                alpha,
+            };
+            let outcome =
+                study.judge(trials.into_values().collect(), alpha, &|report, common| {
+                    rerun.diagnose(report, common)
+                })?;
+            rerun.with_fixes(&*study, outcome, Some(first.scenario.cases.len()))?
         };
         stages.push(Stage::Measured(report));
 

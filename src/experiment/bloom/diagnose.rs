@@ -114,6 +114,7 @@ fn narrow_hash(filter: &SizedFilter, target: f64) -> Flaw {
     };
     Flaw {
         cause: Cause::NarrowHash,
+        remedy: None,
         rate_without: rate_with_wide_hash(filter),
         explanation: format!(
             "{} has {digest_bits} bits, too few for {}: {harm}; {fix}",
@@ -127,6 +128,7 @@ fn overfull(filter: &SizedFilter, target: f64) -> Option<Flaw> {
     let SizeRequest { capacity, keys, .. } = filter.request;
     (keys > capacity * 1.001).then(|| Flaw {
         cause: Cause::Overfull,
+        remedy: None,
         rate_without: filter.design.fpr_model(capacity).rate(),
         explanation: format!(
             "the filter is overfull: it is sized for {} and holds {}; {}",

@@ -3,6 +3,7 @@
 mod answer;
 mod diagnose;
 mod figures;
+mod health;
 mod measure;
 mod metrics;
 mod params;
@@ -16,7 +17,7 @@ mod windows;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{CommonParams, Context, Cost, Experiment, Report, Study, Trial};
+use super::common::{Assessment, CommonParams, Context, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
 use crate::filter::Review;
 use crate::record::Finding;
@@ -64,5 +65,13 @@ impl Study for Setup {
 
     fn findings(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Vec<Finding> {
         answer::findings(report, &Results::new(self, samples, alpha))
+    }
+
+    fn assess(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Assessment {
+        health::assess(report, &Results::new(self, samples, alpha))
+    }
+
+    fn locate(&self, _: &[u64]) -> Result<Option<Vec<u64>>> {
+        Ok(None)
     }
 }

@@ -274,7 +274,13 @@ impl Rows<'_> {
         let (cause, explanation) = if is_off_model || self.lacks_a_bit {
             self.off_model(TOO_MANY_POSITIVES)
         } else {
-            diagnose::missed_target(filter, *target)
+            // Any size in the explanation must be the real filter's, and not a scale model's.
+            let misses_at_full_scale =
+                self.setup.full_scale.final_model().rate() > TARGET_TOLERANCE * target;
+            diagnose::missed_target(
+                if misses_at_full_scale { &self.setup.full_scale } else { filter },
+                *target,
+            )
         };
         let high = self.highest_allowed_rate(*target);
         report.add(

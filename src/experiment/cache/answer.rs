@@ -30,9 +30,10 @@ pub(super) fn findings(report: &Report, results: &Results<'_>) -> Vec<Finding> {
 
     let time = model.characteristic_time;
     let formula = format!(
-        "queries = misses on rows + absent ids that pass = {} + {}; misses = Σ p·e^(−pT), with T = {} requests",
-        text::number(row_queries),
-        text::number(absent_queries),
+        "queries = misses on rows + absent ids that pass = {} + {} = {} in theory; misses = Σ p·e^(−pT), with T = {} requests",
+        text::percent(row_queries),
+        text::percent(absent_queries),
+        text::percent(row_queries + absent_queries),
         if time < 1e29 { text::number(time.round()) } else { "∞".into() }
     );
     vec![Finding::new(failure.and_then(|row| row.cause), sentences.join(" "), formula)]

@@ -3,6 +3,7 @@
 mod answer;
 mod figures;
 mod guard;
+mod health;
 mod measure;
 mod metrics;
 mod model;
@@ -21,7 +22,7 @@ mod setup;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
 use crate::record::Finding;
 use crate::theory::Alpha;
@@ -62,5 +63,13 @@ impl Study for Setup {
 
     fn findings(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Vec<Finding> {
         answer::findings(report, &Results::new(self, samples, alpha))
+    }
+
+    fn assess(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Assessment {
+        health::assess(report, &Results::new(self, samples, alpha))
+    }
+
+    fn locate(&self, _: &[u64]) -> Result<Option<Vec<u64>>> {
+        Ok(None)
     }
 }

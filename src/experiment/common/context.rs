@@ -1,12 +1,13 @@
 //! What preparing a case may draw on: the lab's resources, and the files already read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::Control;
 use crate::error::{Error, Result};
 use crate::hash::{Hash, StandIn};
 use crate::keys::{FileSpec, Input, Inputs, KeyFile, Resources};
+use crate::record::Metric;
 use crate::store::ServerUrls;
 use crate::{servers, text};
 
@@ -44,6 +45,8 @@ pub(crate) struct Context<'a> {
     pub is_prediction: bool,
     /// Present if a failed case is being run again, with a control in place of its hash.
     pub stand_in: Option<StandIn>,
+    /// Present if a case is being run again for its health and these metrics alone.
+    pub wanted_metrics: Option<&'a HashSet<String>>,
 }
 
 /// The files that are in memory, so that cases and scenarios share one reading of each.
@@ -66,6 +69,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Context<'_> {
+    /// Returns false if the run can spare itself the measurement of these metrics.
+    pub fn wants_any(&self, metrics: &[&Metric]) -> bool {
+        self.wanted_metrics
+            .is_none_or(|wanted| metrics.iter().any(|metric| wanted.contains(metric.name)))
+    }
+
     pub fn hash_to_run(&self, chosen: Hash) -> Hash {
         self.stand_in.map_or(chosen, |stand_in| stand_in.replace(chosen))
     }

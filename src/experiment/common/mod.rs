@@ -1,5 +1,6 @@
 //! What the experiments share: their common parameters, the loop over trials, and the report.
 
+mod assessment;
 pub(crate) mod bitmap;
 mod context;
 mod control;
@@ -14,6 +15,7 @@ pub(crate) mod observed;
 pub(crate) mod params;
 mod report;
 mod setup;
+pub(crate) mod spread;
 pub(crate) mod stream;
 mod study;
 mod throttle;
@@ -22,6 +24,7 @@ pub(crate) mod traffic_rows;
 mod trials;
 pub(crate) mod what_was_read;
 
+pub(crate) use assessment::{Assessment, Candidate, Requirement};
 pub(crate) use context::{Context, KeyFiles, PROGRAM_MEMORY, ServerFiles, memory_to_decompress};
 pub(crate) use control::Control;
 pub(crate) use definition::Experiment;
@@ -30,4 +33,4 @@ pub(crate) use report::{Report, max_of, mean_of};
 pub(crate) use setup::CommonParams;
 pub(crate) use study::{Cost, Study, Trial};
 pub(crate) use throttle::Throttle;
-pub(crate) use trials::{Prepared, Runner};
+pub(crate) use trials::{Outcome, Prepared, Runner};

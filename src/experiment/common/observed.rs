@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 
 use super::key_params::{FILE, ZIPF};
 use super::params::TRIALS;
-use super::{Context, Report};
+use super::spread::{Bin, Spread};
+use super::{Assessment, CommonParams, Context, Report};
 use crate::error::Result;
 use crate::keys::{Input, NamedCount, parse_named_counts};
-use crate::record::{Cause, Finding, Harm, Metric, Unit, Verdict};
+use crate::record::{Cause, Fact, Finding, Harm, Health, Metric, Unit, Verdict};
 use crate::scenario::{Case, Domain, Param};
 use crate::text;
 use crate::theory::Alpha;
@@ -19,7 +20,11 @@ const MAX_TOTAL: f64 = 1e18;
 /// A difference below this is seldom worth acting on, however sure it is.
 const NEGLIGIBLE_DEVIATION: f64 = 0.02;
 const ASSUMPTION: &str = "The test takes each count as a distinct key. Requests are not independent keys: a hot key \
-    makes them vary far more, so for requests go by the size of the difference, or give the log with --keys.";
+    makes them vary far more, so for requests go by the size of the difference, or run again with the log in place of `observed`.";
+
+/// Counts cannot be hashed again, so no fix can be tried on them.
+pub(crate) const NEEDS_KEYS: &str = "Counts alone cannot show whether a hot key or the hash is the cause, and no fix can be tried on them. \
+    Run this again with your keys or your log in place of `observed`.";
 
 pub(crate) static OBSERVED: Param<Input> = Param::optional(
     "observed",
@@ -219,6 +224,88 @@ impl Comparison<'_> {
         );
     }
 
+    /// Judges the counts by their sizes. `fair_shares` are those by weight.
+    pub fn assess(
+        &self,
+        common: &CommonParams,
+        noun: &'static str,
+        fair_shares: &[f64],
+        written_limit: Option<f64>,
+        is_explained: bool,
+    ) -> Assessment {
+        let Observed { names, counts } = self.observed;
+        let total = self.observed.total();
+        let bin = |((name, count), fair): ((&String, &f64), &f64)| Bin {
+            name: name.clone(),
+            ratio: count / total / fair,
+        };
+        let bins: Vec<Bin> = names.iter().zip(counts).zip(fair_shares).map(bin).collect();
+        let (furthest, ratio) = self.furthest();
+        let model = self.model;
+        let explanation = if !self.observed.are_whole() {
+            "chance cannot be judged, because these are not whole counts".into()
+        } else if is_explained {
+            format!("the counts are explained by {model} and chance{}", self.significance())
+        } else {
+            format!("the counts are not explained by {model} and chance{}", self.significance())
+        };
+        let side = if ratio > 1.0 { "more" } else { "less" };
+        let facts = vec![
+            Fact::new("Against chance", &explanation),
+            Fact::new(
+                "Furthest off",
+                format!(
+                    "`{}`, with {} {side} than it should have",
+                    names[furthest],
+                    text::percent((ratio - 1.0).abs())
+                ),
+            ),
+            Fact::new(
+                "The test assumes",
+                "that each count is a distinct key; requests vary more, because of hot keys",
+            ),
+        ];
+        let deviation = (ratio - 1.0).abs();
+        let comparison = if !is_explained && deviation < NEGLIGIBLE_DEVIATION {
+            format!(
+                "Each count is within {} of {model}, which is close, though distinct keys would be closer.",
+                text::percent(deviation)
+            )
+        } else {
+            text::capitalised(&explanation) + "."
+        };
+        let spread = Spread {
+            noun,
+            bin_count: bins.len() as u64,
+            load_noun: "counts",
+            idle_bins: counts.iter().filter(|&&count| count == 0.0).count() as u64,
+            peak: bins.iter().map(|bin| bin.ratio).fold(0.0, f64::max),
+            bins,
+            trials: 1,
+            written_limit,
+            is_sparse: false,
+            hot_key: None,
+            failure: None,
+            chance: comparison.clone(),
+            facts,
+        };
+        let mut assessment = spread.assess(common);
+        // A problem's headline has the comparison already, as its reason.
+        if assessment.answer.health == Health::Ok {
+            assessment.answer.headline = format!("{} {comparison}", assessment.answer.headline);
+        }
+        assessment
+    }
+
+    fn significance(&self) -> String {
+        self.half_chi_square().map_or(String::new(), |half| {
+            match half.tails(self.chi_square() / 2.0).above {
+                p if p < 1e-9 => " (p < 1e-9)".into(),
+                p => format!(" (p = {})", text::number(p)),
+            }
+        })
+    }
+
     /// `metrics` are those that [`Self::add_rows`] was given.
     pub fn finding(&self, report: &Report, metrics: [&Metric; 2]) -> Finding {
         let (bin, ratio) = self.furthest();
@@ -232,12 +319,7 @@ impl Comparison<'_> {
             self.observed.names[bin],
             text::percent(deviation)
         );
-        let significance = self.half_chi_square().map_or(String::new(), |half| {
-            match half.tails(self.chi_square() / 2.0).above {
-                p if p < 1e-9 => " (p < 1e-9)".into(),
-                p => format!(" (p = {})", text::number(p)),
-            }
-        });
+        let significance = self.significance();
         let model = self.model;
         let has_failed = metrics
             .into_iter()

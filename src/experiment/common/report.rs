@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use crate::record::{Figure, Finding, Metric, Point, Row, RowBuilder};
+use crate::record::{Answer, Figure, Finding, Metric, Point, Row, RowBuilder, Verdict};
 
 #[derive(Clone, Default)]
 pub(crate) struct Report {
     pub rows: Vec<Row>,
     pub figures: Vec<Figure>,
     pub findings: Vec<Finding>,
+    pub answer: Answer,
     /// Warnings that only the measurement could give.
     pub warnings: Vec<String>,
     /// The metrics that spend from the false-alarm budget. A whole series spends one share.
@@ -34,6 +35,20 @@ impl Report {
 
     pub(crate) fn rows_of(&self, metric: &Metric) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(move |row| row.metric == metric.name)
+    }
+
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.verdict == Verdict::Fail)
+    }
+
+    /// The first row of any of these metrics that fails.
+    pub(crate) fn failure_among(&self, metrics: &[&Metric]) -> Option<&Row> {
+        self.failures().find(|row| metrics.iter().any(|metric| metric.name == row.metric))
+    }
+
+    /// A metric's measurement, or else its theory.
+    pub(crate) fn value(&self, metric: &Metric) -> Option<f64> {
+        self.row(metric).and_then(|row| row.measured.or(row.theory))
     }
 
     /// Turns a series into points. A series of names is placed at 0, 1, 2 and so on.

@@ -3,9 +3,13 @@
 use rayon::prelude::*;
 
 use super::study::Watcher;
-use super::{CommonParams, Control, Cost, Report, Study, Throttle, Trial, what_was_read};
+use super::{
+    Assessment, Candidate, CommonParams, Control, Cost, Report, Study, Throttle, Trial,
+    what_was_read,
+};
 use crate::error::{Error, Result};
 use crate::keys::TrialSeed;
+use crate::record::Fix;
 use crate::theory::Alpha;
 
 /// How the engine wants a case to be run.
@@ -17,6 +21,14 @@ pub(crate) struct Runner<'a> {
     pub watcher: Option<&'a (dyn Fn(Report) + Sync)>,
 }
 
+/// A case's report, with what the engine needs to find fixes for it.
+pub(crate) struct Outcome {
+    pub report: Report,
+    pub candidates: Vec<Candidate>,
+    /// What to say if no candidate ends the problem.
+    pub last_resorts: Vec<Fix>,
+}
+
 /// Settles the causes of a report's failures, before any conclusion is drawn from them.
 type Diagnose<'a> = &'a dyn Fn(&mut Report, &CommonParams) -> Result<()>;
 
@@ -24,8 +36,9 @@ type Diagnose<'a> = &'a dyn Fn(&mut Report, &CommonParams) -> Result<()>;
 pub(crate) trait Prepared: Send + Sync {
     fn common(&self) -> &CommonParams;
     fn cost(&self, threads: u64) -> Cost;
-    fn predict(&self, alpha: Alpha) -> Report;
-    fn run(&self, runner: &Runner<'_>, diagnose: Diagnose<'_>) -> Result<Report>;
+    fn locate(&self, keys: &[u64]) -> Result<Option<Vec<u64>>>;
+    fn predict(&self, alpha: Alpha) -> Outcome;
+    fn run(&self, runner: &Runner<'_>, diagnose: Diagnose<'_>) -> Result<Outcome>;
 
     /// Measures the trials with these numbers, and returns them as a shard stores them.
     fn sample(&self, trials: &[u64], runner: &Runner<'_>) -> Result<Vec<serde_json::Value>>;
@@ -36,7 +49,7 @@ pub(crate) trait Prepared: Send + Sync {
         samples: Vec<serde_json::Value>,
         alpha: Alpha,
         diagnose: Diagnose<'_>,
-    ) -> Result<Report>;
+    ) -> Result<Outcome>;
 }
 
 impl<S: Study> Prepared for S {
@@ -48,11 +61,15 @@ impl<S: Study> Prepared for S {
         Study::cost(self, threads)
     }
 
-    fn predict(&self, alpha: Alpha) -> Report {
+    fn locate(&self, keys: &[u64]) -> Result<Option<Vec<u64>>> {
+        Study::locate(self, keys)
+    }
+
+    fn predict(&self, alpha: Alpha) -> Outcome {
         conclude(self, self.report(&[], alpha), &[], alpha)
     }
 
-    fn run(&self, runner: &Runner<'_>, diagnose: Diagnose<'_>) -> Result<Report> {
+    fn run(&self, runner: &Runner<'_>, diagnose: Diagnose<'_>) -> Result<Outcome> {
         let trials: Vec<u64> = (0..Study::common(self).trials).collect();
         final_report(self, &measure_trials(self, &trials, runner)?, runner.alpha, diagnose)
     }
@@ -67,7 +84,7 @@ impl<S: Study> Prepared for S {
         samples: Vec<serde_json::Value>,
         alpha: Alpha,
         diagnose: Diagnose<'_>,
-    ) -> Result<Report> {
+    ) -> Result<Outcome> {
         let samples: Vec<S::Sample> = serde_json::from_value(samples.into())
             .map_err(|cause| Error::input(format!("cannot read a shard's trials: {cause}")))?;
         final_report(self, &samples, alpha, diagnose)
@@ -79,7 +96,7 @@ fn final_report<S: Study>(
     samples: &[S::Sample],
     alpha: Alpha,
     diagnose: Diagnose<'_>,
-) -> Result<Report> {
+) -> Result<Outcome> {
     let mut report = study.report(samples, alpha);
     diagnose(&mut report, study.common())?;
     Ok(conclude(study, report, samples, alpha))
@@ -90,13 +107,20 @@ fn conclude<S: Study>(
     mut report: Report,
     samples: &[S::Sample],
     alpha: Alpha,
-) -> Report {
+) -> Outcome {
     report.findings = study.findings(&report, samples, alpha);
-    report.findings.extend(what_was_read::finding(study.common()));
+    let Assessment { answer, requirements, candidates, last_resorts } =
+        study.assess(&report, samples, alpha);
+    report.answer = answer;
+    report.rows.extend(requirements.into_iter().map(|requirement| requirement.row()));
+    if let Some(finding) = what_was_read::finding(study.common()) {
+        report.answer.what_was_read = Some(what_was_read::in_one_paragraph(&finding));
+        report.findings.push(finding);
+    }
     for row in &mut report.rows {
         row.reproducible &= study.common().hash.portable;
     }
-    report
+    Outcome { report, candidates, last_resorts }
 }
 
 /// Runs the first trial alone, so that a live view can follow it, and the rest in parallel groups.

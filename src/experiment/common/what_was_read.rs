@@ -44,3 +44,8 @@ pub(super) fn finding(common: &CommonParams) -> Option<Finding> {
     };
     Some(read.finding(common, (0..file.len()).map(|key| common.keys.key(key))))
 }
+
+pub(crate) fn in_one_paragraph(finding: &Finding) -> String {
+    let examples = finding.examples.iter().map(|key| format!("`{}`", text::fit_middle(key, 40)));
+    format!("{} For example: {}.", finding.sentence, text::join(examples, ", "))
+}

@@ -14,7 +14,7 @@ pub(super) fn findings(report: &Report, results: &Results<'_>) -> Vec<Finding> {
         .collect()
 }
 
-fn what_was_read(&Results { setup, first, .. }: &Results<'_>) -> Option<Finding> {
+pub(super) fn what_was_read(&Results { setup, first, .. }: &Results<'_>) -> Option<Finding> {
     let sample = first?;
     let file = sample.file.as_ref()?;
     let read = WhatWasRead {

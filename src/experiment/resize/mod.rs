@@ -2,6 +2,7 @@
 
 mod answer;
 mod figures;
+mod health;
 #[cfg(test)]
 mod leaky;
 mod measure;
@@ -20,7 +21,7 @@ pub(crate) use leaky::prepare_leaky_table;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
 use crate::record::Finding;
 use crate::theory::Alpha;
@@ -31,7 +32,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Times every insert into a growing table. \
             Look for each pause to be twice the last, and for no percentile to show any of them.",
     params: params::all,
-    trailing_params: &[],
+    trailing_params: &[&params::MAX_PAUSE.spec, &params::MEMORY_LIMIT.spec],
     has_traffic: false,
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
@@ -61,5 +62,13 @@ impl Study for Setup {
 
     fn findings(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Vec<Finding> {
         answer::findings(report, &Results::new(self, samples, alpha))
+    }
+
+    fn assess(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Assessment {
+        health::assess(report, &Results::new(self, samples, alpha))
+    }
+
+    fn locate(&self, _: &[u64]) -> Result<Option<Vec<u64>>> {
+        Ok(None)
     }
 }

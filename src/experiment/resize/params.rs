@@ -40,6 +40,20 @@ pub(super) static REPEATS: Param<u64> = Param::new(
     "Identical runs; each insert keeps its shortest time, which removes the machine's noise",
 );
 
+pub(super) static MAX_PAUSE: Param<f64> = Param::optional(
+    "max_pause",
+    Domain::MILLISECONDS,
+    "100ms",
+    "The longest that an operation may stall. If you write it, breaking it exits 1",
+)
+.by_default("100 ms, which only colours the answer");
+pub(super) static MEMORY_LIMIT: Param<u64> = Param::optional(
+    "memory_limit",
+    Domain::size(1),
+    "4GiB",
+    "The most that the table may hold at once, at the unscaled `n`. Breaking it exits 1",
+);
+
 static TABLE_PARAMS: LazyLock<Vec<&ParamSpec>> = LazyLock::new(|| {
     gather_member_params(TABLE.name, TABLES.iter().map(|table| (table.name, table.params)))
 });

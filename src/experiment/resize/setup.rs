@@ -1,6 +1,6 @@
 //! A case of the resize experiment, checked and ready to measure.
 
-use super::params::{REPEATS, TABLE, WORKLOAD, Workload};
+use super::params::{MAX_PAUSE, MEMORY_LIMIT, REPEATS, TABLE, WORKLOAD, Workload};
 use crate::error::Result;
 use crate::experiment::common::hash_params::HASH;
 use crate::experiment::common::params::N;
@@ -19,6 +19,8 @@ pub(super) struct Setup {
     pub workload: Workload,
     pub policy: Policy,
     pub repeats: u64,
+    pub max_pause_ns: Option<f64>,
+    pub memory_limit: Option<u64>,
     /// The resizes of the run.
     pub schedule: Schedule,
     /// The resizes on the way to the unscaled number of keys.
@@ -51,6 +53,10 @@ impl Setup {
             key_memory: mean_key_memory(table, &common),
             workload: case.required(&WORKLOAD),
             repeats: case.required(&REPEATS),
+            max_pause_ns: case
+                .get(&MAX_PAUSE)
+                .map(|milliseconds| (milliseconds * 1e6).min(f64::MAX)),
+            memory_limit: case.get(&MEMORY_LIMIT),
             common,
             table,
             policy,

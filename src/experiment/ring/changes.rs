@@ -9,7 +9,7 @@ use super::naming::{self, generated_server};
 use super::params::{ADD, ADD_SERVER, REMOVE, REMOVE_SERVER};
 use crate::error::{Error, Result};
 use crate::scenario::{Case, Value};
-use crate::scheme::parse_server;
+use crate::scheme::{Weights, parse_server};
 use crate::servers::Server;
 use crate::text;
 
@@ -60,8 +60,13 @@ pub(super) struct Changes {
 }
 
 impl Changes {
+    pub const NONE: Self = Self { join: None, removals: Vec::new() };
+
     pub fn new(cluster: &mut Cluster, case: &mut Case) -> Result<Self> {
-        let newcomers = newcomers(cluster, case)?;
+        let mut newcomers = newcomers(cluster, case)?;
+        for server in newcomers.iter_mut().filter(|_| cluster.spec.weights != Weights::Equal) {
+            server.weight *= cluster.weight_factor as f64;
+        }
         let join = (!newcomers.is_empty()).then_some(Change::Join(newcomers));
         if let Some(join) = &join {
             cluster.check(&join.applied_to(&cluster.servers), case, &[&ADD_SERVER, &ADD])?;

@@ -3,6 +3,7 @@
 use super::naming::{self, generated_server};
 use super::params::{
     self, HASH, REPLICAS, SCHEME, SERVER, SERVER_SOURCES, SERVERS, SERVERS_FILE, UPSTREAM,
+    WEIGHT_FACTOR,
 };
 use crate::error::Result;
 use crate::experiment::common::{Context, hash_params, key_source};
@@ -24,7 +25,9 @@ pub(super) struct Cluster {
     /// The number of servers that hold each key.
     pub copies: usize,
     pub warnings: Vec<String>,
-    has_generated_names: bool,
+    pub has_generated_names: bool,
+    /// The servers' weights have been multiplied by this.
+    pub weight_factor: u64,
 }
 
 impl Cluster {
@@ -52,7 +55,11 @@ impl Cluster {
             servers: listed.unwrap_or_else(|| generate().collect()),
             copies: case.required(&REPLICAS) as usize,
             warnings,
+            weight_factor: case.get(&WEIGHT_FACTOR).unwrap_or(1),
         };
+        for server in &mut cluster.servers {
+            server.weight *= cluster.weight_factor as f64;
+        }
         cluster.check(&cluster.servers, case, SERVER_SOURCES)?;
         if spec.weights == Weights::Equal {
             for server in &mut cluster.servers {

@@ -7,6 +7,7 @@ mod cluster;
 mod diagnose;
 mod figures;
 mod forecast;
+mod health;
 mod measure;
 mod metrics;
 mod naming;
@@ -24,7 +25,8 @@ use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
 use super::common::observed::OBSERVED;
-use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::spread::MAX_PEAK;
+use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
 use crate::record::Finding;
 use crate::theory::Alpha;
@@ -35,7 +37,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Shares keys among servers, then adds one and removes one. \
         Look for every share to lie in its band, and for few keys to move.",
     params: params::all,
-    trailing_params: &[&OBSERVED.spec],
+    trailing_params: &[&OBSERVED.spec, &MAX_PEAK.spec, &params::WEIGHT_FACTOR.spec],
     has_traffic: true,
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
@@ -65,5 +67,13 @@ impl Study for Setup {
 
     fn findings(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Vec<Finding> {
         answer::findings(report, &Results::new(self, samples, alpha))
+    }
+
+    fn assess(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Assessment {
+        health::assess(report, &Results::new(self, samples, alpha))
+    }
+
+    fn locate(&self, numbers: &[u64]) -> Result<Option<Vec<u64>>> {
+        Setup::locate(self, numbers)
     }
 }

@@ -80,6 +80,13 @@ pub(super) static REMOVE_SERVER: Param<String> = Param::optional(
 )
 .one_of(LEAVING);
 
+pub(super) static WEIGHT_FACTOR: Param<u64> = Param::optional(
+    "weight_factor",
+    Domain::count(1, 1_000_000),
+    "4",
+    "Multiplies every server's weight, which is how nginx is given more points",
+);
+
 /// The parameters that can list the servers.
 pub(super) static SERVER_SOURCES: &[&ParamSpec] =
     &[&SERVER.spec, &SERVERS_FILE.spec, &SERVERS.spec];

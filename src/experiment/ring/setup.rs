@@ -1,14 +1,20 @@
 //! A case of the ring experiment, checked and ready to measure.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::balance_model::BalanceModel;
 use super::changes::Changes;
 use super::cluster::Cluster;
+use super::metrics::{MOVED_NEEDLESSLY, MOVED_ON_ADD, MOVED_ON_REMOVE};
 use super::params::SERVER_SOURCES;
 use crate::error::Result;
 use crate::experiment::common::observed::{OBSERVED, Observed};
+use crate::experiment::common::spread::MAX_PEAK;
 use crate::experiment::common::traffic::Traffic;
 use crate::experiment::common::{CommonParams, Context};
+use crate::keys::{Indices, TrialSeed};
 use crate::scenario::Case;
+use crate::scheme::BuildParams;
 
 pub(super) struct Setup {
     pub common: CommonParams,
@@ -16,6 +22,7 @@ pub(super) struct Setup {
     pub cluster: Cluster,
     pub changes: Changes,
     pub model: BalanceModel,
+    pub max_peak: Option<f64>,
     /// The counts from production, in the servers' order.
     pub observed: Option<Observed>,
 }
@@ -25,6 +32,11 @@ impl Setup {
         let observed = Observed::read(case, context)?;
         let mut cluster = Cluster::new(case, context)?;
         let changes = Changes::new(&mut cluster, case)?;
+        let changes = if context.wants_any(&[&MOVED_ON_ADD, &MOVED_ON_REMOVE, &MOVED_NEEDLESSLY]) {
+            changes
+        } else {
+            Changes::NONE
+        };
         if cluster.size() < 2 {
             let message = "one server has no balance to measure, and none to remove";
             return Err(case.reject(SERVER_SOURCES, message).help("give at least two"));
@@ -51,7 +63,44 @@ impl Setup {
         let observed = observed
             .map(|observed| observed.matched_to(&names, case, &mut common.warnings))
             .transpose()?;
-        Ok(Self { common, traffic, cluster, changes, model, observed })
+        Ok(Self {
+            common,
+            traffic,
+            cluster,
+            changes,
+            model,
+            observed,
+            max_peak: case.get(&MAX_PEAK),
+        })
+    }
+
+    /// Identifies each key's server by its name. A scheme that must see all keys cannot say.
+    pub fn locate(&self, numbers: &[u64]) -> Result<Option<Vec<u64>>> {
+        let Cluster { ref scheme, ref servers, copies, .. } = self.cluster;
+        if scheme.cost(servers, copies).needs_all_keys {
+            return Ok(None);
+        }
+        let seed = TrialSeed::new(self.common.seed, 0);
+        let hash = self.common.hash;
+        let named = self.cluster.named_for_trial(servers, seed);
+        let placement = scheme.build(&BuildParams {
+            servers: &named,
+            earlier: None,
+            hash,
+            copies,
+            keys: &Vec::new(),
+        })?;
+        let keys = self.common.keys.for_trial(seed);
+        let digests: Vec<u64> = numbers.iter().map(|&number| hash.one(&keys.key(number))).collect();
+        let mut owners = vec![0; digests.len() * copies];
+        placement.route(&digests, Indices::Listed(numbers), &mut owners);
+        Ok(Some(
+            owners
+                .into_iter()
+                .step_by(copies)
+                .map(|owner| xxh3_64(servers[owner as usize].name.as_bytes()))
+                .collect(),
+        ))
     }
 
     /// Counts the trials that have shares of their own. Named servers make the same ring each time.

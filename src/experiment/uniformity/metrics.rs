@@ -75,6 +75,10 @@ pub(super) static HASH_TIME: Metric =
         .plotted("Time to hash a key")
         .baseline_rule(BaselineRule::Time);
 
+/// The metrics that say whether the buckets are even.
+pub(super) static BUCKET_METRICS: &[&Metric] =
+    &[&CHI_SQUARE, &MAX_LOAD, &EMPTY_BUCKETS, &LOAD, &LOAD_HISTOGRAM, &MODULO_BIAS];
+
 pub(super) static ALL: &[&Metric] = &[
     &KEYS,
     &CHI_SQUARE,

@@ -5,6 +5,7 @@ mod avalanche;
 mod bit_counts;
 mod collisions;
 mod figures;
+mod health;
 mod measure;
 mod metrics;
 mod observed;
@@ -19,8 +20,10 @@ use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
 use super::common::observed::{OBSERVED, Observed};
-use super::common::{CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::spread::MAX_PEAK;
+use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
 use crate::error::Result;
+use crate::keys::TrialSeed;
 use crate::record::Finding;
 use crate::theory::Alpha;
 
@@ -30,7 +33,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Hashes keys into buckets and compares the loads with chance. \
             Look for the histogram of loads to follow its bell.",
     params: params::all,
-    trailing_params: &[&OBSERVED.spec],
+    trailing_params: &[&OBSERVED.spec, &MAX_PEAK.spec],
     has_traffic: true,
     metrics: metrics::ALL,
     prepare: |case, context| match Observed::read(case, context)? {
@@ -63,5 +66,19 @@ impl Study for Setup {
 
     fn findings(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Vec<Finding> {
         answer::findings(report, &Results::new(self, samples, alpha))
+    }
+
+    fn assess(&self, report: &Report, samples: &[Sample], alpha: Alpha) -> Assessment {
+        health::assess(report, &Results::new(self, samples, alpha))
+    }
+
+    fn locate(&self, numbers: &[u64]) -> Result<Option<Vec<u64>>> {
+        let keys = self.common.keys.for_trial(TrialSeed::new(self.common.seed, 0));
+        Ok(Some(
+            numbers
+                .iter()
+                .map(|&number| self.reducer.bucket(self.common.hash.one(&keys.key(number))))
+                .collect(),
+        ))
     }
 }

@@ -5,10 +5,11 @@ use super::params::{BUCKETS, REDUCE};
 use crate::error::Result;
 use crate::experiment::common::hash_params::{HASH, HASH_SEED, WIDTH};
 use crate::experiment::common::key_params::{KIND, TEMPLATE};
-use crate::experiment::common::observed::{Comparison, OBSERVED, Observed};
+use crate::experiment::common::observed::{Comparison, NEEDS_KEYS, OBSERVED, Observed};
 use crate::experiment::common::params::{N, SCALE};
-use crate::experiment::common::{CommonParams, Context, Cost, Report, Study, Trial};
-use crate::record::{Axis, Figure, Finding, Mark, Scale, Unit};
+use crate::experiment::common::spread::MAX_PEAK;
+use crate::experiment::common::{Assessment, CommonParams, Context, Cost, Report, Study, Trial};
+use crate::record::{Axis, Figure, Finding, Fix, Mark, Scale, Unit};
 use crate::scenario::Case;
 use crate::theory::Alpha;
 
@@ -16,6 +17,7 @@ pub(super) struct ObservedSetup {
     common: CommonParams,
     observed: Observed,
     shares: Vec<f64>,
+    max_peak: Option<f64>,
 }
 
 impl ObservedSetup {
@@ -49,7 +51,12 @@ impl ObservedSetup {
         case.resolve(&BUCKETS, buckets);
         case.resolve(&N, (observed.total().round() as u64).max(1));
         let common = CommonParams::new(case, context, None)?;
-        Ok(Self { common, observed, shares: vec![1.0 / buckets as f64; buckets as usize] })
+        Ok(Self {
+            common,
+            observed,
+            max_peak: case.get(&MAX_PEAK),
+            shares: vec![1.0 / buckets as f64; buckets as usize],
+        })
     }
 
     fn comparison(&self, samples: &[()]) -> Comparison<'_> {
@@ -94,5 +101,20 @@ impl Study for ObservedSetup {
 
     fn findings(&self, report: &Report, samples: &[()], _: Alpha) -> Vec<Finding> {
         vec![self.comparison(samples).finding(report, [&CHI_SQUARE, &LOAD])]
+    }
+
+    fn assess(&self, report: &Report, samples: &[()], _: Alpha) -> Assessment {
+        let assessment = self.comparison(samples).assess(
+            &self.common,
+            "bucket",
+            &self.shares,
+            self.max_peak,
+            report.failures().next().is_none(),
+        );
+        Assessment { last_resorts: vec![Fix::in_words(NEEDS_KEYS)], ..assessment }
+    }
+
+    fn locate(&self, _: &[u64]) -> Result<Option<Vec<u64>>> {
+        Ok(None)
     }
 }

@@ -2,8 +2,10 @@
 
 use super::avalanche::{AvalancheKeys, AvalanchePlan};
 use super::collisions::CollisionSearch;
+use super::metrics;
 use super::params::{AVALANCHE, BUCKETS, COLLISIONS, REDUCE};
 use crate::error::Result;
+use crate::experiment::common::spread::MAX_PEAK;
 use crate::experiment::common::traffic::Traffic;
 use crate::experiment::common::{CommonParams, Context};
 use crate::hash::{Reduce, Reducer};
@@ -21,6 +23,7 @@ pub(super) struct Setup {
     pub reducer: Reducer,
     pub occupancy: Occupancy,
     pub collisions: Option<CollisionSearch>,
+    pub max_peak: Option<f64>,
     pub measures_bit_bias: bool,
     pub avalanche: Option<AvalanchePlan>,
 }
@@ -42,7 +45,8 @@ impl Setup {
         }
         let mut common = CommonParams::with_n_keys(case, context)?;
         common.require_varying_keys(case)?;
-        let measures_bit_bias = case.required(&AVALANCHE);
+        let measures_bit_bias = case.required(&AVALANCHE)
+            && context.wants_any(&[&metrics::BIT_BIAS, &metrics::AVALANCHE_BIAS]);
         Ok(Self {
             avalanche: if measures_bit_bias { plan_avalanche(&mut common) } else { None },
             collisions: plan_collisions(case, context, &mut common),
@@ -52,6 +56,7 @@ impl Setup {
             common,
             buckets,
             measures_bit_bias,
+            max_peak: case.get(&MAX_PEAK),
         })
     }
 }
@@ -73,7 +78,9 @@ fn plan_collisions(
     context: &Context<'_>,
     common: &mut CommonParams,
 ) -> Option<CollisionSearch> {
-    if !case.required(&COLLISIONS) {
+    if !case.required(&COLLISIONS)
+        || !context.wants_any(&[&metrics::COLLISIONS, &metrics::TRUNCATED_COLLISIONS])
+    {
         return None;
     }
     let free_memory = context.budget.saturating_sub(common.memory());

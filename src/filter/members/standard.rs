@@ -59,7 +59,9 @@ fn size(request: &SizeRequest, index: IndexKind, address_bits: Option<u64>) -> B
         let rate_without = with_index_range(request, index, None).fpr_model(request.keys).rate();
         design.flaws.push(narrow_index_flaw(range, design.model.bits, rate_without));
     }
-    design.flaws.extend(design.double_hashing_flaw(request.keys, None, "`index = \"mixed\"`"));
+    let remedy = Some(("Mix each position afresh", "index=mixed"));
+    let double_hashing = design.double_hashing_flaw(request.keys, None, "`index = \"mixed\"`");
+    design.flaws.extend(double_hashing.map(|flaw| Flaw { remedy, ..flaw }));
     Box::new(design)
 }
 
@@ -94,5 +96,10 @@ fn narrow_index_flaw(range: f64, bits: f64, rate_without: f64) -> Flaw {
         )
     };
     let explanation = format!("{harm}; a 64-bit index gives {}", text::rate(rate_without));
-    Flaw { cause: Cause::NarrowIndex, rate_without, explanation }
+    Flaw {
+        cause: Cause::NarrowIndex,
+        rate_without,
+        explanation,
+        remedy: Some(("Use a 64-bit index", "address_bits=64")),
+    }
 }

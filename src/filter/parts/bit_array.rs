@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{BloomFilter, Index, Indexing};
 use crate::error::Result;
-use crate::filter::definition::{Design, Dimensions, rate_formula};
+use crate::filter::definition::{Design, Dimensions};
 use crate::filter::{Filter, Flaw, SizeRequest};
 use crate::record::Cause;
 use crate::text;
@@ -67,19 +67,28 @@ impl BitArrayDesign {
         };
         let harm = harm.map_or_else(usual_harm, String::from);
         let explanation = format!("{harm}; {fix} gives {}", text::rate(rate_without));
-        Some(Flaw { cause: Cause::DoubleHashing, rate_without, explanation })
+        Some(Flaw { cause: Cause::DoubleHashing, rate_without, explanation, remedy: None })
     }
 }
 
 fn textbook_formula(model: BloomModel, keys: f64, prediction: &FprModel) -> String {
     let reachable_bits = model.range.map_or(model.bits, |range| range.min(model.bits));
     let [n, m] = [keys.round(), reachable_bits].map(text::number);
-    let excess =
-        if model.double_hashing == DoubleHashing::None { "" } else { " + double hashing's excess" };
-    rate_formula(
-        &format!("(1 − e^(−kn/m))^k{excess}, with k = {}, n = {n}, m = {m}", model.k),
-        prediction,
-    )
+    let k = f64::from(model.k);
+    let textbook = text::rate((-(-k * keys / reachable_bits).exp_m1()).powf(k));
+    let formula = format!("rate = (1 − e^(−kn/m))^k, with k = {k}, n = {n}, m = {m}: {textbook}");
+    let exact = text::rate(prediction.rate());
+    if exact == textbook {
+        return formula;
+    }
+    let reason = if prediction.digests.collision_rate() > prediction.rate() / 100.0 {
+        "the keys that share a whole digest"
+    } else if model.double_hashing != DoubleHashing::None {
+        "double hashing"
+    } else {
+        "the exact distribution of the bits"
+    };
+    format!("{formula}; allowing for {reason} gives {exact}")
 }
 
 impl Design for BitArrayDesign {

@@ -26,6 +26,8 @@ pub(crate) struct KeyFile {
     pub summary: ReadSummary,
     /// The sum of all loads, which without a load column is the number of keys with their repeats.
     pub requests: f64,
+    /// The number of keys that were read, repeats included.
+    pub records: u64,
     /// This is the same for any two files that hold the same keys and loads, in the same order.
     pub digest: u64,
     marker: OnceLock<Vec<u8>>,
@@ -53,7 +55,15 @@ impl KeyFile {
 
         let has_skew =
             list.len() < count || spec.layout.load_column.is_some() || load != count as f64;
-        Ok(Self { list, has_skew, summary, requests: load, digest, ..Self::default() })
+        Ok(Self {
+            list,
+            has_skew,
+            summary,
+            requests: load,
+            records: count,
+            digest,
+            ..Self::default()
+        })
     }
 
     pub fn len(&self) -> u64 {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::record::{Cause, Change, Unit};
+use crate::record::{Cause, Change, Health, Unit};
 use crate::text;
 
 /// A stored word that this release does not know.
@@ -70,6 +70,12 @@ codes!(Unit, "unit", {
     Rate => "rate",
     Share => "share",
     Ratio => "ratio",
+});
+
+codes!(Health, "health", {
+    Ok => "ok",
+    Problem => "problem",
+    Unknown => "unknown",
 });
 
 codes!(Change, "ruling", {

@@ -6,6 +6,7 @@
 //!
 //! [`Record`], [`Row`] and [`Finding`] are also the public API's view of a result.
 
+mod answer;
 mod codes;
 mod figure;
 mod record;

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::answer::{Answer, SweepAnswer};
 use super::scenario::Scenario;
 use super::shard::Part;
 use super::{Figure, Finding, Row, UnknownCode};
@@ -29,6 +30,10 @@ pub struct Record {
     strict: bool,
     comparison: Vec<String>,
     warnings: Vec<String>,
+    #[serde(default)]
+    answers: Vec<Answer>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sweep: Option<SweepAnswer>,
     metrics: IndexMap<String, MetricInfo>,
     rows: Vec<Row>,
     findings: Vec<Finding>,
@@ -90,6 +95,10 @@ impl From<&record::Record> for Record {
             strict: record.strict,
             comparison: record.comparison.iter().map(Comparison::to_string).collect(),
             warnings: record.warnings.clone(),
+            answers: record.answers.iter().cloned().map(Answer::from).collect(),
+            sweep: record.sweep.clone().map(|record::SweepAnswer { headline, recommendation }| {
+                SweepAnswer { headline, recommendation }
+            }),
             metrics: record.metrics.clone().into_iter().map(metric).collect(),
             rows: record.rows.iter().map(Row::from).collect(),
             findings: record.findings.iter().map(Finding::from).collect(),
@@ -105,7 +114,7 @@ impl TryFrom<Record> for record::Record {
     fn try_from(stored: Record) -> Result<Self, UnknownCode> {
         let metric =
             |(name, MetricInfo { help, headline })| (name, record::MetricInfo { help, headline });
-        Ok(Self {
+        let mut record = Self {
             hashlab_version: stored.hashlab_version,
             machine: record::Machine { cpu: stored.machine.cpu, cores: stored.machine.cores },
             scenario: stored.scenario.into(),
@@ -114,6 +123,10 @@ impl TryFrom<Record> for record::Record {
             strict: stored.strict,
             comparison: stored.comparison.into_iter().map(Comparison::Stored).collect(),
             warnings: stored.warnings,
+            answers: stored.answers.into_iter().map(Answer::into).collect(),
+            sweep: stored.sweep.map(|SweepAnswer { headline, recommendation }| {
+                record::SweepAnswer { headline, recommendation }
+            }),
             metrics: stored.metrics.into_iter().map(metric).collect(),
             rows: stored.rows.into_iter().map(Row::try_into).collect::<Result<_, _>>()?,
             findings: stored
@@ -123,7 +136,9 @@ impl TryFrom<Record> for record::Record {
                 .collect::<Result<_, _>>()?,
             figures: stored.figures.into_iter().map(Figure::into).collect(),
             part: stored.part.map(Part::into),
-        })
+        };
+        record.fill_in_answers();
+        Ok(record)
     }
 }
 

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
 
+use super::answer::Answer;
 use super::{Figure, Finding, Row};
 use crate::record;
 
@@ -57,7 +58,7 @@ pub(crate) struct Override {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum CaseWork {
     /// The shard ran every trial, and judged them.
-    Whole(Report),
+    Whole(Box<Report>),
     /// The shard ran these trials, each stored with its number. The experiment's `sample.rs` has
     /// the format of a trial.
     Trials(Vec<(u64, serde_json::Value)>),
@@ -69,6 +70,8 @@ pub(crate) struct Report {
     pub figures: Vec<Figure>,
     pub findings: Vec<Finding>,
     pub gated: BTreeSet<String>,
+    #[serde(default)]
+    pub answer: Option<Answer>,
 }
 
 impl From<record::Part> for Part {

@@ -59,6 +59,14 @@ fn lines(run: &Run, record: &Record, case: &str, theme: Theme, area: Rect) -> Ve
             .chain(wrapped(&row.note.clone(), width).map(Stylize::bold))
             .collect();
     }
+    // A case that is still running has no answer yet.
+    if let Some(answer) = record.answers.get(run.focus.case).filter(|answer| answer.score.is_some())
+    {
+        lines.extend(wrapped(&answer.to_string(), width).map(Stylize::bold));
+        lines.extend(answer.fixes.iter().flat_map(|fix| {
+            wrapped(&format!("Fix: {} {}", fix.text, fix.flags()), width).collect::<Vec<_>>()
+        }));
+    }
     for warning in &record.warnings {
         lines.extend(
             wrapped(&format!("Warning: {warning}"), width)

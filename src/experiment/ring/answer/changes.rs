@@ -25,12 +25,14 @@ pub(super) fn moves(results: &Results<'_>, change: &Change) -> Finding {
         (None, _) => format!("at least {necessary} of the {noun}"),
     };
     let verb = match change {
-        Change::Join(_) => "Adding",
-        Change::Leave(_) => "Removing",
+        Change::Join(_) => "If you added",
+        Change::Leave(_) => "If you removed",
     };
-    let sentence = format!("{verb} {} moves {outcome}.", results.describe_changed(change));
+    let sentence = format!("{verb} {}, it would move {outcome}.", results.describe_changed(change));
     let cause = needless.map(|_| Cause::NeedlessMoves);
-    Finding::new(cause, sentence, format!("moved = {}", forecast.formula))
+    let result =
+        forecast.moved().map(|share| format!(" = {}", text::percent(share))).unwrap_or_default();
+    Finding::new(cause, sentence, format!("theory: {}{result}", forecast.formula))
 }
 
 /// Says which servers take over the load of those that leave.

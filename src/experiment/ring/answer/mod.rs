@@ -1,6 +1,5 @@
 //! The conclusions, in words.
 
-mod advice;
 mod balance;
 mod changes;
 
@@ -27,6 +26,6 @@ pub(super) fn findings(report: &Report, results: &Results<'_>) -> Vec<Finding> {
     }
     findings.extend(results.reported_changes().map(|change| changes::moves(results, change)));
     findings.extend(changes::takeover(results));
-    findings.extend(advice::what_to_change(report, results));
+
     findings
 }

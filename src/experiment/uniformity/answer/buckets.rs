@@ -2,7 +2,7 @@
 
 use crate::experiment::common::{Report, mean_of};
 use crate::experiment::uniformity::metrics::{
-    CHI_SQUARE, EMPTY_BUCKETS, LOAD, LOAD_HISTOGRAM, MAX_LOAD, MODULO_BIAS,
+    BUCKET_METRICS, CHI_SQUARE, LOAD, MAX_LOAD, MODULO_BIAS,
 };
 use crate::experiment::uniformity::results::Results;
 use crate::record::{Cause, Finding, Metric, Row, Verdict};
@@ -39,11 +39,7 @@ pub(super) fn finding(report: &Report, results: &Results<'_>) -> Finding {
 }
 
 fn first_failure(report: &Report) -> Option<&Row> {
-    let judged = [&CHI_SQUARE, &MAX_LOAD, &EMPTY_BUCKETS, &LOAD, &LOAD_HISTOGRAM, &MODULO_BIAS];
-    judged
-        .into_iter()
-        .flat_map(|metric| report.rows_of(metric))
-        .find(|row| row.verdict == Verdict::Fail)
+    report.failure_among(BUCKET_METRICS)
 }
 
 fn diagnose(report: &Report, results: &Results<'_>) -> Option<Cause> {
@@ -96,7 +92,7 @@ fn explain(cause: Option<Cause>, report: &Report, results: &Results<'_>) -> Stri
     );
     if let Some(failure) = first_failure(report).filter(|row| row.cause != Some(Cause::PoorHash)) {
         let opening = if cause == Some(Cause::PreselectedKeys) {
-            "It is the keys"
+            "The keys are the cause"
         } else {
             "The buckets are uneven"
         };
@@ -108,28 +104,27 @@ fn explain(cause: Option<Cause>, report: &Report, results: &Results<'_>) -> Stri
                 chi_square.measured.unwrap_or(0.0) / chi_square.theory.unwrap_or(1.0).max(1.0);
             let times = text::times(excess.sqrt());
             format!(
-                "It is the hash: {hash} spreads these {keys} over {buckets} buckets {times} as unevenly as chance would; {loads}."
+                "The hash is the cause: {hash} spreads these {keys} over {buckets} buckets {times} as unevenly as chance would; {loads}."
             )
         }
         Some(Cause::SkewedKeys) => format!(
-            "It is the keys: {hash} spreads the distinct ones as well as chance would, but a few are so hot that \
+            "Hot keys are the cause: {hash} spreads the distinct ones as well as chance would, but a few are so hot that \
              the busiest bucket takes {} its share of the requests.",
             text::times(request_peak(results).unwrap_or_default())
         ),
         Some(Cause::NarrowHash) => format!(
-            "It is the hash, which is too narrow: {} bits do not divide evenly among {buckets} buckets, so some get {} more keys than others.",
+            "The hash is too narrow: {} bits do not divide evenly among {buckets} buckets, so some get {} more keys than others.",
             common.hash.width,
             row(report, &MODULO_BIAS).theory.map_or("far".into(), text::percent)
         ),
         Some(Cause::TooFewSamples) => {
-            format!("With {keys} there is no telling: {}.", chi_square.note)
+            format!("With {keys} the test has too little power: {}.", chi_square.note)
         }
         Some(Cause::TooEven) => format!(
-            "It is luck, and good luck: {hash} follows a pattern in these {keys} and spreads them more evenly than chance would, \
-             so others may fare worse."
+            "More even than chance: {hash} follows a pattern in these {keys} and gains by it, so other keys may fare worse."
         ),
         _ => format!(
-            "It is luck: {hash} spreads these {keys} over {buckets} buckets as chance would; {loads}."
+            "The hash is sound: {hash} spreads these {keys} over {buckets} buckets as chance would; {loads}."
         ),
     }
 }
@@ -139,7 +134,8 @@ fn fullest_buckets(report: &Report) -> Vec<String> {
         report.rows_of(&LOAD).filter_map(|row| row.x.zip(row.measured)).collect();
     loads.sort_by(|a, b| b.1.total_cmp(&a.1));
     let describe = |&(bucket, load): &(f64, f64)| {
-        format!("bucket {}: {} keys", text::number(bucket), text::number(load))
+        let noun = if load == 1.0 { "key" } else { "keys" };
+        format!("bucket {}: {} {noun}", text::number(bucket), text::number(load))
     };
     loads.iter().take(NAMED_BUCKETS).map(describe).collect()
 }

@@ -1,0 +1,265 @@
+//! Whether a server is too busy, and what to try if so.
+
+use super::changes::Change;
+use super::forecast::{Forecast, MeasuredMoves};
+use super::metrics::{
+    CHI_SQUARE, LOAD, LOAD_PEAK_TO_MEAN, PEAK_TO_MEAN, PEAK_TO_MEAN_AFTER_REMOVE,
+};
+use super::params::{SCHEME, SERVERS, WEIGHT_FACTOR};
+use super::results::Results;
+use crate::experiment::common::observed::NEEDS_KEYS;
+use crate::experiment::common::spread::{Bin, HotKey, Spread, next_prime_above, request_peak};
+use crate::experiment::common::{Assessment, Candidate, Report};
+use crate::record::{Cause, Fact, Fix};
+use crate::scheme::{KeyHash, LABEL, Naming, POSITIONS, Remedy, SCHEMES, VNODES};
+use crate::text::{self, percent, times};
+use crate::theory::ring::BalanceGoal;
+
+pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
+    let setup = results.setup;
+    let noun = if setup.cluster.spec.naming == Naming::Numbered { "partition" } else { "server" };
+    if let Some(comparison) = results.observed() {
+        let is_explained = report.failure_among(&[&CHI_SQUARE, &LOAD]).is_none();
+        let assessment = comparison.assess(
+            &setup.common,
+            noun,
+            &results.fair_shares,
+            setup.max_peak,
+            is_explained,
+        );
+        let advice = if is_explained {
+            "The placement itself is uneven. Run this without `observed` to try fixes on it."
+        } else {
+            NEEDS_KEYS
+        };
+        return Assessment { last_resorts: vec![Fix::in_words(advice)], ..assessment };
+    }
+    let spread = spread(report, results, noun);
+    let (candidates, last_resorts) =
+        if spread.is_over_limit() || spread.failure.is_some() || spread.idle_bins > 0 {
+            remedies(report, results, &spread)
+        } else {
+            Default::default()
+        };
+    let mut assessment = Assessment { candidates, ..spread.assess(&setup.common) };
+    assessment.last_resorts.extend(last_resorts);
+    // Among schemes that are even enough, one that moves few keys is the better.
+    if let Some((score, join)) = assessment.answer.score.as_mut().zip(setup.changes.join.as_ref()) {
+        let moved = moved(results, join).unwrap_or(1.0);
+        let needless = (moved - Forecast::new(results, join).necessary).max(0.0);
+        score.rank += needless + if setup.cluster.takes_any_hash() { 0.0 } else { 1.0 };
+        score.text = format!(
+            "{}, and adding {} moves {} of the keys",
+            score.text,
+            count_changed(results, join, noun),
+            percent(moved)
+        );
+    }
+    assessment
+}
+
+fn moved(results: &Results<'_>, change: &Change) -> Option<f64> {
+    MeasuredMoves::new(results, change).moved.or_else(|| Forecast::new(results, change).moved())
+}
+
+fn count_changed(results: &Results<'_>, change: &Change, noun: &str) -> String {
+    match change.changed(results.names.len()).len() {
+        1 => format!("a {noun}"),
+        count => text::counted(count as u64, noun),
+    }
+}
+
+fn spread<'a>(report: &'a Report, results: &Results<'_>, noun: &'static str) -> Spread<'a> {
+    let setup = results.setup;
+    let common = &setup.common;
+    let fair_shares = &results.fair_shares;
+    let share_peak = report.value(&PEAK_TO_MEAN).unwrap_or(1.0);
+    let key_peak = report.value(&LOAD_PEAK_TO_MEAN).unwrap_or(share_peak);
+    let first = results.samples.first();
+    let first_traffic = first.and_then(|sample| sample.traffic.as_ref());
+    let loads: Vec<f64> = match (first_traffic, first) {
+        (Some(traffic), _) => traffic.by_bin.clone(),
+        (None, first) => {
+            first.iter().flat_map(|sample| &sample.loads).map(|&load| load as f64).collect()
+        }
+    };
+    let bin = |(server, load): (usize, &f64)| Bin {
+        name: results.names[server].clone(),
+        ratio: load / setup.total_load() / fair_shares[server],
+    };
+    let largest_fair_share = fair_shares.iter().copied().fold(0.0, f64::max);
+    let hot_key = setup.traffic.as_ref().map(|traffic| {
+        HotKey::new(
+            common,
+            traffic,
+            first_traffic,
+            |server| fair_shares[server],
+            largest_fair_share,
+        )
+    });
+    let peak = hot_key
+        .as_ref()
+        .map_or(key_peak, |key| request_peak(&results.traffic_samples(), key, key_peak));
+
+    let size = results.names.len() as u64;
+    let points = setup
+        .cluster
+        .scheme
+        .ring_layout()
+        .map(|layout| layout.total_points(&setup.cluster.servers));
+    let is_due_to_shares =
+        !setup.model.has_routed_shares() && 2.0 * (share_peak - 1.0) >= peak - 1.0;
+    let chance = match points {
+        Some(points) if is_due_to_shares => format!(
+            "The ring is the cause: {} are too few to even out {}.",
+            text::counted(points, "point"),
+            text::counted(size, noun)
+        ),
+        _ if is_due_to_shares => "The slots are the cause: they do not divide evenly.".into(),
+        _ if hot_key.is_some() && 2.0 * (key_peak - 1.0) < peak - 1.0 => {
+            "The distinct keys are spread more evenly, but several busy ones fall together.".into()
+        }
+        _ => format!(
+            "The hash is not at fault: {} are too few to even out over {}.",
+            text::counted(common.n, "key"),
+            text::counted(size, noun)
+        ),
+    };
+    let idle = if first.is_some() { &loads } else { &setup.model.means };
+    Spread {
+        noun,
+        bin_count: size,
+        load_noun: setup.load_noun(),
+        bins: loads.iter().enumerate().map(bin).collect(),
+        idle_bins: idle.iter().filter(|&&load| load == 0.0).count() as u64,
+        peak,
+        trials: results.trials,
+        written_limit: setup.max_peak,
+        is_sparse: false,
+        hot_key,
+        failure: report.failures().next(),
+        chance,
+        facts: facts(report, results, noun),
+    }
+}
+
+fn facts(report: &Report, results: &Results<'_>, noun: &str) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    if let Some(row) = report.row(&PEAK_TO_MEAN).filter(|row| row.measured.is_some()) {
+        let label = if results.setup.model.has_routed_shares() {
+            "By distinct keys"
+        } else {
+            "By the placement alone"
+        };
+        let allowed = row
+            .high
+            .map(|high| format!(", and chance allows up to {}", times(high)))
+            .unwrap_or_default();
+        facts.push(Fact::new(
+            label,
+            format!(
+                "the largest share is {} a fair one{allowed}",
+                times(row.measured.unwrap_or_default())
+            ),
+        ));
+    }
+    for change in results.reported_changes() {
+        let Some(moved) = moved(results, change) else { continue };
+        let moves = format!("{} of the keys would move", percent(moved));
+        facts.push(match (change, report.value(&PEAK_TO_MEAN_AFTER_REMOVE)) {
+            (Change::Join(_), _) => {
+                Fact::new(format!("If you added {}", count_changed(results, change, noun)), moves)
+            }
+            (Change::Leave(_), peak) => {
+                let worst =
+                    if results.setup.changes.removes_each() { ", the worst to lose" } else { "" };
+                let after = peak
+                    .map(|peak| format!(", and the busiest would take {}", times(peak)))
+                    .unwrap_or_default();
+                Fact::new(
+                    format!(
+                        "If you lost {}{worst}",
+                        text::fit_middle(&results.describe_changed(change), 40)
+                    ),
+                    moves + &after,
+                )
+            }
+        });
+    }
+    facts
+}
+
+/// Lists only what the scheme's own program can do. A generic scheme can also give way to another.
+fn remedies(
+    report: &Report,
+    results: &Results<'_>,
+    spread: &Spread<'_>,
+) -> (Vec<Candidate>, Vec<Fix>) {
+    let setup = results.setup;
+    let cluster = &setup.cluster;
+    let has_cause = |cause| report.failures().any(|row| row.cause == Some(cause));
+    let mut candidates = Candidate::for_hash_failures(report, &setup.common);
+    let mut last_resorts = Vec::new();
+    if has_cause(Cause::CollidingLabels) {
+        candidates.push(Candidate::new("Put a separator in the label").set(&LABEL, "{server}#{i}"));
+    }
+    if has_cause(Cause::NarrowHash) && cluster.hash.width >= 32 {
+        candidates.push(Candidate::new("Give the ring 2³² positions").set(&POSITIONS, 1u64 << 32));
+    }
+    if has_cause(Cause::SharedTags) {
+        last_resorts.push(Fix::in_words(
+            "Put a finer value between the braces, or none: keys with one tag cannot be parted.",
+        ));
+    }
+    if spread.is_hopeless() {
+        return (candidates, last_resorts);
+    }
+
+    // Aiming at the limit takes the fewest points. Aiming lower leaves room for uneven traffic.
+    let limit = spread.limit();
+    let goals = [limit, 1.0 + (limit - 1.0) / 2.0, 1.0 + (limit - 1.0) / 5.0]
+        .map(|peak| BalanceGoal { peak, confidence: 0.99 });
+    for remedy in goals.into_iter().filter_map(|goal| cluster.scheme.remedy(&cluster.servers, goal))
+    {
+        match remedy {
+            Remedy::SetVnodes(vnodes) => candidates.push(Candidate::new(format!("Use {}", text::counted(vnodes, "virtual node"))).set(&VNODES, vnodes)),
+            Remedy::MultiplyWeights(factor) => candidates.push(
+                Candidate::new(format!("Multiply every weight by {}", text::count(factor))).set(&WEIGHT_FACTOR, factor.saturating_mul(cluster.weight_factor)),
+            ),
+            Remedy::PointsAreFixed(points) => last_resorts.push(Fix::in_words(format!(
+                "{} gives a server {points} points on average, and has no setting for more. Lower the busiest server's weight, or give it another name.",
+                cluster.spec.name
+            ))),
+        }
+    }
+    last_resorts.dedup();
+    if cluster.takes_any_hash() {
+        let general = SCHEMES.iter().filter(|spec| {
+            spec.has_replicas
+                && matches!(spec.key_hash, KeyHash::Any)
+                && spec.name != cluster.spec.name
+        });
+        candidates.extend(general.map(|spec| {
+            Candidate::new(format!("Use the {} scheme", spec.name)).set(&SCHEME, spec.name)
+        }));
+    }
+    if cluster.has_generated_names
+        && cluster.spec.naming != Naming::Hashed
+        && spread.failure.is_some()
+    {
+        let size = next_prime_above(cluster.size() as u64);
+        candidates.push(
+            Candidate::new(format!("Use {}", text::counted(size, spread.noun))).set(&SERVERS, size),
+        );
+    }
+    if setup.common.keys.file().is_some() {
+        candidates.extend((1..=2).filter_map(|step| Candidate::other_seed(&setup.common, step)));
+    }
+    if setup.common.n < 100 * cluster.size() as u64
+        && spread.failure.is_none()
+        && spread.decisive_key().is_none()
+    {
+        last_resorts.push(Fix::in_words(format!("Use a finer key, with a few hundred distinct values for each {}, or assign these keys from a table.", spread.noun)));
+    }
+    (candidates, last_resorts)
+}

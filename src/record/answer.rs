@@ -1,0 +1,160 @@
+//! What a run tells its user: whether the system is all right, why not, and what to do.
+
+use std::fmt;
+
+use super::Finding;
+
+/// Whether the user should worry. A [`Verdict`](super::Verdict) says only whether theory was matched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Health {
+    Ok,
+    Problem,
+    #[default]
+    Unknown,
+}
+
+impl Health {
+    pub fn from_problem(has_problem: bool) -> Self {
+        if has_problem { Self::Problem } else { Self::Ok }
+    }
+
+    /// The word with which a report heads an answer.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Ok => "OK",
+            Self::Problem => "Problem",
+            Self::Unknown => "Unknown",
+        }
+    }
+}
+
+/// The answer for one case.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Answer {
+    /// The case's id. The engine fills it in.
+    pub case: String,
+    pub health: Health,
+    /// One or two sentences that name the server, key or size concerned.
+    pub headline: String,
+    pub chart: Option<BarChart>,
+    /// The few figures behind the headline.
+    pub facts: Vec<Fact>,
+    /// The best fix comes first.
+    pub fixes: Vec<Fix>,
+    /// Says what was made of the user's files.
+    pub what_was_read: Option<String>,
+    pub score: Option<Score>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fact {
+    pub label: String,
+    pub value: String,
+}
+
+/// Something to do about a problem, with its result and its cost.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fix {
+    pub text: String,
+    /// The `NAME=VALUE` words that reproduce it. There are none if parameters cannot express it.
+    pub set: Vec<String>,
+}
+
+/// The figure by which cases and fixes are compared.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Score {
+    /// The figure that health depends on. Lower is better.
+    pub value: f64,
+    /// Orders the cases that are all right, by whatever they cost. Lower is better.
+    pub rank: f64,
+    /// States both as a clause, as in "the busiest server takes 1.08× its share".
+    pub text: String,
+}
+
+/// A few bars from zero, which any front end can draw.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct BarChart {
+    pub title: String,
+    pub bars: Vec<Bar>,
+    /// A level to draw across the bars, such as the fair share.
+    pub reference: Option<Bar>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Bar {
+    pub label: String,
+    pub value: f64,
+    /// The value as it is written beside the bar.
+    pub text: String,
+    pub is_over_limit: bool,
+}
+
+/// The answer about a sweep as a whole.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SweepAnswer {
+    pub headline: String,
+    /// Says which of several alternatives to use, and why.
+    pub recommendation: Option<String>,
+}
+
+impl Answer {
+    /// Stands in for the answer that a record of an earlier release lacks.
+    pub fn from_finding(case: &str, first: Option<&Finding>) -> Self {
+        let headline =
+            first.map_or("There is no result.".into(), |finding| finding.sentence.clone());
+        Self { case: case.into(), headline, ..Self::default() }
+    }
+}
+
+impl Fact {
+    pub fn new(label: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { label: label.into(), value: value.into() }
+    }
+}
+
+impl Fix {
+    /// Advice that no parameter can express.
+    pub fn in_words(text: impl Into<String>) -> Self {
+        Self { text: text.into(), set: Vec::new() }
+    }
+
+    /// The flags to add to the command, quoted for a shell.
+    pub fn flags(&self) -> String {
+        let flag = |word: &String| {
+            let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "=._-".contains(c));
+            if is_plain {
+                format!("--set {word}")
+            } else {
+                format!("--set '{}'", word.replace('\'', r"'\''"))
+            }
+        };
+        self.set.iter().map(flag).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Bar {
+    pub fn new(label: impl Into<String>, value: f64, text: String) -> Self {
+        Self { label: label.into(), value, text, is_over_limit: false }
+    }
+
+    pub fn limited_to(self, limit: f64) -> Self {
+        Self { is_over_limit: self.value > limit, ..self }
+    }
+}
+
+impl BarChart {
+    /// The value at which a bar has its full length.
+    pub fn full_scale(&self) -> f64 {
+        self.bars
+            .iter()
+            .chain(&self.reference)
+            .map(|bar| bar.value)
+            .fold(f64::MIN_POSITIVE, f64::max)
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.health.label(), self.headline)
+    }
+}

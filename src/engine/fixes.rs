@@ -101,7 +101,10 @@ impl Rerun<'_> {
                 Err(error) => return Err(error),
             }
         }
-        report.answer.fixes = fixes(helpful, &unhelpful, last_resorts);
+        report.answer.fixes.extend(fixes(helpful, &unhelpful, last_resorts));
+        if report.answer.fixes.is_empty() {
+            report.answer.fixes.push(Fix::in_words("No setting that this system has would help."));
+        }
         Ok(report)
     }
 }
@@ -260,10 +263,9 @@ fn fixes(mut helpful: Vec<Tried>, unhelpful: &[Tried], last_resorts: Vec<Fix>) -
     let words = text::join(were_run.map(|tried| tried.candidate.set.join(" ")), ", ");
     fixes.splice(..0, last_resorts);
     if helpful.is_empty() && !words.is_empty() {
-        fixes.push(Fix::in_words(format!("These were tried, and did not help: {words}.")));
-    }
-    if fixes.is_empty() {
-        fixes.push(Fix::in_words("No setting that this system has would help."));
+        fixes.push(Fix::in_words(format!(
+            "These were tried, and helped little or not at all: {words}."
+        )));
     }
     fixes
 }

@@ -114,6 +114,15 @@ fn a_hot_key_is_a_problem_that_theory_expects_and_no_setting_mends() {
 }
 
 #[test]
+fn a_key_is_not_blamed_unless_the_peak_falls_without_it() {
+    let loads = lines(400, |index| format!("t-{index:04},{}", 100_000 / (index + 4)));
+    let answer =
+        answer(Bench::new().write("tenants.csv", format!("tenant,load\n{loads}")), HOT_TENANT);
+    assert!(answer["headline"].as_str().unwrap().contains("several busy ones"), "{answer}");
+    assert!(!answer["fixes"].to_string().contains("Cache"), "{answer}");
+}
+
+#[test]
 fn a_limit_sets_the_exit_status_only_when_it_is_written() {
     let bench = with_files();
     for (line, kept, broken) in [
@@ -165,6 +174,14 @@ fn all_ends_with_a_recommendation() {
         let last_paragraph = stdout.trim_end().rsplit("\n\n").next().unwrap();
         assert!(last_paragraph.starts_with("Use "), "{line}: {stdout}");
     }
+}
+
+#[test]
+fn a_plan_ends_with_one_filter_and_the_cost_of_too_many_keys() {
+    let plan = printed(&Bench::new(), "plan bloom --n 1e6 --p 0.01 --fill 1.5");
+    // With 9.585 bits for each planned key and k = 7, the rate is (1 − e^(−7 × 1.5 / 9.585))^7.
+    let (_, recommendation) = plan.split_once("Use a standard filter").unwrap();
+    assert!(recommendation.contains("If 1,500,000 keys come, the rate is 5.79%"), "{plan}");
 }
 
 #[test]

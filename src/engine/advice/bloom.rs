@@ -201,7 +201,7 @@ fn recommendation(candidates: &[Candidate], n: u64, goal: Goal, fill: f64) -> Fi
         .filter(|candidate| cost(candidate) < 0.9 * cost(standard));
     let (best, merit) = match rivals.min_by(|a, b| cost(a).total_cmp(&cost(b))) {
         Some(best) => (best, merit),
-        None => (standard, "is the simplest, and none is better by a tenth"),
+        None => (standard, "is the simplest, and no other is over 10% better"),
     };
     let value = |metric: &str| best.value(metric).unwrap_or(0.0);
     let overfull = best.rate_at_fill.filter(|_| fill != 1.0).map(|rate| {
@@ -250,6 +250,11 @@ fn remarks(candidates: &[Candidate], fill: f64) -> Vec<Finding> {
                 String::new(),
             ));
         }
+    }
+    if fill > 1.0 {
+        let sizes = "The sizes are for the keys that you planned. A filter whose rate hardly rises is one that grows, \
+                     or is built from all its keys at once, and it takes more memory instead.";
+        findings.push(Finding::new(None, sizes.into(), String::new()));
     }
     let caveats = text::join(FILTERS.iter().filter_map(|filter| filter.caveat), " ");
     let limits = format!("Each filter rounds its size in its own way. {caveats}");

@@ -12,7 +12,7 @@ static LIMIT: Metric = Metric::new(LIMIT_METRIC, Unit::Ratio, Harm::High, "");
 
 #[derive(Clone, Default)]
 pub(crate) struct Assessment {
-    /// The answer, with no fixes yet.
+    /// The answer, with only those fixes that are known to work without a trial.
     pub answer: Answer,
     /// The limits that the user has written.
     pub requirements: Vec<Requirement>,

@@ -136,10 +136,13 @@ impl Spread<'_> {
         !self.is_sparse && self.idle_bins > 0
     }
 
-    /// The hot key, if it accounts for at least half of the busiest bin's excess.
+    /// The hot key, if no placement could absorb it, or if at least half of the excess goes with it.
     pub fn decisive_key(&self) -> Option<&HotKey> {
+        let excess = self.peak - 1.0;
         let is_decisive = |key: &&HotKey| {
-            key.floor > self.limit() || 2.0 * key.ratio_in_busiest >= self.peak - 1.0
+            key.floor > self.limit()
+                || (2.0 * key.ratio_in_busiest >= excess
+                    && key.peak_without.is_none_or(|peak| 2.0 * (peak - 1.0) <= excess))
         };
         self.hot_key.as_ref().filter(is_decisive).filter(|_| self.is_over_limit())
     }
@@ -245,7 +248,7 @@ impl Spread<'_> {
         };
         (bins.len() > 1).then(|| BarChart {
             title: format!(
-                "{} for {scope}{}",
+                "{} over fair share, for {scope}{}",
                 text::capitalised(self.load_noun),
                 if self.trials > 1 { ", in the first trial" } else { "" }
             ),
@@ -268,8 +271,9 @@ impl Spread<'_> {
             String::new()
         };
         let result = key.peak_without.map_or(String::new(), |peak| {
+            let remains = if peak > self.limit() { " A problem remains." } else { "" };
             format!(
-                " Without its requests, the busiest {} takes {} its share, and no key moves.",
+                " Without its requests, the busiest {} takes {} its share, and no key moves.{remains}",
                 self.noun,
                 times(peak)
             )
@@ -327,9 +331,15 @@ impl Spread<'_> {
         };
         // In theory only a floor is known for skewed traffic, so nothing shows that all is well.
         let is_unknown = self.bins.is_empty() && self.hot_key.is_some() && !has_problem;
+        // If caching the hot key is enough, it beats every fix that moves keys.
+        let is_enough = self
+            .decisive_key()
+            .and_then(|key| key.peak_without)
+            .is_some_and(|peak| peak <= self.limit());
+        let (fixes, last_resorts) = self.hot_key_advice().into_iter().partition(|_| is_enough);
         Assessment {
             requirements: self.written_limit.map(requirement).into_iter().collect(),
-            last_resorts: self.hot_key_advice().into_iter().collect(),
+            last_resorts,
             answer: Answer {
                 health: if is_unknown {
                     Health::Unknown
@@ -347,6 +357,7 @@ impl Spread<'_> {
                 chart: self.chart(),
                 score: Some(score),
                 facts: self.facts,
+                fixes,
                 ..Answer::default()
             },
             candidates: Vec::new(),

@@ -15,6 +15,7 @@ use crate::text::{self, times};
 /// From this many buckets on, with fewer keys than this in each, they are a hash table's and not shards.
 const SPARSE_BUCKETS: u64 = 256;
 const SPARSE_LOAD: f64 = 256.0;
+const SEEDS_TO_TRY: u32 = 8;
 
 pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
     let common = &results.setup.common;
@@ -24,6 +25,9 @@ pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
     if spread.is_over_limit() || spread.failure.is_some() || spread.idle_bins > 0 {
         candidates.extend(rearrangements(&spread, results));
         last_resorts.extend(finer_key(&spread, results));
+        if spread.hot_key.is_some() && spread.decisive_key().is_none() && spread.failure.is_none() {
+            last_resorts.push(Fix::in_words("Assign the busiest keys to buckets from a table, and hash the rest. `hashlab run frequency` lists them."));
+        }
     }
     let has_even_buckets = spread.failure.is_none() && !spread.is_over_limit();
     let lacks_keys = spread.is_sparse
@@ -38,7 +42,7 @@ pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
         answer.health = Health::Problem;
         answer.headline = format!("The buckets are even, but {}.", digest_flaw(row, results));
         if let Some(score) = &mut answer.score {
-            score.text = digest_flaw(row, results);
+            score.text = format!("the buckets are even, but {}", digest_flaw(row, results));
         }
     } else if lacks_keys && answer.health == Health::Ok {
         answer.health = Health::Unknown;
@@ -189,7 +193,8 @@ fn rearrangements(spread: &Spread<'_>, results: &Results<'_>) -> Vec<Candidate> 
     }
     // A seed that suits today's keys means something only if they are the user's own.
     if common.keys.file().is_some() && !spread.is_hopeless() {
-        candidates.extend((1..=3).filter_map(|step| Candidate::other_seed(common, step)));
+        candidates
+            .extend((1..=SEEDS_TO_TRY).filter_map(|step| Candidate::other_seed(common, step)));
     }
     candidates
 }

@@ -114,7 +114,8 @@ impl Collisions {
     ///
     /// A Poisson count of mean m must satisfy m = z·√m + 1.28·√(2m), and m is about draws² / (2·values).
     pub fn draws_to_catch_double(values: f64, trials: u64, alpha: Alpha) -> f64 {
-        let needed = (alpha.z() + Z_FOR_90_PERCENT_POWER * SQRT_2).powi(2) / trials as f64;
+        // The half allows for the skew of a Poisson count, which puts its band higher than a normal one.
+        let needed = (alpha.z() + Z_FOR_90_PERCENT_POWER * SQRT_2 + 0.5).powi(2) / trials as f64;
         (2.0 * values * needed).sqrt().ceil()
     }
 

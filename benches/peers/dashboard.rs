@@ -23,6 +23,21 @@ fn cpu_seconds(terminal: &Terminal) -> f64 {
     times.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
 }
 
+fn large_records() {
+    let folder = tempfile::tempdir().unwrap();
+    let seeds: Vec<String> = (0..1000).map(|seed| seed.to_string()).collect();
+    for experiment in ["ring", "uniformity"] {
+        run_hashlab(&format!("{experiment} --set n=1e4 --set seed=[{}] --out {}", seeds.join(","), folder.path().display()));
+        let name = format!("{experiment}.json");
+        let megabytes = folder.path().join(&name).metadata().unwrap().len() / 1_000_000;
+        let open = |_| {
+            let mut kept = None;
+            seconds(|| _ = kept.insert(Terminal::open(folder.path(), &name)).sees("Saved by"))
+        };
+        println!("dashboard     1,000 cases of {experiment}, {megabytes} MB, open in {:.2} s", median((0..ROUNDS).map(open)));
+    }
+}
+
 pub fn measure() {
     let open = |line| Terminal::open(Path::new(env!("CARGO_MANIFEST_DIR")), line);
     let first_frame = |_| {
@@ -32,11 +47,11 @@ pub fn measure() {
     println!("dashboard     first frame in {:.1} ms", 1e3 * median((0..ROUNDS).map(first_frame)));
 
     let mut busy = open("hash-league --set n=3e6");
-    busy.sees("keys/s");
+    busy.resize(200, 55).sees("keys/s");
     let answer = |_| {
         std::thread::sleep(Duration::from_millis(37));
         seconds(|| _ = busy.types("?").sees("Help:"))
-            .max(seconds(|| _ = busy.types("?").sees("band")))
+            .max(seconds(|| _ = busy.types("?").sees_no("Help:")))
     };
     println!(
         "dashboard     slowest of 100 keys, with every core busy: {:.1} ms",
@@ -45,7 +60,8 @@ pub fn measure() {
     drop(busy);
 
     let mut idle = open("");
-    idle.sees("q quit");
+    let overview = seconds(|| _ = idle.sees("Peak by keys"));
+    println!("dashboard     the home screen's four runs end after {overview:.1} s");
     std::thread::sleep(Duration::from_secs(1));
     let before = cpu_seconds(&idle);
     std::thread::sleep(IDLE);
@@ -54,6 +70,7 @@ pub fn measure() {
         100.0 * (cpu_seconds(&idle) - before) / IDLE.as_secs_f64()
     );
 
+    large_records();
     let ratio = |_| {
         seconds(|| _ = open("10-billion-urls").sees("Done in"))
             / seconds(|| run_hashlab("10-billion-urls"))

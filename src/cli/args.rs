@@ -15,7 +15,8 @@ use crate::store::ServerUrls;
 
 const EXAMPLES: &str = "\
 Examples:
-  hashlab                                     Pick a scenario in the dashboard
+  hashlab                                     Open the dashboard
+  hashlab nginx.conf access.log               Open it on your own files
   hashlab run bloom --set n=1e7 --set p=0.001
   hashlab run uniformity --keys ids.txt --set 'hash=[xxh3, crc32]' --set buckets=64
   hashlab run scenarios --out results         Gate on a folder, and keep CSV and JSON

@@ -1,14 +1,16 @@
 //! `hashlab` with no command.
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use super::args::RunArgs;
 use super::console::print;
 use super::exit::Exit;
 use super::{list, run};
-use crate::engine::catalog::has_extension;
+use crate::engine::catalog::{has_extension, is_record, is_scenario_or_record};
+use crate::engine::user_files::UserFiles;
 use crate::error::{Error, Result};
-use crate::record::Record;
+
 use crate::tui::{self, Catalog, Entry};
 
 pub(super) fn open(args: &RunArgs) -> Result<Exit> {
@@ -27,25 +29,41 @@ pub(super) fn open(args: &RunArgs) -> Result<Exit> {
         return Err(Error::input("the dashboard needs the keyboard, so `-` must be a pipe")
             .help("pipe the keys in, or use `hashlab run`"));
     }
-    let catalog = if args.scenarios.is_empty() {
+    let (own_files, stored): (Vec<PathBuf>, Vec<PathBuf>) = args
+        .scenarios
+        .iter()
+        .cloned()
+        .partition(|path| path.is_file() && !is_scenario_or_record(path));
+    let mut files = UserFiles::default();
+    for path in &own_files {
+        files.add_another(path)?;
+    }
+    let catalog = if stored.is_empty() {
         Catalog::everything(args.params.overrides())?
+    } else if let Some(path) = own_files.first() {
+        return Err(Error::input(format!(
+            "{} is no scenario, and cannot be opened beside one",
+            path.display()
+        ))
+        .help(
+            "give a scenario its keys with --keys, and its servers with --set servers_file=FILE",
+        ));
     } else {
-        Catalog::new(named(args)?, args.params.overrides())
+        Catalog::new(named(args, stored)?, args.params.overrides())
     };
     let mut summary = Vec::new();
-    let outcome = tui::open(args.lab(), catalog, args.predict, &mut summary);
+    let outcome = tui::open(args.lab(), catalog, files, args.predict, &mut summary);
     let printed = print(|out| summary.iter().try_for_each(|line| writeln!(out, "{line}")));
     outcome.and(printed).map(|()| Exit::AsExpected)
 }
 
 /// The scenarios and the saved records that the arguments name.
-fn named(args: &RunArgs) -> Result<Vec<Entry>> {
-    let (records, scenarios): (Vec<_>, Vec<_>) =
-        args.scenarios.iter().cloned().partition(|path| has_extension(path, "json"));
+fn named(args: &RunArgs, paths: Vec<PathBuf>) -> Result<Vec<Entry>> {
+    let (records, scenarios): (Vec<_>, Vec<_>) = paths
+        .into_iter()
+        .partition(|path| has_extension(path, "json") || (path.is_file() && is_record(path)));
     let scenarios = run::chosen(args, &scenarios)?
         .into_iter()
         .map(|scenario| Ok(Entry::from_scenario(scenario)));
-    scenarios
-        .chain(records.iter().map(|path| Ok(Entry::from_record(path, &Record::load(path)?))))
-        .collect()
+    scenarios.chain(records.iter().map(|path| Entry::opened(path))).collect()
 }

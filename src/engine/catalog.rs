@@ -120,6 +120,25 @@ pub(crate) fn built_ins() -> Result<Vec<Scenario>> {
     built_in_texts().iter().map(|(name, text)| Scenario::parse(name, text)).collect()
 }
 
+/// Returns true if a regular file is meant as a scenario or a record, though it may have a mistake.
+pub(crate) fn is_scenario_or_record(path: &Path) -> bool {
+    let names_experiment = |line: &[u8]| {
+        line.trim_ascii()
+            .strip_prefix(b"experiment")
+            .is_some_and(|rest| rest.trim_ascii().starts_with(b"="))
+    };
+    has_extension(path, "toml")
+        || is_record(path)
+        || Input::new(path)
+            .head()
+            .is_ok_and(|head| head.split(|&byte| byte == b'\n').any(names_experiment))
+}
+
+pub(crate) fn is_record(path: &Path) -> bool {
+    let has_version = |head: &[u8]| memchr::memmem::find(head, b"\"format_version\"").is_some();
+    Input::new(path).head().is_ok_and(|head| has_version(&head))
+}
+
 /// Lists a folder's files with one extension, sorted by name. Subfolders are not searched.
 pub(crate) fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let unreadable = |cause| Input::File(folder.to_owned()).unreadable(cause);

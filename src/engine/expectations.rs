@@ -5,7 +5,7 @@ use crate::record::{Cause, EXPECT_METRIC, Harm, Metric, Note, Row, Unit, Verdict
 use crate::scenario::{Expect, Requirement, Scenario};
 use crate::text;
 
-static UNMET_EXPECTATION: Metric = Metric::new(EXPECT_METRIC, Unit::Count, Harm::Neither, "");
+static UNMET_EXPECTATION: Metric = Metric::new(EXPECT_METRIC, "", Unit::Count, Harm::Neither, "");
 
 pub(super) fn selects(expect: &Expect, row: &Row) -> bool {
     expect.metric.is_none_or(|metric| metric == row.metric)

@@ -3,8 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 
 use crate::experiment::Report;
-use crate::record::{Axis, Figure, Mark, Metric, Point, Scale, Series, Unit};
+use crate::record::{Axis, Figure, Mark, Metric, Point, Row, Scale, Series, Unit};
 use crate::scenario::{Case, Value};
+use crate::text;
 
 /// More curves than this in one figure cannot be told apart.
 const MAX_SERIES: usize = 6;
@@ -28,6 +29,21 @@ pub(super) fn for_scenario(metrics: &[&Metric], cases: &[CaseReport<'_>]) -> Vec
         case_figures.into_iter().partition(|figure| figure.case.is_none());
     if sweep.is_numeric { [swept, overlaid, separate] } else { [overlaid, swept, separate] }
         .concat()
+}
+
+/// Puts first the figure that the scenario asks for, and then those that show a failure among `rows`.
+pub(super) fn order(figures: &mut [Figure], wanted: Option<&str>, rows: &[Row]) {
+    let wanted = wanted.map(text::fold);
+    let failing: IndexSet<&String> =
+        rows.iter().filter(|row| row.verdict.is_failure()).map(|row| &row.metric).collect();
+    figures.sort_by_cached_key(|figure| {
+        let is_wanted = wanted.as_ref().is_some_and(|wanted| {
+            figure.metric.iter().chain([&figure.y.label]).any(|name| text::fold(name) == *wanted)
+                || text::fold(&figure.title).contains(wanted)
+        });
+        let shows_failure = figure.metric.as_ref().is_some_and(|metric| failing.contains(metric));
+        (!is_wanted, !shows_failure)
+    });
 }
 
 fn theory_varies(figure: &Figure) -> bool {
@@ -145,9 +161,11 @@ impl Sweep {
         Some(Figure {
             title: title.into(),
             case: None,
+            tab: "Sweep".into(),
+            metric: Some(metric.name.into()),
             mark: if self.is_numeric { Mark::Curve } else { Mark::Points },
             x: self.x.clone(),
-            y: Axis::new(metric.name, metric.unit, Scale::Auto),
+            y: Axis::new(&metric.plain_name.to_lowercase(), metric.unit, Scale::Auto),
             series: series.collect(),
             guides: Vec::new(),
         })

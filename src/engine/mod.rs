@@ -25,7 +25,9 @@ mod rerun;
 mod run;
 mod shard;
 mod sweep;
+mod trace;
 mod trials;
+pub(crate) mod user_files;
 
 pub(crate) use baseline::{Baseline, RunId, Tolerance};
 pub(crate) use job::Job;
@@ -35,3 +37,4 @@ pub(crate) use merge::merge;
 pub use monitor::Monitor;
 pub(crate) use overrides::Overrides;
 pub(crate) use plan::Plan;
+pub(crate) use trace::{can_trace_keys, trace_key};

@@ -11,7 +11,6 @@ use crate::record::{
     Note, Record, ResolvedCase, ResolvedScenario, Row, Unit, Verdict,
 };
 use crate::scenario::{Case, Expect, Requirement, Scenario};
-use crate::text;
 
 /// The parts of a record that are known before anything is measured.
 pub(super) struct Outline {
@@ -34,7 +33,7 @@ pub(super) enum Stage {
 
 /// Makes the row that stands for a case with no results.
 pub(super) fn placeholder_row(case: &str, verdict: Verdict, cause: Cause, note: Note) -> Row {
-    static PLACEHOLDER: Metric = Metric::new(CASE_METRIC, Unit::Count, Harm::Neither, "");
+    static PLACEHOLDER: Metric = Metric::new(CASE_METRIC, "", Unit::Count, Harm::Neither, "");
     let mut row = Row { case: case.into(), ..PLACEHOLDER.row(None).into_row() };
     row.set_verdict(verdict, Some(cause), note);
     row
@@ -103,13 +102,8 @@ impl Outline {
         }
 
         let mut figures = figures::for_scenario(self.experiment.metrics, &plotted);
-        if let Some(wanted) = self.scenario.plot.as_deref().map(text::fold) {
-            figures.sort_by_cached_key(|figure| {
-                let is_wanted = text::fold(&figure.y.label) == wanted
-                    || text::fold(&figure.title).contains(&wanted);
-                !is_wanted
-            });
-        }
+        let wanted = self.scenario.plot.as_deref();
+        figures::order(&mut figures, wanted, if self.cases.len() == 1 { &all_rows } else { &[] });
 
         if stages.iter().all(|stage| matches!(stage, Stage::Measured(_))) {
             warnings.extend(expectations::ineffective_gates(&self.scenario, &all_rows));
@@ -132,6 +126,8 @@ impl Outline {
             findings: all_findings,
             figures,
             part: None,
+            highlights: self.experiment.presentation.highlights(),
+            before: None,
         }
     }
 }

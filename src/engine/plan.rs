@@ -11,6 +11,7 @@ use super::{Lab, Monitor, expectations, machine};
 use crate::error::{Error, ErrorKind, Result};
 use crate::experiment::common::params::ALPHA;
 use crate::experiment::{self, Prepared, Report};
+use crate::keys::Keys;
 use crate::record::Shard;
 use crate::scenario::{Case, Scenario};
 use crate::text;
@@ -159,6 +160,11 @@ impl Plan {
 
     pub fn name(&self) -> &str {
         &self.outline.scenario.name
+    }
+
+    /// The cases' keys. While these are held, another plan of the same lab need not read their files.
+    pub fn keys(&self) -> Vec<Keys> {
+        self.cases.iter().map(|case| case.study.common().keys.clone()).collect()
     }
 
     pub fn warnings(&self) -> &[String] {

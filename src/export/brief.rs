@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
+use super::before_after::BeforeAfter;
 use super::grid::{self, Grid};
 use super::table::{WIDTH, write_grid};
 use crate::record::{Answer, BarChart, Health, Record, Row};
@@ -126,6 +127,7 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     } else {
         write_sweep(record, &cases, out)?;
     }
+    write_before_and_after(record, out)?;
     grid::comparison(record).try_for_each(|remark| write_paragraph("", &remark, out))?;
     Grid::changes(record).iter().try_for_each(|changes| write_grid(changes, out))?;
     let has_problem = cases.iter().any(|(answer, _)| answer.health == Health::Problem);
@@ -137,6 +139,12 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
         out,
     )?;
     write_recommendation(record, out)
+}
+
+pub(super) fn write_before_and_after(record: &Record, out: &mut dyn Write) -> io::Result<()> {
+    let Some(comparison) = BeforeAfter::within(record) else { return Ok(()) };
+    comparison.sentences().iter().try_for_each(|sentence| write_paragraph("", sentence, out))?;
+    write_grid(&Grid::before_and_after(&comparison), out)
 }
 
 pub(super) fn write_sweep_headline(record: &Record, out: &mut dyn Write) -> io::Result<()> {

@@ -47,6 +47,15 @@ impl Cells {
         }
     }
 
+    /// Writes a row's measurement, or else its theory.
+    pub fn value(row: &Row) -> String {
+        let sign = if row.is_upper_bound() { "<" } else { "" };
+        row.measured
+            .or(row.theory)
+            .map(|value| format!("{sign}{}", row.unit.format(value)))
+            .unwrap_or_default()
+    }
+
     fn from_series(rows: &[Row]) -> Self {
         let unit = rows[0].unit;
         let verdict = Row::worst_verdict(rows);

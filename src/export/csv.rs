@@ -25,22 +25,31 @@ const COLUMNS: [&str; 15] = [
     "note",
 ];
 
-pub(super) fn write(records: &[Record], out: &mut dyn Write) -> io::Result<()> {
-    let cases = records.iter().flat_map(|record| &record.scenario.cases);
+pub(super) fn write<'a>(records: &'a [Record], out: &mut dyn Write) -> io::Result<()> {
+    let with_earlier_run = |record: &'a Record| {
+        let name = &record.scenario.name;
+        let before =
+            record.before.as_ref().map(|before| (format!("{name} (before)"), &*before.record));
+        before.into_iter().chain([(name.clone(), record)])
+    };
+    let records: Vec<(String, &Record)> = records.iter().flat_map(with_earlier_run).collect();
+    let cases = records.iter().flat_map(|(_, record)| &record.scenario.cases);
     let params: IndexSet<&String> = cases.flat_map(|case| case.params.keys()).collect();
     let param_columns = params.iter().map(|name| format!("param_{name}"));
     let headings = COLUMNS.map(String::from).into_iter().chain(param_columns).collect();
-    let cases = records.iter().flat_map(|record| record.by_case().map(move |case| (record, case)));
-    let lines = cases.flat_map(|(record, (case, rows))| {
+    let cases = records
+        .iter()
+        .flat_map(|(name, record)| record.by_case().map(move |case| (name, record, case)));
+    let lines = cases.flat_map(|(name, record, (case, rows))| {
         let values: Vec<String> = params.iter().map(|&name| param(case.params.get(name))).collect();
-        rows.iter().map(move |row| [&cells(record, row)[..], &values].concat())
+        rows.iter().map(move |row| [&cells(name, record, row)[..], &values].concat())
     });
     write_lines([headings].into_iter().chain(lines), out)
 }
 
-fn cells(record: &Record, row: &Row) -> [String; COLUMNS.len()] {
+fn cells(scenario: &str, record: &Record, row: &Row) -> [String; COLUMNS.len()] {
     [
-        text(&record.scenario.name),
+        text(scenario),
         text(&record.scenario.experiment),
         text(&row.case),
         text(&row.metric),

@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::brief::{write_answer, write_recommendation, write_sweep_headline};
+use super::brief::{
+    write_answer, write_before_and_after, write_recommendation, write_sweep_headline,
+};
 use super::grid::{self, Grid};
 use super::table::{write_finding, write_grid};
 use crate::record::Record;
@@ -22,6 +24,7 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
         write_grid(&Grid::for_case(rows, NOTE_WIDTH), out)?;
         record.findings_of(&answer.case).try_for_each(|finding| write_finding(finding, out))?;
     }
+    write_before_and_after(record, out)?;
     grid::comparison(record).try_for_each(|remark| writeln!(out, "{remark}"))?;
     Grid::changes(record).iter().try_for_each(|changes| write_grid(changes, out))?;
     writeln!(out, "{}", grid::summary(record))?;

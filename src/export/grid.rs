@@ -1,5 +1,6 @@
 //! What a report for people shows of a record, whichever markup it is then written in.
 
+use super::before_after::{self, BeforeAfter};
 use super::cells::{self, Cells, HEADINGS};
 use crate::record::{Answer, Cause, Change, Health, Record, ResolvedCase, Row, Sheet, Verdict};
 use crate::text;
@@ -32,7 +33,7 @@ pub(crate) fn summary(record: &Record) -> String {
 }
 
 /// The answer about a sweep, or else that of the only case.
-pub(super) fn headline(record: &Record) -> String {
+pub(crate) fn headline(record: &Record) -> String {
     match (&record.sweep, &record.answers[..]) {
         (Some(sweep), _) => sweep.headline.clone(),
         (None, [answer]) => answer.to_string(),
@@ -200,6 +201,14 @@ impl Grid {
         }
         let headings = headings(["metric", "baseline", "now", "change", "ruling"]);
         (!lines.is_empty()).then_some(Self { headings, lines, numbers: 3 })
+    }
+
+    pub fn before_and_after(comparison: &BeforeAfter<'_>) -> Self {
+        Self {
+            headings: headings(before_after::HEADINGS),
+            lines: comparison.lines.iter().map(Vec::from).collect(),
+            numbers: 3,
+        }
     }
 
     /// Gives each scenario a line.

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::before_after::BeforeAfter;
 use super::grid::{self, Grid};
 use super::html_answer::{answer, prose};
 use super::svg;
@@ -83,6 +84,11 @@ fn run(record: &Record) -> Markup {
             }
             (table(&Grid::answers(record, MAX_CASES, 400)))
         }
+        @if let Some(comparison) = BeforeAfter::within(record) {
+            h2 { "Before and after" }
+            @for sentence in comparison.sentences() { p { (prose(&sentence)) } }
+            (table(&Grid::before_and_after(&comparison)))
+        }
         p { "Checks: " (outcome(record)) ". " (grid::case_counts(record)) "." }
         @for warning in &record.warnings { p.warning { "Warning: " (printable(warning)) } }
         @for remark in grid::comparison(record) { p { (remark) } }
@@ -128,7 +134,16 @@ fn one_case(record: &Record, case: &ResolvedCase, rows: &[Row], is_plotted: bool
 }
 
 fn plots<'a>(figures: impl Iterator<Item = &'a Figure>) -> Markup {
-    html! { div.plots { @for figure in figures { (svg::figure(figure)) } } }
+    let (plotted, stated): (Vec<_>, Vec<_>) = figures
+        .filter(|figure| figure.has_data())
+        .map(|figure| (figure, figure.as_words()))
+        .partition(|(_, words)| words.is_none());
+    html! {
+        div.plots { @for (figure, _) in plotted { (svg::figure(figure)) } }
+        @for (figure, words) in stated {
+            p { b { (printable(&figure.title)) ": " } (printable(&words.unwrap_or_default())) "." }
+        }
+    }
 }
 
 fn finding(finding: &Finding) -> Markup {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::before_after::BeforeAfter;
 use super::grid::{self, Grid};
 use crate::record::{Answer, Finding, Record, Row, Sheet};
 use crate::text;
@@ -60,6 +61,13 @@ fn write_record(record: &Record, out: &mut dyn Write) -> io::Result<()> {
         write_answer(answer, out)?;
     } else {
         write_grid(&Grid::answers(record, MAX_LINES_IN_TABLE - 1, 200), out)?;
+    }
+    if let Some(comparison) = BeforeAfter::within(record) {
+        comparison
+            .sentences()
+            .iter()
+            .try_for_each(|sentence| writeln!(out, "{}\n", escaped(sentence)))?;
+        write_grid(&Grid::before_and_after(&comparison), out)?;
     }
     let warnings = record.warnings.iter().map(|warning| format!("Warning: {warning}."));
     for line in [grid::summary(record)].into_iter().chain(grid::comparison(record)).chain(warnings)

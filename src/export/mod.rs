@@ -1,5 +1,6 @@
 //! Records as text: for people, for spreadsheets and for programs.
 
+pub(crate) mod before_after;
 pub(crate) mod brief;
 pub(crate) mod cells;
 mod csv;
@@ -18,5 +19,5 @@ mod table;
 
 pub(crate) use folder::Folder;
 pub(crate) use format::Format;
-pub(crate) use grid::summary;
+pub(crate) use grid::{headline, summary};
 pub(crate) use json::write as write_json;

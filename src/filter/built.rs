@@ -29,6 +29,15 @@ pub(crate) trait Filter: Sync {
     fn query(&self, keys: Batch<'_>, absent: &mut KeyMask);
 
     fn stats(&self) -> FilterStats;
+
+    /// The start of the filter's array of bits, for a picture. It is empty if there is no such array.
+    fn first_bits(&self) -> Vec<u8>;
+}
+
+/// Takes as many whole bytes of an array of `bits` as a picture can show.
+pub(super) fn first_bytes(bytes: impl Iterator<Item = u8>, bits: u64) -> Vec<u8> {
+    const MAX_BITS: u64 = 4096;
+    bytes.take((bits.min(MAX_BITS) / 8) as usize).collect()
 }
 
 pub(super) fn insert_serially(

@@ -23,6 +23,7 @@ mod requests;
 mod seed;
 mod source;
 mod spec;
+mod survey;
 mod template;
 mod watch;
 
@@ -42,5 +43,6 @@ pub(crate) use requests::Zipf;
 pub(crate) use seed::TrialSeed;
 pub(crate) use source::Keys;
 pub(crate) use spec::FileSpec;
+pub(crate) use survey::Survey;
 pub(crate) use template::Template;
 pub(crate) use watch::Watch;

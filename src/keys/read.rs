@@ -63,6 +63,21 @@ impl FileSpec {
         Ok(ReadSummary { digest_shape: records.digest_shape, ..summary })
     }
 
+    /// Reads up to `count` keys from the start, as text, each with its load.
+    pub fn first_keys(&self, count: usize) -> Result<Vec<(String, f64)>> {
+        let mut keys = Vec::new();
+        let outcome = self.for_each_key(|key, load| {
+            if !key.is_empty() {
+                keys.push((text::from_bytes(key), load));
+            }
+            if keys.len() < count { Ok(()) } else { Err(Error::cancelled()) }
+        });
+        match outcome {
+            Err(error) if keys.len() < count => Err(error),
+            _ => Ok(keys),
+        }
+    }
+
     pub fn describe(&self, format: Format, column: Option<&str>) -> String {
         let by =
             column.map(|column| format!(", by `{}`", text::excerpt(column))).unwrap_or_default();

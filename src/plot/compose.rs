@@ -20,11 +20,16 @@ impl Figure {
         self
     }
 
+    fn has_axes_of(&self, other: &Self) -> bool {
+        self.mark == other.mark
+            && matches!(self.mark, Mark::Curve | Mark::Points | Mark::Histogram | Mark::Spikes)
+            && (&self.x.label, &self.y.label) == (&other.x.label, &other.y.label)
+            && matches!(self.x.scale, Scale::Names(_)) == matches!(other.x.scale, Scale::Names(_))
+    }
+
     /// Lays another run's series over the figure's, if both have the same axes.
     pub(crate) fn overlaid(mut self, other: &Self, name: &str) -> Self {
-        let is_alike = self.mark == other.mark
-            && (&self.x.label, &self.y.label) == (&other.x.label, &other.y.label);
-        if !is_alike || !matches!(self.mark, Mark::Curve | Mark::Points | Mark::Histogram) {
+        if !self.has_axes_of(other) {
             return self;
         }
         for series in &other.series {

@@ -52,9 +52,9 @@ impl AxisScale {
         Self { scale, unit: axis.unit, from: from - space, to: to + space }
     }
 
-    /// Adds a little space at each end, but does not take a linear axis of positive values below zero.
-    pub fn padded(self) -> Self {
-        let space = (self.to - self.from) * 0.03;
+    /// Adds this share of the range at each end, but does not take a linear axis of positive values below zero.
+    pub fn padded(self, share: f64) -> Self {
+        let space = if self.has_names() { 0.0 } else { (self.to - self.from) * share };
         let from = match self.scale {
             Scale::Linear if self.from >= 0.0 => (self.from - space).max(0.0),
             _ => self.from - space,
@@ -134,7 +134,9 @@ impl AxisScale {
         let are_short = values.iter().all(|&value| abbreviated(value).is_some());
         let label = |&value: &f64| match self.unit {
             Unit::Ns | Unit::Bytes => self.unit.format(value),
-            Unit::Share => format!("{}%", text::significant(value * 100.0, 10)),
+            Unit::Share | Unit::Rate if !(0.0..1e-7).contains(&value) || value == 0.0 => {
+                format!("{}%", text::significant(value * 100.0, 10))
+            }
             _ if has_tiny && value != 0.0 => format!("{value:e}"),
             _ if value.abs() >= 1e3 && value.fract() == 0.0 && !are_short => text::number(value),
             _ => abbreviated(value).unwrap_or_else(|| value.to_string()),
@@ -178,7 +180,10 @@ mod tests {
         assert_eq!(labels(Unit::Ratio, Scale::Auto, &[0.98, 1.31], 5), ["1", "1.1", "1.2", "1.3"]);
         assert_eq!(labels(Unit::Keys, Scale::Linear, &[0.0, 3.0], 9), ["0", "1", "2", "3"]);
         assert_eq!(labels(Unit::Keys, Scale::Auto, &[1e3, 1e9], 3), ["10k", "1M", "100M"]);
-        assert_eq!(labels(Unit::Rate, Scale::Log, &[0.0, 3e-7, 2e-4], 4), ["1e-6", "1e-5", "1e-4"]);
+        assert_eq!(
+            labels(Unit::Rate, Scale::Log, &[0.0, 3e-7, 2e-4], 4),
+            ["0.0001%", "0.001%", "0.01%"]
+        );
         assert_eq!(labels(Unit::Ns, Scale::Log, &[90.0, 2e4], 3), ["100 ns", "1 µs", "10 µs"]);
     }
 
@@ -187,7 +192,7 @@ mod tests {
         for scale in [Scale::Linear, Scale::Log, Scale::Auto] {
             for values in [&[][..], &[0.0], &[7.0, 7.0], &[f64::NAN], &[1e-320], &[1e-300, 1e300]] {
                 let scale =
-                    AxisScale::new(&Axis::new("", Unit::Rate, scale.clone()), values).padded();
+                    AxisScale::new(&Axis::new("", Unit::Rate, scale.clone()), values).padded(0.03);
                 assert!(scale.to > scale.from && scale.ticks(5).len() <= 5, "{values:?}");
             }
         }

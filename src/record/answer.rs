@@ -18,6 +18,11 @@ impl Health {
         if has_problem { Self::Problem } else { Self::Ok }
     }
 
+    pub fn worst(all: impl Iterator<Item = Self>) -> Self {
+        all.max_by_key(|&health| (health == Self::Problem, health == Self::Unknown))
+            .unwrap_or_default()
+    }
+
     /// The word with which a report heads an answer.
     pub fn label(self) -> &'static str {
         match self {

@@ -242,7 +242,7 @@ impl RowBuilder {
 mod tests {
     use super::*;
 
-    static HIGH_HARMS: Metric = Metric::new("metric", Unit::Rate, Harm::High, "");
+    static HIGH_HARMS: Metric = Metric::new("metric", "Metric", Unit::Rate, Harm::High, "");
 
     fn banded(measured: impl Into<Option<f64>>) -> RowBuilder {
         HIGH_HARMS.row(measured).band(Band { low: 1.0, high: 2.0 })

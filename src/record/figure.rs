@@ -1,6 +1,6 @@
 //! Figures: what to plot, independent of how a front end draws it.
 
-use super::{Row, Unit};
+use super::{Metric, Row, Unit};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Figure {
@@ -8,6 +8,10 @@ pub(crate) struct Figure {
     pub title: String,
     /// The id of the figure's case, or `None` if the figure compares cases.
     pub case: Option<String>,
+    /// The dashboard's tab that has the figure.
+    pub tab: String,
+    /// The metric whose failure the figure would show.
+    pub metric: Option<String>,
     pub mark: Mark,
     pub x: Axis,
     pub y: Axis,
@@ -22,14 +26,65 @@ pub(crate) enum Mark {
     /// Points that stand alone, each with its own theory and band.
     Points,
     Histogram,
+    /// A bar from zero for each point.
+    Bars(Bars),
+    /// A line up from zero for each point, as for events in time.
+    Spikes,
+    /// A part of an array of bits, in place of any series.
+    Bits(BitField),
     /// A heat map, in place of any series.
     Matrix(Matrix),
     /// A circle shared among owners, in place of any series.
     Arcs(Arcs),
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Bars {
+    /// The value at which each bar has its fair share. It is empty if the bars have no such share.
+    pub fair: Vec<f64>,
+    /// The multiple of its fair share above which a bar is a problem.
+    pub limit: Option<f64>,
+    /// The parts of the bars that are due to single hot keys.
+    pub segments: Vec<Segment>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Segment {
+    /// The `x` of the point whose bar this is a part of.
+    pub x: f64,
+    pub value: f64,
+    pub label: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct BitField {
+    /// The lowest bit of each byte comes first.
+    pub bytes: Vec<u8>,
+    pub caption: String,
+}
+
+impl BitField {
+    pub fn len(&self) -> usize {
+        8 * self.bytes.len()
+    }
+
+    /// Returns `None` beyond the last bit.
+    pub fn get(&self, index: usize) -> Option<bool> {
+        self.bytes.get(index / 8).map(|byte| byte >> (index % 8) & 1 == 1)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RingPoint {
+    /// The position, as a fraction of a turn clockwise from the top.
+    pub turn: f64,
+    pub owner: u32,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Arcs {
+    /// The points on the circle, if they are few enough to draw.
+    pub points: Vec<RingPoint>,
     pub owners: Vec<Owner>,
     /// The index of the owner at each of many equal steps round the circle.
     pub before: Vec<u32>,
@@ -116,7 +171,35 @@ impl Axis {
 impl Figure {
     pub fn new(title: &str, mark: Mark, x: Axis, y: Axis, points: Vec<Point>) -> Self {
         let series = vec![Series { name: String::new(), points }];
-        Self { title: title.to_owned(), case: None, mark, x, y, series, guides: Vec::new() }
+        Self {
+            title: title.to_owned(),
+            case: None,
+            tab: String::new(),
+            metric: None,
+            mark,
+            x,
+            y,
+            series,
+            guides: Vec::new(),
+        }
+    }
+
+    /// Makes a figure whose mark holds all that there is to draw.
+    pub fn without_axes(title: &str, mark: Mark) -> Self {
+        let axis = || Axis::new("", Unit::Count, Scale::Linear);
+        Self::new(title, mark, axis(), axis(), Vec::new())
+    }
+
+    pub fn on_tab(self, tab: &str) -> Self {
+        Self { tab: tab.into(), ..self }
+    }
+
+    pub fn showing(self, metric: &Metric) -> Self {
+        Self { metric: Some(metric.name.into()), ..self }
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = &Point> + Clone {
+        self.series.iter().flat_map(|series| &series.points)
     }
 
     pub fn guide(mut self, label: &str, y: Option<f64>) -> Self {
@@ -126,6 +209,10 @@ impl Figure {
 }
 
 impl Point {
+    /// The measurement, or else the theory.
+    pub fn value(&self) -> Option<f64> {
+        self.measured.or(self.theory)
+    }
     pub fn from_row(row: &Row, x: f64) -> Self {
         let Row { measured, theory, low, high, .. } = *row;
         Self { x, measured, theory, low, high, upper_bound: row.is_upper_bound() }

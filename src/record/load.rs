@@ -21,14 +21,16 @@ fn parse_one_or_many<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<Vec
     }
 }
 
+pub(super) fn not_a_record(input: &Input, cause: &dyn Display) -> Error {
+    Error::input(format!("{input} is no hashlab record: {cause}"))
+        .help("give a .json file that --out wrote")
+}
+
 impl Record {
     /// Reads a file that holds one record, or an array of them from a run of several scenarios.
     pub fn load_all(path: &Path) -> Result<Vec<Self>> {
         let input = Input::new(path);
-        let not_a_record = |cause: &dyn Display| {
-            Error::input(format!("{input} is no hashlab record: {cause}"))
-                .help("give a .json file that --out wrote")
-        };
+        let not_a_record = |cause: &dyn Display| not_a_record(&input, cause);
         let mut reader = input.open()?.take(MAX_RECORD_BYTES + 1);
         // The first bytes are checked so that a huge file of something else is not read to its end.
         let start = reader.fill_buf().map_err(|cause| input.unreadable(cause))?;
@@ -42,8 +44,14 @@ impl Record {
             return Err(not_a_record(&format!("it is larger than {limit}")));
         }
 
+        Self::parse_all(&json, &input)
+    }
+
+    /// `json` is the text of `input`.
+    pub(super) fn parse_all(json: &[u8], input: &Input) -> Result<Vec<Self>> {
+        let not_a_record = |cause: &dyn Display| not_a_record(input, cause);
         let headers =
-            parse_one_or_many::<wire::Header>(&json).map_err(|cause| not_a_record(&cause))?;
+            parse_one_or_many::<wire::Header>(json).map_err(|cause| not_a_record(&cause))?;
         let Some(version) = headers.iter().map(|header| header.format_version).max() else {
             return Err(not_a_record(&"it is an empty list"));
         };
@@ -54,7 +62,7 @@ impl Record {
             .help("upgrade hashlab"));
         }
         let stored =
-            parse_one_or_many::<wire::Record>(&json).map_err(|cause| not_a_record(&cause))?;
+            parse_one_or_many::<wire::Record>(json).map_err(|cause| not_a_record(&cause))?;
         let records: Result<_, wire::UnknownCode> =
             stored.into_iter().map(Self::try_from).collect();
         records.map_err(|cause| {

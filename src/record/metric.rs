@@ -14,6 +14,8 @@ pub(crate) enum Harm {
 #[derive(Debug)]
 pub(crate) struct Metric {
     pub name: &'static str,
+    /// A few plain words that can stand for the name.
+    pub plain_name: &'static str,
     pub unit: Unit,
     pub harm: Harm,
     pub help: &'static str,
@@ -52,8 +54,14 @@ impl BaselineRule {
 }
 
 impl Metric {
-    pub const fn new(name: &'static str, unit: Unit, harm: Harm, help: &'static str) -> Self {
-        Self { name, unit, harm, help, plot: None, baseline_rule: None }
+    pub const fn new(
+        name: &'static str,
+        plain_name: &'static str,
+        unit: Unit,
+        harm: Harm,
+        help: &'static str,
+    ) -> Self {
+        Self { name, plain_name, unit, harm, help, plot: None, baseline_rule: None }
     }
 
     pub const fn baseline_rule(self, baseline_rule: BaselineRule) -> Self {
@@ -68,6 +76,7 @@ impl Metric {
 /// What a record says about a metric, for a reader who has only the record.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct MetricInfo {
+    pub plain_name: String,
     pub help: String,
     /// True if the metric stands for its case in an overview of many cases.
     pub headline: bool,
@@ -75,6 +84,10 @@ pub(crate) struct MetricInfo {
 
 impl From<&Metric> for MetricInfo {
     fn from(metric: &Metric) -> Self {
-        Self { help: metric.help.into(), headline: metric.plot.is_some() }
+        Self {
+            plain_name: metric.plain_name.into(),
+            help: metric.help.into(),
+            headline: metric.plot.is_some(),
+        }
     }
 }

@@ -8,7 +8,9 @@ mod cause;
 mod comparison;
 mod figure;
 mod finding;
+mod index;
 mod input_change;
+mod key_trace;
 mod load;
 mod metric;
 mod note;
@@ -25,15 +27,20 @@ pub(crate) use answer::{Answer, Bar, BarChart, Fact, Fix, Health, Score, SweepAn
 pub(crate) use builder::RowBuilder;
 pub(crate) use cause::Cause;
 pub(crate) use comparison::{CaseStatus, Change, Comparison, Drift, Shift};
-pub(crate) use figure::{Arcs, Axis, Figure, Mark, Matrix, Owner, Point, Scale, Series};
+pub(crate) use figure::{
+    Arcs, Axis, Bars, BitField, Figure, Mark, Matrix, Owner, Point, RingPoint, Scale, Segment,
+    Series,
+};
 pub(crate) use finding::Finding;
+pub(crate) use index::CaseIndex;
 pub(crate) use input_change::{InputChange, InputChangeKind};
+pub(crate) use key_trace::KeyTrace;
 pub(crate) use metric::{BaselineRule, Harm, Metric, MetricInfo};
 pub(crate) use note::{Note, Notes, Statistic};
 pub(crate) use part::{Part, Shard};
 pub(crate) use resolved::{Expectation, ResolvedCase, ResolvedScenario};
 pub(crate) use row::{Row, Uncertainty};
-pub(crate) use run::{Machine, Record};
+pub(crate) use run::{Before, Highlights, Machine, Record};
 pub(crate) use sheet::Sheet;
 pub(crate) use unit::Unit;
 pub use verdict::Verdict;

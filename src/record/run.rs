@@ -1,11 +1,14 @@
 //! The record of one run of a scenario.
 
+use std::cmp::Reverse;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::verdict::Gate;
 use super::{
-    Answer, Comparison, Figure, Finding, MetricInfo, Part, ResolvedCase, ResolvedScenario, Row,
-    SweepAnswer, Verdict,
+    Answer, Comparison, Figure, Finding, Health, MetricInfo, Part, ResolvedCase, ResolvedScenario,
+    Row, SweepAnswer, Verdict,
 };
 use crate::text;
 
@@ -35,6 +38,32 @@ pub(crate) struct Record {
     pub figures: Vec<Figure>,
     /// Present if the run was one shard of a larger run.
     pub part: Option<Part>,
+    pub highlights: Highlights,
+    /// An earlier run that the user has set this one beside.
+    pub before: Option<Before>,
+}
+
+/// What the experiment wants a front end to put first. Each list has the most important first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Highlights {
+    /// The parameters that a user is most likely to change. A case need not use them all.
+    pub knobs: Vec<String>,
+    /// The metrics that sum up a case. A case need not have them all.
+    pub metrics: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Before {
+    pub record: Arc<Record>,
+    /// The index of the case that stands for the run, where no case has the same id as a later one.
+    pub case: usize,
+}
+
+impl Before {
+    /// The index of the case to set beside the later run's case with this id.
+    pub fn case_for(&self, id: &str) -> usize {
+        self.record.scenario.cases.iter().position(|case| case.id == id).unwrap_or(self.case)
+    }
 }
 
 /// The machine that made a record. Times from different machines cannot be compared.
@@ -100,8 +129,36 @@ impl Record {
         self.by_case().filter(|(_, rows)| !rows.is_empty())
     }
 
-    pub fn first_failing_case(&self) -> Option<usize> {
-        self.scenario.cases.iter().position(|case| case.verdict == Some(Verdict::Fail))
+    /// The index of the case to show first: one that fails, or else one that has a problem.
+    pub fn leading_case(&self) -> usize {
+        let concern = |index: usize| {
+            let verdict = self.scenario.cases[index].verdict;
+            let has_problem =
+                self.answers.get(index).is_some_and(|answer| answer.health == Health::Problem);
+            (verdict == Some(Verdict::Fail), has_problem, verdict == Some(Verdict::Xfail))
+        };
+        (0..self.scenario.cases.len()).min_by_key(|&index| Reverse(concern(index))).unwrap_or(0)
+    }
+
+    /// The health of the case that is worst off.
+    pub fn health(&self) -> Health {
+        Health::worst(self.answers.iter().map(|answer| answer.health))
+    }
+
+    pub fn rows_of_case(&self, index: usize) -> &[Row] {
+        self.by_case().nth(index).map_or(&[], |(_, rows)| rows)
+    }
+
+    /// Picks from a case's rows those that sum it up.
+    pub fn main_rows<'a>(&'a self, rows: &'a [Row]) -> impl Iterator<Item = &'a Row> {
+        let has_value = |row: &&Row| row.measured.or(row.theory).is_some();
+        self.highlights.metrics.iter().filter_map(move |metric| {
+            rows.iter().find(|row| row.metric == *metric).filter(has_value)
+        })
+    }
+
+    pub fn plain_name<'a>(&'a self, metric: &'a str) -> &'a str {
+        self.metrics.get(metric).map_or(metric, |info| &info.plain_name)
     }
 
     pub fn findings_of(&self, case: &str) -> impl Iterator<Item = &Finding> {

@@ -78,20 +78,28 @@ impl Scenario {
         Ok(cases.swap_remove(0))
     }
 
-    /// Lists every file that a run of the scenario reads.
-    pub(crate) fn files(&self) -> Result<HashSet<PathBuf>> {
-        let mut files: HashSet<PathBuf> = self.path.iter().cloned().collect();
+    fn inputs(&self) -> Result<HashSet<Input>> {
+        let mut inputs = HashSet::new();
         for case in self.cases()? {
             for param in self.schema.params.iter().filter(|param| matches!(param.kind, Kind::Path))
             {
-                for input in case.read::<Inputs>(param).iter().flat_map(Inputs::iter) {
-                    if let Input::File(path) = input {
-                        files.insert(path.clone());
-                    }
-                }
+                inputs.extend(case.read::<Inputs>(param).iter().flat_map(Inputs::iter).cloned());
             }
         }
-        Ok(files)
+        Ok(inputs)
+    }
+
+    /// Lists every file that a run of the scenario reads.
+    pub(crate) fn files(&self) -> Result<HashSet<PathBuf>> {
+        let paths = self.inputs()?.into_iter().filter_map(|input| match input {
+            Input::File(path) => Some(path),
+            Input::Stdin => None,
+        });
+        Ok(self.path.iter().cloned().chain(paths).collect())
+    }
+
+    pub(crate) fn reads_pipe(&self) -> bool {
+        self.inputs().is_ok_and(|inputs| inputs.iter().any(Input::is_pipe))
     }
 
     fn defaults(&self) -> Result<Layer> {

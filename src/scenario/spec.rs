@@ -141,20 +141,20 @@ impl ParamSpec {
         sentences.join(" ")
     }
 
+    /// The names that the parameter chooses among. `given` is left out: it is no hash, but a way to read
+    /// the key file.
+    pub fn choices(&self) -> Vec<&'static str> {
+        let Kind::Choice(names) = self.kind else { return Vec::new() };
+        names().into_iter().filter(|&name| name != "given").collect()
+    }
+
     /// The values that `written` stands for, if it is `all`.
     pub(super) fn all_values(&self, written: &str) -> Option<Vec<Value>> {
         let Kind::Choice(names) = self.kind else { return None };
         let is_all = text::fold(written) == ALL
             && ALGORITHM_PARAMS.contains(&self.name)
             && !names().contains(&ALL);
-        // `given` is no hash, but a way to read the key file.
-        is_all.then(|| {
-            names()
-                .into_iter()
-                .filter(|&name| name != "given")
-                .map(|name| Value::Text(name.into()))
-                .collect()
-        })
+        is_all.then(|| self.choices().into_iter().map(|name| Value::Text(name.into())).collect())
     }
 
     pub fn parse(&self, written: &str) -> Result<Value> {

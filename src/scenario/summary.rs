@@ -45,6 +45,12 @@ impl Scenario {
         (top_level, named_cases)
     }
 
+    /// Returns true if some case uses the parameter with this name.
+    pub(crate) fn uses_param(&self, name: &str) -> bool {
+        let cases = self.cases_with_all_names().unwrap_or_default();
+        self.schema.find(name).is_some_and(|param| is_used(param, &cases))
+    }
+
     pub(crate) fn param_summaries(&self) -> Vec<ParamSummary> {
         let (top_level, named_cases) = self.with_overrides_applied();
         let cases = self.cases().unwrap_or_default();

@@ -1,20 +1,36 @@
 //! Tells which kind of server file a user has given, and reads it.
 
+use super::server_file::ConfigFormat;
 use super::{SCHEMES, ServerFile, server_list};
 use crate::error::{Error, Result};
 use crate::keys::Input;
 
-/// `lines` are those of `input`. `group` names one of several groups of servers in it.
-pub(crate) fn read_server_file(
-    lines: &[Vec<u8>],
-    group: Option<&str>,
-    input: &Input,
-) -> Result<ServerFile> {
+/// Returns the file's format and its text, or `None` for a plain list.
+fn configuration(lines: &[Vec<u8>]) -> Option<(&'static ConfigFormat, String)> {
     let texts: Vec<_> = lines.iter().map(|line| String::from_utf8_lossy(line)).collect();
     let mut formats = SCHEMES.iter().filter_map(|scheme| scheme.config_format.as_ref());
-    match formats.find(|format| texts.iter().any(|line| (format.recognises_line)(line))) {
-        Some(format) => (format.read)(&texts.join("\n"), group, input),
-        None if group.is_some() => {
+    let format = formats.find(|format| texts.iter().any(|line| (format.recognises_line)(line)))?;
+    Some((format, texts.join("\n")))
+}
+
+/// If `lines` are a program's configuration, says what kind, and names its groups of servers.
+pub(crate) fn describe_configuration(
+    lines: &[Vec<u8>],
+    input: &Input,
+) -> Option<(&'static str, Vec<String>)> {
+    let (format, text) = configuration(lines)?;
+    Some((format.description, (format.pools)(&text, input).unwrap_or_default()))
+}
+
+/// `lines` are those of `input`. `pool` names one of several groups of servers in it.
+pub(crate) fn read_server_file(
+    lines: &[Vec<u8>],
+    pool: Option<&str>,
+    input: &Input,
+) -> Result<ServerFile> {
+    match configuration(lines) {
+        Some((format, text)) => (format.read)(&text, pool, input),
+        None if pool.is_some() => {
             Err(Error::input(format!("{input} is a plain list, with no `upstream` block")))
         }
         None => server_list::read(lines, input),

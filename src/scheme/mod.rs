@@ -17,11 +17,11 @@ pub(crate) use check::CheckParams;
 pub(crate) use definition::{
     BuildParams, KeyHash, Naming, Scheme, SchemeCost, SchemeSpec, Weights,
 };
-pub(crate) use detect::read_server_file;
+pub(crate) use detect::{describe_configuration, read_server_file};
 pub(crate) use members::{NGINX_POINTS_PER_WEIGHT, SCHEMES};
 pub(crate) use model::{FormulaInputs, Movement, MovementModel, Remedy, ShareModel, SizeChange};
 pub(crate) use parts::ring_params::{LABEL, POSITIONS, VNODES};
-pub(crate) use parts::{PointAudit, Ring, RingLayout};
+pub(crate) use parts::{Point, PointAudit, Ring, RingLayout};
 pub(crate) use placement::{AllKeys, Placement};
 pub(crate) use server_file::{ImpliedScheme, ServerFile};
 pub(crate) use server_list::parse_server;

@@ -27,6 +27,10 @@ pub(crate) enum ImpliedScheme {
 
 /// A program's own configuration file.
 pub(crate) struct ConfigFormat {
+    /// Completes "the file is", as in "an nginx configuration".
+    pub description: &'static str,
+    /// Lists the names of the groups of servers in a file's text.
+    pub pools: fn(&str, &Input) -> Result<Vec<String>>,
     /// Returns true if a line can only come from such a file.
     pub recognises_line: fn(&str) -> bool,
     /// Reads the text of `input`. The second argument names one of several groups of servers.

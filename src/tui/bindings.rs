@@ -5,6 +5,9 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Open,
+    OpenFile,
+    /// Goes to the tab, or the home screen's plot, with this index.
+    Number(usize),
     Measure,
     Reseed,
     MeasureAll,
@@ -13,14 +16,20 @@ pub(super) enum Action {
     Filter,
     /// Moves the selection by this many lines.
     Move(isize),
-    /// Shows the plot this many further on.
-    SwitchPlot(isize),
+    MoveCase(isize),
+    Sort,
     SwitchPanel(isize),
+    Zoom,
     MoveCursor(isize),
+    ChooseKnob(isize),
+    /// Turns the knob, or changes the chosen parameter or setting.
+    Turn(isize),
+    ApplyFix,
+    Undo,
+    FollowKey,
     Edit,
     /// Types a value for the chosen parameter, or for the one that is named.
     Type(Option<&'static str>),
-    Step(isize),
     Reset,
     Save,
     Pin,
@@ -36,7 +45,8 @@ pub(super) enum Action {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Screen {
-    List,
+    Home,
+    Files,
     Running,
     Ended,
     Editor,
@@ -44,12 +54,19 @@ pub(super) enum Screen {
 
 pub(super) struct Binding {
     keys: &'static [(KeyCode, Action)],
-    pub screens: &'static [Screen],
+    screens: &'static [Screen],
     /// The keys as the help spells them. The first word of that stands in the footer.
     pub label: &'static str,
     /// A word for the footer, which prefers earlier bindings. If it is empty, only the help has the key.
     pub hint: &'static str,
     pub help: &'static str,
+}
+
+impl Binding {
+    /// The action of the first key stands for them all.
+    pub fn action(&self) -> Action {
+        self.keys[0].1
+    }
 }
 
 const fn bind(
@@ -61,52 +78,61 @@ const fn bind(
 }
 
 #[rustfmt::skip]
-pub(super) const BINDINGS: &[Binding] = {
+const BINDINGS: &[Binding] = {
     #[allow(clippy::enum_glob_use, reason = "the table names every action")]
     use Action::*;
     use KeyCode::{BackTab, Backspace, Char, Delete, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up};
-    use Screen::{Editor, Ended, List, Running};
-    const ALL: &[Screen] = &[List, Running, Ended, Editor];
+    use Screen::{Editor, Ended, Files, Running};
+    const HOME: &[Screen] = &[Screen::Home];
+    const ALL: &[Screen] = &[Screen::Home, Files, Running, Ended, Editor];
     const RUN: &[Screen] = &[Running, Ended];
     const SHOWN: &[Screen] = &[Running, Ended, Editor];
+    const UP_DOWN: &[(KeyCode, Action)] = &[(Up, Move(-1)), (Char('k'), Move(-1)), (Down, Move(1)), (Char('j'), Move(1))];
+    const LEFT_RIGHT: &[(KeyCode, Action)] = &[(Left, Turn(-1)), (Char('h'), Turn(-1)), (Right, Turn(1)), (Char('l'), Turn(1))];
+    const DIGITS: &[(KeyCode, Action)] = &[
+        (Char('1'), Number(0)), (Char('2'), Number(1)), (Char('3'), Number(2)), (Char('4'), Number(3)), (Char('5'), Number(4)),
+        (Char('6'), Number(5)), (Char('7'), Number(6)), (Char('8'), Number(7)), (Char('9'), Number(8)),
+    ];
     &[
-        bind(&[(Enter, Open)], &[List], ["Enter", "run", "Run the chosen scenario, or open its last run"]),
+        bind(UP_DOWN, &[Screen::Home, Files, Editor], ["↑↓ k j", "choose", "Choose another line"]),
+        bind(&[(Enter, Open)], &[Screen::Home, Files], ["Enter", "run", "Run what is chosen, or open its last run"]),
+        bind(DIGITS, HOME, ["1-4", "open", "Open one of the overview's four runs"]),
+        bind(&[(Char('o'), OpenFile)], HOME, ["o", "open a file", "Open your keys, log or configuration"]),
+        bind(&[(Char('/'), Filter)], HOME, ["/", "search", "Show only the scenarios with these words"]),
+        bind(&[(Char('a'), MeasureAll)], HOME, ["a", "run all", "Queue every scenario that is shown"]),
         bind(&[(Enter, Type(None))], &[Editor], ["Enter", "type", "Type a value; a list such as [1, 2] is a sweep"]),
-        bind(&[(Left, Step(-1)), (Char('h'), Step(-1)), (Right, Step(1)), (Char('l'), Step(1))], &[Editor],
-            ["←→ h l", "change", "Halve or double the value, or take the next choice"]),
-        bind(&[(Left, SwitchPlot(-1)), (Char('h'), SwitchPlot(-1)), (Right, SwitchPlot(1)), (Char('l'), SwitchPlot(1))], RUN,
-            ["←→ h l", "plot", "Another plot; in the other panels, another case"]),
-        bind(&[(Up, Move(-1)), (Char('k'), Move(-1)), (Down, Move(1)), (Char('j'), Move(1))], ALL,
-            ["↑↓ k j", "", "Another scenario, case, row or parameter"]),
-        bind(&[(PageUp, Move(-10)), (PageDown, Move(10)), (Home, Move(isize::MIN)), (Char('g'), Move(isize::MIN)),
-            (End, Move(isize::MAX)), (Char('G'), Move(isize::MAX))], ALL, ["PgUp PgDn g G", "", "The same, in jumps"]),
-        bind(&[(Tab, SwitchPanel(1)), (BackTab, SwitchPanel(-1))], RUN, ["Tab", "verdicts", "The plot, the verdict table, the verdict in words"]),
+        bind(LEFT_RIGHT, &[Files, Editor], ["←→ h l", "change", "Take the next value or choice"]),
+        bind(&[(Char('o'), OpenFile)], &[Files], ["o", "add a file", "Add keys to a configuration, or one to keys"]),
         bind(&[(Char(' '), Pause)], &[Running], ["Space", "pause", "Pause the run, or let it go on"]),
-        bind(&[(Char('c'), Cancel)], &[Running], ["c", "cancel", "Cancel the run, and any that are queued"]),
-        bind(&[(Char('r'), Measure)], &[Editor], ["r", "measure", "Measure it with these parameters"]),
-        bind(&[(Char('p'), Edit)], &[List, Running, Ended], ["p", "parameters", "Change parameters, and see the theory at once"]),
-        bind(&[(Char('/'), Filter)], &[List], ["/", "filter", "Show only those with these words"]),
-        bind(&[(Char('a'), MeasureAll)], &[List], ["a", "run all", "Queue every scenario that is shown"]),
-        bind(&[(Char('c'), Cancel)], &[List], ["c", "", "Cancel the run, and any that are queued"]),
+        bind(&[(Char('c'), Cancel)], &[Screen::Home, Running], ["c", "cancel", "Cancel the run, and any that are queued"]),
+        bind(&[(Char('f'), ApplyFix)], RUN, ["f", "apply fix", "Apply the fix, and compare before and after"]),
+        bind(UP_DOWN, RUN, ["↑↓ k j", "choose", "Choose another case; in Details, another line"]),
+        bind(LEFT_RIGHT, RUN, ["←→ h l", "turn", "Turn the chosen knob"]),
+        bind(&[(Char(']'), ChooseKnob(1)), (Char('['), ChooseKnob(-1))], RUN, ["[]", "knob", "Choose another knob"]),
+        bind(&[(Tab, SwitchPanel(1)), (BackTab, SwitchPanel(-1))], SHOWN, ["Tab", "next", "Go to the next plot, and on to the next tab"]),
+        bind(DIGITS, SHOWN, ["1-9", "", "Go to a tab"]),
+        bind(&[(Char('t'), FollowKey)], RUN, ["t", "type a key", "Type a key, and follow it to its server"]),
+        bind(&[(Char('u'), Undo)], SHOWN, ["u", "undo", "Undo the last change of parameters"]),
+        bind(&[(Char('o'), Sort)], RUN, ["o", "order", "Sort the cases: problems first, or by a column"]),
+        bind(&[(Char('z'), Zoom), (Enter, Zoom)], RUN, ["z Enter", "zoom", "Give the plot the whole screen"]),
         bind(&[(Char('e'), Export)], RUN, ["e", "export", "Export CSV and JSON to results/"]),
         bind(&[(Char('E'), ExportAs)], RUN, ["E", "", "Export in another format"]),
+        bind(&[(Char('P'), Pin)], SHOWN, ["P", "pin", "Keep this run as the one before, or let it go"]),
+        bind(&[(Char('r'), Measure)], &[Screen::Home, Running, Ended, Editor], ["r", "measure", "Measure it, again if need be"]),
+        bind(&[(Char('p'), Edit)], &[Screen::Home, Running, Ended], ["p", "parameters", "List all the parameters"]),
         bind(&[(Char('f'), Type(Some("keys.file")))], &[Editor], ["f", "key file", "Use a file of your own keys"]),
         bind(&[(Char('F'), Type(Some("servers_file")))], &[Editor], ["F", "", "Use a file of your own servers"]),
-        bind(&[(Char('s'), Save)], &[Editor], ["s", "save", "Save it as a new scenario in scenarios/"]),
-        bind(&[(Char('s'), Save)], RUN, ["s", "", "Save it as a new scenario in scenarios/"]),
-        bind(&[(Esc, Back), (Backspace, Back)], RUN, ["Esc", "back", "Put the cursor away, or go back; a run goes on"]),
-        bind(&[(Esc, Back), (Char('p'), Back)], &[Editor], ["Esc p", "close", "Close the parameters"]),
-        bind(&[(Esc, Back)], &[List], ["Esc", "", "Show all again"]),
         bind(&[(Delete, Reset), (Backspace, Reset), (Char('x'), Reset)], &[Editor], ["x Del", "reset", "Undo your change to this parameter"]),
-        bind(&[(Tab, SwitchPlot(1)), (BackTab, SwitchPlot(-1))], &[Editor], ["Tab", "plot", "Another plot"]),
-        bind(&[(Char(','), MoveCursor(-1)), (Char('.'), MoveCursor(1)), (Char('<'), MoveCursor(-10)), (Char('>'), MoveCursor(10))],
-            SHOWN, [",. <>", "cursor", "Read off exact values, point by point or in tens"]),
-        bind(&[(Char('r'), Measure)], &[List, Running, Ended], ["r", "rerun", "Run it again"]),
-        bind(&[(Char('n'), Reseed)], SHOWN, ["n", "new seed", "Run it with the next seed"]),
-        bind(&[(Char('P'), Pin)], SHOWN, ["P", "pin", "Lay this run over those that follow, or stop that"]),
+        bind(&[(Char('s'), Save)], SHOWN, ["s", "save", "Save it as a new scenario in scenarios/"]),
+        bind(&[(Char(','), MoveCursor(-1)), (Char('.'), MoveCursor(1)), (Char('<'), MoveCursor(-10)), (Char('>'), MoveCursor(10))], SHOWN, [",. <>", "cursor", "Read off exact values, point by point or in tens"]),
+        bind(&[(Char('n'), Reseed)], SHOWN, ["n", "new seed", "Measure it with the next seed"]),
+        bind(&[(Char('K'), MoveCase(-1)), (Char('J'), MoveCase(1))], SHOWN, ["K J", "", "Choose another case, from any tab"]),
+        bind(&[(PageUp, Move(-10)), (PageDown, Move(10)), (Home, Move(isize::MIN)), (Char('g'), Move(isize::MIN)), (End, Move(isize::MAX)), (Char('G'), Move(isize::MAX))], ALL, ["PgUp PgDn g G", "", "Move in jumps"]),
         bind(&[(Char('m'), ToggleMouse)], ALL, ["m", "", "Use the mouse, or leave it for selecting text"]),
         bind(&[(Char('b'), ToggleBraille)], ALL, ["b", "", "Draw with or without Braille dots"]),
-        bind(&[(Char('?'), Help)], ALL, ["?", "help", "This help"]),
+        bind(&[(Esc, Back), (Backspace, Back)], &[Screen::Home, Files, Running, Ended], ["Esc", "back", "Go back; a run goes on"]),
+        bind(&[(Esc, Back), (Char('p'), Back)], &[Editor], ["Esc p", "back", "Close the parameters"]),
+        bind(&[(Char('?'), Help)], ALL, ["?", "help", "Show this help"]),
         bind(&[(Char('q'), Quit)], ALL, ["q Ctrl-C", "quit", "Quit, and leave a summary on the terminal"]),
     ]
 };

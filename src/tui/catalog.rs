@@ -2,138 +2,23 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use super::run::Run;
+use super::entry::{Content, Entry, FileVersion, RecordSummary, version};
 use crate::engine::{Job, Monitor, Overrides, catalog};
 use crate::error::Result;
-use crate::record::Record;
+use crate::experiment::EXPERIMENTS;
 use crate::scenario::Scenario;
-use crate::text;
 
 pub(super) const SCENARIOS: &str = "scenarios";
 pub(super) const RESULTS: &str = "results";
 
-/// When a file was changed, and its size.
-type FileVersion = Option<(SystemTime, u64)>;
-
-fn version(path: &Path) -> FileVersion {
-    path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
-}
-
-#[expect(clippy::large_enum_variant, reason = "nearly every entry is the large one")]
-pub(super) enum Content {
-    /// A scenario with the command line's overrides, or the reason why its file cannot be used.
-    Scenario(Result<Scenario>),
-    /// A record is read in full only when it is opened.
-    Record(RecordSummary),
-}
-
-#[derive(Clone)]
-pub(super) struct RecordSummary {
-    scenario: String,
-    title: String,
-    pub description: String,
-    experiment: String,
-    pub outcome: &'static str,
-    pub has_passed: bool,
-}
-
-pub(crate) struct Entry {
-    pub(super) name: String,
-    pub(super) path: Option<PathBuf>,
-    version: FileVersion,
-    pub(super) content: Content,
-    /// Parameters and values that were typed in the editor.
-    pub(super) edits: Vec<(&'static str, String)>,
-    pub(super) run: Option<Run>,
-    /// The theory for the parameters as they now stand, if it is newer than the run.
-    pub(super) preview: Option<Run>,
-}
-
-impl Entry {
-    fn new(name: String, path: Option<PathBuf>, content: Content) -> Self {
-        Self {
-            name,
-            version: path.as_deref().and_then(version),
-            path,
-            content,
-            edits: Vec::new(),
-            run: None,
-            preview: None,
-        }
-    }
-
-    pub fn from_scenario(scenario: Scenario) -> Self {
-        Self::new(scenario.name.clone(), scenario.path.clone(), Content::Scenario(Ok(scenario)))
-    }
-
-    pub fn from_record(path: &Path, record: &Record) -> Self {
-        let scenario = record.scenario.clone();
-        let summary = RecordSummary {
-            scenario: scenario.name,
-            title: scenario.title,
-            description: scenario.description,
-            experiment: scenario.experiment,
-            outcome: record.outcome(),
-            has_passed: record.passed(),
-        };
-        Self::new(path.display().to_string(), Some(path.into()), Content::Record(summary))
-    }
-
-    pub(super) fn title(&self) -> &str {
-        match &self.content {
-            Content::Scenario(Ok(scenario)) => &scenario.title,
-            Content::Scenario(Err(_)) => &self.name,
-            Content::Record(summary) => &summary.title,
-        }
-    }
-
-    pub(super) fn experiment(&self) -> &str {
-        match &self.content {
-            Content::Scenario(scenario) => {
-                scenario.as_ref().map_or("", |scenario| scenario.schema.name)
-            }
-            Content::Record(summary) => &summary.experiment,
-        }
-    }
-
-    /// Returns the scenario with its edits, or `None` for a record.
-    pub(super) fn scenario(&self) -> Option<Result<Scenario>> {
-        let Content::Scenario(scenario) = &self.content else { return None };
-        Some(scenario.clone().and_then(|mut scenario| {
-            self.edits
-                .iter()
-                .try_for_each(|(name, entered)| scenario.set(name, entered))
-                .map(|()| scenario)
-        }))
-    }
-
-    pub(super) fn current(&self) -> Option<&Run> {
-        self.preview.as_ref().or(self.run.as_ref())
-    }
-
-    pub(super) fn current_mut(&mut self) -> Option<&mut Run> {
-        self.preview.as_mut().or(self.run.as_mut())
-    }
-
-    /// Returns true if the entry has every word of `filter` somewhere.
-    pub(super) fn matches(&self, filter: &str) -> bool {
-        let about = match &self.content {
-            Content::Scenario(scenario) => {
-                scenario.as_ref().map_or("error", |scenario| &scenario.description)
-            }
-            Content::Record(_) => "saved record",
-        };
-        let all = text::fold(&[&self.name, self.title(), self.experiment(), about].join(" "));
-        filter.split_whitespace().all(|word| all.contains(&text::fold(word)))
-    }
-}
-
 pub(crate) struct Catalog {
     /// There is always at least one entry. None is ever removed, so their indices stay valid.
     pub(super) entries: Vec<Entry>,
-    overrides: Overrides,
+    /// The entries that run on the home screen, each with its title there.
+    pub(super) overview: Vec<(usize, &'static str)>,
+    pub(super) overrides: Overrides,
     /// True if every file that appears in `./scenarios` is listed.
     lists_folder: bool,
     /// The files of `./results` that have been read, or are being read.
@@ -143,20 +28,67 @@ pub(crate) struct Catalog {
 
 impl Catalog {
     pub fn new(entries: Vec<Entry>, overrides: Overrides) -> Self {
-        Self { entries, overrides, lists_folder: false, seen: HashMap::new(), reading: None }
+        Self {
+            entries,
+            overview: Vec::new(),
+            overrides,
+            lists_folder: false,
+            seen: HashMap::new(),
+            reading: None,
+        }
     }
 
-    /// Lists `./scenarios`, and then the built-ins that no file there is named after. A bad file spoils no other.
+    /// Lists the built-ins and `./scenarios`. A bad file spoils no other.
     pub fn everything(overrides: Overrides) -> Result<Self> {
+        let mut catalog = Self { lists_folder: true, ..Self::built_ins(overrides)? };
+        catalog.list_new_files();
+        Ok(catalog)
+    }
+
+    pub(super) fn built_ins(overrides: Overrides) -> Result<Self> {
         let mut built_ins = catalog::built_ins()?;
         overrides.apply(&mut built_ins)?;
-        let mut catalog = Self { lists_folder: true, ..Self::new(Vec::new(), overrides) };
-        catalog.list_new_files();
-        built_ins
-            .retain(|built_in| catalog.entries.iter().all(|entry| entry.name != built_in.name));
-        catalog.entries.sort_by_key(|entry| matches!(entry.content, Content::Scenario(Err(_))));
-        catalog.entries.extend(built_ins.into_iter().map(Entry::from_scenario));
+        let entry = |scenario| Entry { is_built_in: true, ..Entry::from_scenario(scenario) };
+        let mut catalog = Self::new(built_ins.into_iter().map(entry).collect(), overrides);
+        for presentation in EXPERIMENTS.iter().map(|experiment| &experiment.presentation) {
+            let first = catalog
+                .entries
+                .iter()
+                .position(|entry| Some(&&*entry.name) == presentation.scenarios.first());
+            catalog.overview.extend(first.zip(presentation.home_title));
+        }
         Ok(catalog)
+    }
+
+    /// Groups the entries that have every word of `filter`, under their headings. The user's own come first.
+    pub(super) fn sections(&self, filter: &str) -> Vec<(&'static str, Vec<usize>)> {
+        let among = |is_wanted: &dyn Fn(&Entry) -> bool| -> Vec<usize> {
+            (0..self.entries.len())
+                .filter(|&number| {
+                    is_wanted(&self.entries[number]) && self.entries[number].matches(filter)
+                })
+                .collect()
+        };
+        let mut own = among(&|entry| !entry.is_built_in && !entry.is_record());
+        own.sort_by_key(|&number| {
+            matches!(self.entries[number].content, Content::Scenario(Err(_)))
+        });
+        let mut sections = vec![("Your scenarios", own)];
+        for experiment in EXPERIMENTS {
+            let mut numbers =
+                among(&|entry| entry.is_built_in && entry.experiment() == experiment.name);
+            let names = experiment.presentation.scenarios;
+            numbers.sort_by_key(|&number| {
+                names
+                    .iter()
+                    .position(|name| *name == self.entries[number].name)
+                    .unwrap_or(names.len())
+            });
+            sections.push((experiment.presentation.question, numbers));
+        }
+        sections.push(("Saved runs", among(&Entry::is_record)));
+        sections.retain(|(_, numbers)| !numbers.is_empty());
+        sections
     }
 
     fn load(&self, path: &Path) -> Content {
@@ -167,16 +99,32 @@ impl Catalog {
 
     /// Adds or reloads a scenario file, and returns its entry's index.
     pub(super) fn add_file(&mut self, path: &Path) -> usize {
-        let known = self.entries.iter().position(|entry| entry.path.as_deref() == Some(path));
         let entry = Entry::new(catalog::stem(path), Some(path.into()), self.load(path));
-        match known {
-            Some(number) => {
-                self.entries[number].content = entry.content;
-                self.entries[number].version = entry.version;
-            }
-            None => self.entries.push(entry),
+        let text = |entry: &Entry| entry.scenario()?.ok().map(|scenario| scenario.recipe.text);
+        // A copy of a built-in is listed once, and from then on is read from its file.
+        if let Some(built_in) = self.entries.iter_mut().find(|known| {
+            known.path.is_none() && known.name == entry.name && text(known) == text(&entry)
+        }) {
+            built_in.path = Some(path.into());
         }
-        known.unwrap_or(self.entries.len() - 1)
+        self.add(entry)
+    }
+
+    /// Adds an entry, or renews the one that has its file. Returns its index.
+    pub(super) fn add(&mut self, entry: Entry) -> usize {
+        let Some(number) =
+            self.entries.iter().position(|known| entry.path.is_some() && known.path == entry.path)
+        else {
+            self.entries.push(entry);
+            return self.entries.len() - 1;
+        };
+        let known = &mut self.entries[number];
+        if entry.is_record() && (entry.run.is_some() || known.version != entry.version) {
+            known.run = entry.run;
+        }
+        known.content = entry.content;
+        known.version = entry.version;
+        number
     }
 
     fn list_new_files(&mut self) {
@@ -189,7 +137,7 @@ impl Catalog {
         }
     }
 
-    /// Looks at the disk. Returns the numbers of the entries that are new or have changed.
+    /// Looks at the disk for scenarios. Returns the numbers of the entries that are new or have changed.
     pub(super) fn refresh(&mut self) -> Vec<usize> {
         let mut changed = Vec::new();
         let before = self.entries.len();
@@ -205,33 +153,32 @@ impl Catalog {
             }
         }
         self.list_new_files();
-        if self.reading.is_none() {
-            let mut paths = catalog::files_in(Path::new(RESULTS), "json").unwrap_or_default();
-            paths.retain(|path| {
-                self.seen.insert(path.clone(), version(path)) != Some(version(path))
-            });
-            let read = |path: &PathBuf| Some(Entry::from_record(path, &Record::load(path).ok()?));
-            self.reading = (!paths.is_empty()).then(|| {
-                Job::start(Monitor::default(), move |_| Ok(paths.iter().filter_map(read).collect()))
-            });
-        }
         changed.into_iter().chain(before..self.entries.len()).collect()
     }
 
-    /// Takes in the records that have been read. Returns whether there were any.
+    /// Starts to read the records in `./results` that are new or have changed.
+    pub(super) fn look_for_records(&mut self) {
+        if self.reading.is_some() {
+            return;
+        }
+        let mut paths = catalog::files_in(Path::new(RESULTS), "json").unwrap_or_default();
+        paths.retain(|path| self.seen.insert(path.clone(), version(path)) != Some(version(path)));
+        self.reading = (!paths.is_empty()).then(|| {
+            Job::start(Monitor::default(), move |_| {
+                Ok(paths.iter().filter_map(|path| Entry::summarised(path).ok()).collect())
+            })
+        });
+    }
+
+    /// Takes in what the jobs have done. Returns whether there was anything.
     pub(super) fn poll(&mut self) -> bool {
+        let was_running = self.entries.iter_mut().fold(false, |any, entry| entry.poll() | any);
         let Some(read) = self.reading.as_ref().and_then(|job| job.wait(Duration::ZERO)) else {
-            return false;
+            return was_running;
         };
         self.reading = None;
         for entry in read.unwrap_or_default() {
-            match self.entries.iter_mut().find(|known| known.path == entry.path) {
-                Some(known) => {
-                    known.content = entry.content;
-                    known.version = entry.version;
-                }
-                None => self.entries.push(entry),
-            }
+            self.add(entry);
         }
         true
     }

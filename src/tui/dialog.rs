@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use tui_input::Input;
 
+use super::path_picker::PathPicker;
 use crate::scenario::ParamSpec;
 
 pub(super) enum Dialog {
     /// The help, scrolled to this line.
     Help(usize),
     Text(Question, Input),
+    OpenFile(PathPicker),
     Confirm(String, PendingAction),
     /// The list of export formats, with the index of the selected one.
     Formats(usize),
@@ -20,6 +22,8 @@ pub(super) enum Question {
     Filter,
     Value(&'static ParamSpec),
     Name,
+    /// A key to follow to its server.
+    Key,
 }
 
 /// Something that may have to wait until the user agrees.

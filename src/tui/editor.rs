@@ -4,36 +4,53 @@ use std::path::Path;
 
 use tui_input::Input;
 
-use super::app::{App, Editor};
+use super::app::{App, Editor, Place};
 use super::catalog::SCENARIOS;
 use super::dialog::{Dialog, PendingAction, Question};
-use super::run::Run;
+use super::knobs::as_entered;
+use super::run::{Mode, Run};
+use super::stepping::stepped;
+use crate::engine::catalog;
 use crate::error::Error;
 use crate::export::Folder;
-use crate::scenario::{Bounds, Fallback, Kind, ParamSpec, ParamSummary, quantity};
-use crate::text;
+use crate::scenario::{ParamSpec, ParamSummary, Scenario, quantity};
 
 impl App {
-    /// Lists the parameters as they now stand, and starts on their theory.
+    /// Returns the scenario as it now stands, or else leaves a notice that says why there is none.
+    pub fn editable_scenario(&mut self) -> Option<Scenario> {
+        let refusal = || {
+            Err(Error::input(
+                "This is a saved record. Its scenario is what can be run and changed.",
+            ))
+        };
+        self.entry()
+            .scenario()
+            .unwrap_or_else(refusal)
+            .map_err(|error| self.notice = Some(error.in_one_line()))
+            .ok()
+    }
+
     pub fn open_editor(&mut self) {
-        let entry = &mut self.catalog.entries[self.selected];
-        let Some(scenario) = entry.scenario() else { return self.refuse_record() };
-        let mut params =
-            scenario.as_ref().map(|scenario| scenario.param_summaries()).unwrap_or_default();
+        let Some(scenario) = self.editable_scenario() else { return };
+        if self.entry().current().is_none() {
+            self.entry_mut().draft = Some(Run::start(&self.lab, Ok(scenario), Mode::Predict, None));
+        }
+        self.entry_mut().is_unasked = false;
+        self.place = Place::Run;
+        self.list_params();
+    }
+
+    /// Lists the parameters as they now stand, and keeps the selection on the same one.
+    pub fn list_params(&mut self) {
+        let scenario = self.entry().scenario().and_then(Result::ok);
+        let mut params = scenario.map(|scenario| scenario.param_summaries()).unwrap_or_default();
         params.retain(|summary| {
-            summary.is_used || entry.edits.iter().any(|edit| edit.0 == summary.param.name)
+            summary.is_used || self.entry().edits.iter().any(|edit| edit.0 == summary.param.name)
         });
-        let was_on = self
-            .editor
-            .take()
-            .and_then(|editor| Some(editor.params.get(editor.selected)?.param.name));
+        let was_on = self.selected_param().map(|summary| summary.param.name);
         let selected =
             params.iter().position(|summary| Some(summary.param.name) == was_on).unwrap_or(0);
-        if was_on.is_some() || entry.current().is_none() {
-            entry.preview = Some(Run::start(&self.lab, scenario, true, entry.current()));
-        }
         self.editor = Some(Editor { params, selected });
-        self.is_on_run = true;
     }
 
     fn selected_param(&self) -> Option<&ParamSummary> {
@@ -44,13 +61,10 @@ impl App {
     pub fn derived(&self, param: &ParamSpec) -> Option<String> {
         let cases = &self.entry().current()?.record.as_ref()?.scenario.cases;
         let value = cases.first()?.params.get(param.name)?;
-        cases.iter().all(|case| case.params.get(param.name) == Some(value)).then(|| {
-            match (value.as_u64(), value.as_str()) {
-                (Some(count), _) => text::count(count),
-                (_, Some(word)) => word.into(),
-                _ => value.to_string(),
-            }
-        })
+        cases
+            .iter()
+            .all(|case| case.params.get(param.name) == Some(value))
+            .then(|| as_entered(value))
     }
 
     pub fn start_typing(&mut self, name: Option<&str>) -> Option<Dialog> {
@@ -65,28 +79,54 @@ impl App {
         })
     }
 
-    /// Sets a parameter. An empty value undoes an earlier edit. Returns false if the value is refused.
-    pub fn edit(&mut self, param: &'static ParamSpec, entered: &str) -> bool {
+    /// Sets parameters, and starts no run. An empty value undoes an earlier edit. Returns false if a
+    /// value is refused.
+    pub fn change_params(&mut self, settings: &[(&'static ParamSpec, String)]) -> bool {
         let entry = &mut self.catalog.entries[self.selected];
         let earlier = entry.edits.clone();
-        entry.edits.retain(|edit| edit.0 != param.name);
-        if !entered.trim().is_empty() {
-            entry.edits.push((param.name, entered.into()));
+        for (param, entered) in settings {
+            entry.edits.retain(|edit| edit.0 != param.name);
+            if !entered.trim().is_empty() {
+                entry.edits.push((param.name, entered.clone()));
+            }
         }
-        if let Some(Err(error)) = entry.scenario() {
-            entry.edits = earlier;
-            self.notice = Some(error.in_one_line());
-            return false;
+        match entry.scenario() {
+            Some(Err(error)) => {
+                entry.edits = earlier;
+                self.notice = Some(error.in_one_line());
+                return false;
+            }
+            // Another scheme, for one, leaves an earlier edit of `vnodes` without a use.
+            Some(Ok(scenario)) => {
+                let is_new = |name| settings.iter().any(|(param, _)| param.name == name);
+                entry.edits.retain(|&(name, _)| is_new(name) || scenario.uses_param(name));
+            }
+            None => return false,
         }
-        if self.editor.is_some() {
-            self.open_editor();
-        }
+        entry.history.push(earlier);
         true
+    }
+
+    /// Sets parameters and shows the result. Returns false if a value is refused.
+    pub fn edit(&mut self, settings: &[(&'static ParamSpec, String)]) -> bool {
+        let is_accepted = self.change_params(settings);
+        if is_accepted {
+            self.redraft();
+        }
+        is_accepted
+    }
+
+    pub fn undo(&mut self) {
+        let entry = self.entry_mut();
+        if let Some(earlier) = entry.history.pop() {
+            entry.edits = earlier;
+            self.redraft();
+        }
     }
 
     pub fn reset_param(&mut self) {
         if let Some(&ParamSummary { param, .. }) = self.selected_param() {
-            self.edit(param, "");
+            self.edit(&[(param, String::new())]);
         }
     }
 
@@ -96,29 +136,26 @@ impl App {
         };
         let derived = self.derived(param).filter(|_| entered.is_empty());
         match stepped(param, derived.as_ref().unwrap_or(entered), steps) {
-            Some(entered) => _ = self.edit(param, &entered),
+            Some(entered) => _ = self.edit(&[(param, entered)]),
             None => self.notice = Some("Press Enter to type a value.".into()),
         }
     }
 
     /// Returns false if the entry has no seed to change.
     pub fn next_seed(&mut self) -> bool {
-        let Some(Ok(scenario)) = self.entry().scenario() else { return false };
+        let Some(scenario) = self.editable_scenario() else { return false };
         let seed =
             scenario.param_summaries().into_iter().find(|summary| summary.param.name == "seed");
         seed.is_some_and(|seed| {
-            self.edit(
+            self.change_params(&[(
                 seed.param,
-                &quantity::count(&seed.value).unwrap_or(0).wrapping_add(1).to_string(),
-            )
+                quantity::count(&seed.value).unwrap_or(0).wrapping_add(1).to_string(),
+            )])
         })
     }
 
     pub fn start_saving(&mut self) -> Option<Dialog> {
-        if self.entry().scenario().is_none() {
-            self.refuse_record();
-            return None;
-        }
+        self.editable_scenario()?;
         Some(Dialog::Text(
             Question::Name,
             Input::new(format!("my-{}", self.entry().name.trim_start_matches("my-"))),
@@ -143,15 +180,13 @@ impl App {
     }
 
     pub fn save(&mut self, path: &Path) {
-        let Some(scenario) = self.entry().scenario() else { return };
-        let saved = scenario.and_then(|mut scenario| {
-            if self.entry().path.as_deref() != Some(path) {
-                scenario.title =
-                    format!("{}: {}", crate::engine::catalog::stem(path), scenario.title);
-            }
-            let toml = scenario.to_toml(Path::new(SCENARIOS));
-            Folder::open(Path::new(SCENARIOS))?.replace(path, |out| out.write_all(toml.as_bytes()))
-        });
+        let Some(mut scenario) = self.editable_scenario() else { return };
+        if self.entry().path.as_deref() != Some(path) {
+            scenario.title = format!("{}: {}", catalog::stem(path), scenario.title);
+        }
+        let toml = scenario.to_toml(Path::new(SCENARIOS));
+        let saved = Folder::open(Path::new(SCENARIOS))
+            .and_then(|folder| folder.replace(path, |out| out.write_all(toml.as_bytes())));
         self.notice = Some(
             saved
                 .as_ref()
@@ -161,53 +196,10 @@ impl App {
             // The file holds the edits now, and they must not outlast its next change.
             let number = self.catalog.add_file(path);
             self.catalog.entries[number].edits.clear();
-            if number == self.selected && self.editor.is_some() {
-                self.open_editor();
+            self.catalog.entries[number].history.clear();
+            if self.editor.is_some() {
+                self.list_params();
             }
         }
-    }
-}
-
-/// Gives the next choice, or half or twice a number.
-fn stepped(param: &ParamSpec, entered: &str, steps: isize) -> Option<String> {
-    if let (Fallback::Derived { example, .. }, "", Kind::Count { .. } | Kind::Number(_)) =
-        (&param.fallback, entered, &param.kind)
-    {
-        return Some((*example).into());
-    }
-    let factor = if steps > 0 { 2.0 } else { 0.5 };
-    match param.kind {
-        Kind::Choice(names) => {
-            let position = names().iter().position(|name| *name == entered);
-            let names = names();
-            let next = position
-                .map_or(0, |position| (position as isize + steps).rem_euclid(names.len() as isize));
-            Some(names[next as usize].into())
-        }
-        Kind::Flag => Some((entered != "true").to_string()),
-        Kind::Count { min, max } => {
-            let count = quantity::count(entered)?;
-            let next = if count < 8 {
-                count.saturating_add_signed(steps as i64)
-            } else {
-                (count as f64 * factor) as u64
-            };
-            Some(next.clamp(min, max).to_string())
-        }
-        Kind::Size { min } => {
-            Some(((param.parse(entered).ok()?.as_number()? * factor) as u64).max(min).to_string())
-        }
-        // A share, or a factor near 1, would soon leave its range by doubling.
-        Kind::Number(Bounds::Within(0.0, 1.0) | Bounds::Above(1.0, _)) => Some(text::significant(
-            ((quantity::number(entered)? + 0.1 * steps as f64) * 1e6).round() / 1e6,
-            7,
-        )),
-        Kind::Number(_) | Kind::NumberOr(..) => {
-            Some((quantity::number(entered)? * factor).to_string())
-        }
-        Kind::Milliseconds => {
-            Some(format!("{}ms", param.parse(entered).ok()?.as_number()? * factor))
-        }
-        Kind::Text | Kind::TextOrNothing | Kind::Path | Kind::Servers => None,
     }
 }

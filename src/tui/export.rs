@@ -5,36 +5,38 @@ use std::sync::Arc;
 
 use super::app::App;
 use super::catalog::RESULTS;
-use super::run::Run;
+use crate::error::{Error, Result};
 use crate::export::{self, Folder, Format};
-use crate::record::Record;
+use crate::record::{Before, Record};
 use crate::text;
 
 impl App {
+    fn whole_record(&self, verb: &str) -> Result<Arc<Record>> {
+        let whole = self.run().and_then(|run| run.whole_record());
+        whole.unwrap_or_else(|| Err(Error::input(format!("Only a finished run can be {verb}."))))
+    }
+
     pub fn pin(&mut self) {
-        let current = self.run().and_then(Run::finished).cloned();
-        let is_pinned = self
-            .pinned
-            .as_ref()
-            .zip(current.as_ref())
-            .is_some_and(|(pinned, current)| Arc::ptr_eq(pinned, current));
-        let (pinned, notice) = match (current, &self.pinned) {
-            (Some(current), None) => {
-                (Some(current), "Pinned. Plots with the same axes now show it too.")
+        if self.pinned.take().is_some() {
+            self.notice = Some("Unpinned.".into());
+            return;
+        }
+        self.notice = Some(match self.whole_record("pinned") {
+            Ok(record) => {
+                self.pinned =
+                    Some(Before { record, case: self.run().map_or(0, |run| run.focus.case) });
+                "Pinned. Change something, and a tab will set this run beside the new one.".into()
             }
-            (None, None) => (None, "Only a finished run can be pinned."),
-            _ if is_pinned => (None, "Unpinned."),
-            _ => (None, "Unpinned. Press P again to pin this one."),
-        };
-        self.pinned = pinned;
-        self.notice = Some(notice.into());
+            Err(error) => error.in_one_line(),
+        });
     }
 
     pub fn export(&mut self, formats: &[Format]) {
-        let Some(record) = self.run().and_then(Run::finished).cloned() else {
-            return self.notice = Some("Only a finished run can be exported.".into());
-        };
-        let saved = Folder::open(Path::new(RESULTS)).and_then(|folder| {
+        let saved = self.whole_record("exported").and_then(|mut record| {
+            if let Some(before) = self.before().cloned() {
+                Arc::make_mut(&mut record).before = Some(before);
+            }
+            let folder = Folder::open(Path::new(RESULTS))?;
             folder.save(&folder.unused_name(&record.scenario.name, formats), &record, formats)
         });
         self.notice = Some(match saved {
@@ -42,10 +44,12 @@ impl App {
                 if let Some(run) = self.run_mut() {
                     run.is_exported = true;
                 }
-                let others =
-                    formats[1..].iter().map(|format| format!(" and .{}", format.extension()));
-                let notice =
-                    format!("Exported {}{}", paths[0].display(), others.collect::<String>());
+                let others: String = formats[1..]
+                    .iter()
+                    .map(|format| format!(" and .{}", format.extension()))
+                    .collect();
+                let both = if self.before().is_some() { ", with the run before" } else { "" };
+                let notice = format!("Exported {}{others}{both}", paths[0].display());
                 self.exported.extend(paths);
                 notice
             }
@@ -54,23 +58,21 @@ impl App {
     }
 
     pub fn summary(&self) -> Vec<String> {
-        let records =
-            self.catalog.entries.iter().filter_map(|entry| entry.run.as_ref()?.finished());
-        let exported = self.exported.iter().map(|path| format!("exported {}", path.display()));
-        let of_record = |record: &Record| {
-            // Among many cases no one conclusion stands for the run, unless it is a failure's.
-            let cases = &record.scenario.cases;
-            let told = record.first_failing_case().or((cases.len() == 1).then_some(0));
-            let findings = told.into_iter().flat_map(|case| record.findings_of(&cases[case].id));
-            let lines = findings.flat_map(|finding| text::wrap(&finding.sentence, 76));
-            [export::summary(record)]
-                .into_iter()
-                .chain(lines.map(|line| format!("  {line}")))
-                .collect::<Vec<_>>()
-        };
-        records
-            .flat_map(|record| of_record(record))
-            .chain(exported.map(|line| text::printable(&line)))
-            .collect()
+        let asked_for = self.catalog.entries.iter().filter(|entry| !entry.is_unasked);
+        let mut lines = Vec::new();
+        for record in asked_for.filter_map(|entry| entry.run.as_ref()?.finished()) {
+            lines.push(export::summary(record));
+            lines.extend(
+                text::wrap(&export::headline(record), 76)
+                    .into_iter()
+                    .map(|line| format!("  {line}")),
+            );
+        }
+        lines.extend(
+            self.exported
+                .iter()
+                .map(|path| text::printable(&format!("exported {}", path.display()))),
+        );
+        lines
     }
 }

@@ -1,20 +1,31 @@
 //! The dashboard. It draws records, and leaves all measuring to a job on another thread.
 
+mod actions;
 mod app;
 mod bindings;
 mod catalog;
+mod chart;
 mod dialog;
 mod dialog_keys;
 mod editor;
+mod entry;
 mod export;
+mod file_form;
+mod focus;
+mod follow;
+mod home;
+mod knobs;
 mod mouse;
-#[cfg(test)]
-mod picture;
+mod open_file;
+mod path_picker;
+mod queue;
 mod run;
+mod stepping;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod view;
+mod widgets;
 
 use std::io::{self, IsTerminal, stdout};
 use std::mem::ManuallyDrop;
@@ -22,14 +33,17 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use crossterm::event::{
-    self, DisableMouseCapture, EnableMouseCapture, Event, KeyEventKind, MouseEventKind,
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    Event, KeyEventKind, MouseEventKind,
 };
 use crossterm::{cursor, execute};
 
 use self::app::App;
-pub(crate) use self::catalog::{Catalog, Entry};
+pub(crate) use self::catalog::Catalog;
+pub(crate) use self::entry::Entry;
 use self::theme::Theme;
 use crate::engine::Lab;
+use crate::engine::user_files::UserFiles;
 use crate::error::{Error, Result};
 use crate::interrupt;
 
@@ -43,11 +57,12 @@ const DISK_POLL_INTERVAL: Duration = Duration::from_millis(500);
 pub(crate) fn open(
     lab: Lab,
     catalog: Catalog,
+    files: UserFiles,
     predict: bool,
     summary: &mut Vec<String>,
 ) -> Result<()> {
     interrupt::catch()?;
-    let mut app = App::new(lab, catalog, predict, Theme::from_environment());
+    let mut app = App::new(lab, catalog, files, predict, Theme::from_environment());
     let outcome = show(&mut app);
     *summary = app.summary();
     if stdout().is_terminal() { outcome } else { Err(Error::cancelled()) }
@@ -58,7 +73,7 @@ struct TerminalGuard;
 
 impl Drop for TerminalGuard {
     fn drop(&mut self) {
-        let _ = execute!(stdout(), DisableMouseCapture, cursor::Show);
+        let _ = execute!(stdout(), DisableMouseCapture, DisableBracketedPaste, cursor::Show);
         // Leaving the alternate screen again would move the cursor over the panic's message.
         if !std::thread::panicking() {
             let _ = ratatui::try_restore();
@@ -78,6 +93,8 @@ fn show(app: &mut App) -> Result<()> {
     let _guard = TerminalGuard;
     // The terminal's own `drop` would panic on a closed terminal.
     let mut terminal = ManuallyDrop::new(ratatui::try_init().map_err(failed)?);
+    // A terminal that cannot mark pasted text is of use all the same.
+    let _ = execute!(stdout(), EnableBracketedPaste);
     let events = events();
     let mut targets = Vec::new();
     let mut has_mouse = false;
@@ -88,7 +105,7 @@ fn show(app: &mut App) -> Result<()> {
         interrupt::check()?;
 
         // An answer to a key cannot wait. Anything else is done while no operation is being timed.
-        let monitor = app.monitor().filter(|_| !is_urgent).cloned();
+        let monitor = app.measuring().filter(|_| !is_urgent).map(|(_, monitor)| monitor.clone());
         let mut refresh = || {
             let is_due = last_disk_poll
                 .is_none_or(|last_disk_poll| last_disk_poll.elapsed() >= DISK_POLL_INTERVAL);
@@ -104,15 +121,17 @@ fn show(app: &mut App) -> Result<()> {
             Some(monitor) => monitor.between_timings(refresh).unwrap_or(Ok(()))?,
             None => refresh()?,
         }
-        let is_ending = app.monitor().map(|monitor| monitor.status()).is_some_and(|status| {
-            !status.is_paused && status.remaining.is_some_and(|left| left < 2 * TICK)
-        });
+        let is_ending =
+            app.measuring().map(|(_, monitor)| monitor.status()).is_some_and(|status| {
+                !status.is_paused && status.remaining.is_some_and(|left| left < 2 * TICK)
+            });
         let mut timeout = if is_ending || last_input.elapsed() < TICK { FAST_TICK } else { TICK };
         while !app.is_done
             && let Ok(event) = events.recv_timeout(std::mem::take(&mut timeout))
         {
             match event.map_err(failed)? {
                 Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key)?,
+                Event::Paste(text) => app.paste(&text),
                 Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved => continue,
                 Event::Mouse(mouse) => app.click(mouse, &targets),
                 _ => {}

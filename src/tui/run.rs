@@ -1,115 +1,124 @@
-//! One run, and what of it is being looked at.
+//! One run: its job, its record so far, and the case of it that is on screen.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use indexmap::IndexSet;
-
+use super::focus::{CaseTable, CaseView, Focus};
 use crate::engine::{Job, Lab, Monitor, Plan};
 use crate::error::{Error, ErrorKind, Result};
-use crate::export::cells::{self, Cells};
-use crate::record::{Figure, Record};
+use crate::keys::Keys;
+use crate::plot::figures_for_case;
+use crate::record::{CaseIndex, Record};
 use crate::scenario::Scenario;
 
 /// A run that has taken this long is not discarded without asking.
 const MIN_TIME_TO_CONFIRM: Duration = Duration::from_secs(20);
+const MAX_QUICK_TIME: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Measure,
+    Predict,
+    /// Measure if that takes under half a second, and otherwise predict.
+    MeasureIfQuick,
+}
 
 pub(super) enum State {
-    Running(Job<Record>),
+    Running(Job<Outcome>),
     Finished(Duration),
-    /// It was read from a file.
+    /// The record was read from a file.
     Opened,
     Cancelled,
     Failed(Error),
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Panel {
-    #[default]
-    Plot,
-    Table,
-    Answer,
-}
-
-/// What is being looked at. The next run of the same scenario starts from it.
-#[derive(Clone, Default)]
-pub(super) struct Focus {
-    pub panel: Panel,
-    pub case: usize,
-    /// The selected line of the verdict table.
-    pub line: usize,
-    /// The first visible line of the answer.
-    pub scroll: usize,
-    /// The title of the chosen plot; `None` for the main one.
-    plot: Option<String>,
-    /// The cursor's index among the plot's points. It wraps round at both ends.
-    pub cursor: Option<isize>,
-    /// Until the user chooses a case, the running one is shown.
-    has_selected_case: bool,
-}
-
-/// A line of the verdict table: a case's heading, or one of its rows.
-#[derive(Clone, Copy)]
-pub(super) struct TableLine {
-    pub case: usize,
-    row: Option<usize>,
+pub(super) struct Outcome {
+    record: Record,
+    estimated_time: Duration,
+    keys: Vec<Keys>,
 }
 
 pub(super) struct Run {
     pub state: State,
-    /// The record so far. It is `None` while files are read.
+    /// The record so far. Until a run has one of its own, this is the last run's.
     pub record: Option<Arc<Record>>,
-    pub table: Vec<TableLine>,
-    /// The formatted rows of each case that has been judged.
-    cells: Vec<Vec<Cells>>,
+    /// Present if the record is only the outline of a large file.
+    index: Option<CaseIndex>,
+    /// The last measurement before this run.
+    pub ghost: Option<Arc<Record>>,
     pub focus: Focus,
+    pub view: CaseView,
+    pub cases: CaseTable,
     pub is_exported: bool,
-    /// True if `record` is an earlier run's, which is shown until this one has its own.
-    is_record_stale: bool,
+    /// The real time of the last measurement, over the engine's estimate for it.
+    pace: f64,
+    /// Holding the keys spares the next turn of a knob the reading of their file.
+    pub keys: Vec<Keys>,
 }
 
 impl Run {
-    fn new(state: State, earlier: Option<&Self>) -> Self {
-        let focus = earlier.map(|run| run.focus.clone()).unwrap_or_default();
-        let mut run = Self {
+    fn new(state: State) -> Self {
+        Self {
             state,
             record: None,
-            table: Vec::new(),
-            cells: Vec::new(),
-            focus,
+            index: None,
+            ghost: None,
+            focus: Focus::default(),
+            view: CaseView::default(),
+            cases: CaseTable::default(),
             is_exported: false,
-            is_record_stale: false,
-        };
-        if let Some(record) = earlier.and_then(|run| run.record.clone()) {
-            run.show(record);
-            run.is_record_stale = true;
+            pace: 1.0,
+            keys: Vec::new(),
         }
-        run
     }
 
     pub fn start(
         lab: &Lab,
         scenario: Result<Scenario>,
-        predict: bool,
+        mode: Mode,
         earlier: Option<&Self>,
     ) -> Self {
-        let lab = lab.predicting(predict);
-        let job = Job::start(Monitor::live(), move |monitor| {
+        let lab = lab.predicting(mode == Mode::Predict);
+        let pace = earlier.map_or(1.0, |run| run.pace);
+        // A quick run shows only its end, which is calmer than a flash of empty plots.
+        let monitor = if mode == Mode::Measure { Monitor::live() } else { Monitor::default() };
+        let job = Job::start(monitor, move |monitor| {
             let plan = Plan::new(&lab, &scenario?, monitor)?;
-            if predict { plan.predict(monitor) } else { plan.run(monitor) }
+            let estimated_time = plan.estimated_time();
+            let is_quick = estimated_time.as_secs_f64() * pace < MAX_QUICK_TIME.as_secs_f64()
+                && plan.check_budget().is_ok();
+            let is_measured = mode == Mode::Measure || (mode == Mode::MeasureIfQuick && is_quick);
+            let record = if is_measured { plan.run(monitor) } else { plan.predict(monitor) }?;
+            Ok(Outcome { record, estimated_time, keys: plan.keys() })
         });
-        Self::new(State::Running(job), earlier)
-    }
-
-    pub fn opened(record: Result<Record>) -> Self {
-        match record {
-            Err(error) => Self::new(State::Failed(error), None),
-            Ok(record) => {
-                let mut run = Self { is_exported: true, ..Self::new(State::Opened, None) };
-                run.end_with(record);
-                run
+        let mut run = Self { pace, ..Self::new(State::Running(job)) };
+        if let Some(earlier) = earlier {
+            run.focus = Focus { answer_lines: 0, ..earlier.focus.clone() };
+            run.ghost = earlier
+                .finished()
+                .filter(|record| !record.predicted)
+                .or(earlier.ghost.as_ref())
+                .cloned();
+            if mode != Mode::Measure {
+                run.keys.clone_from(&earlier.keys);
+            }
+            if let Some(record) = earlier.record.clone() {
+                run.show(record);
             }
         }
+        run
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let (record, index) = CaseIndex::open(path)?;
+        let mut run = Self { is_exported: true, index, ..Self::new(State::Opened) };
+        run.end_with(record);
+        Ok(run)
+    }
+
+    pub fn failed(error: Error) -> Self {
+        Self::new(State::Failed(error))
     }
 
     pub fn monitor(&self) -> Option<&Arc<Monitor>> {
@@ -120,21 +129,26 @@ impl Run {
     pub fn poll(&mut self) -> bool {
         let State::Running(job) = &self.state else { return false };
         let outcome = job.wait(Duration::ZERO);
-        let monitor = job.monitor.clone();
-        if let Some(snapshot) = monitor.take_snapshot() {
+        let status = job.monitor.status();
+        if let Some(snapshot) = job.monitor.take_snapshot() {
+            if !self.focus.has_selected_case {
+                self.focus.case = status.case;
+            }
             self.show(snapshot);
-        }
-        if !self.focus.has_selected_case {
-            self.select_case(monitor.status().case);
         }
         match outcome {
             None => {}
-            Some(Ok(record)) => {
-                self.state = State::Finished(monitor.status().elapsed);
+            Some(Ok(Outcome { record, estimated_time, keys })) => {
+                if !record.predicted && !estimated_time.is_zero() {
+                    // In a very short run, fixed costs would make the ratio wild.
+                    self.pace = status.elapsed.div_duration_f64(estimated_time).clamp(0.25, 4.0);
+                }
+                self.keys = keys;
+                self.state = State::Finished(status.elapsed);
                 self.end_with(record);
             }
             Some(Err(error)) if error.kind() == ErrorKind::Cancelled => {
-                self.state = State::Cancelled;
+                self.state = State::Cancelled
             }
             Some(Err(error)) => self.state = State::Failed(error),
         }
@@ -142,110 +156,48 @@ impl Run {
     }
 
     fn end_with(&mut self, record: Record) {
-        let first_failure = record.first_failing_case();
-        self.show(Arc::new(record));
         if !self.focus.has_selected_case {
-            self.select_case(first_failure.unwrap_or(0));
+            self.focus.case = record.leading_case();
         }
+        self.focus.answer_lines = 0;
+        self.show(Arc::new(record));
     }
 
     fn show(&mut self, record: Arc<Record>) {
-        if std::mem::take(&mut self.is_record_stale) {
-            self.cells.clear();
-        }
-        let judged = record.by_case().take_while(|(case, _)| case.verdict.is_some());
-        self.cells.extend(judged.skip(self.cells.len()).map(|(_, rows)| cells::for_case(rows)));
-        let lines = |case| {
-            let rows = (0..self.cells.get(case).map_or(0, Vec::len)).map(Some);
-            [None].into_iter().chain(rows).map(move |row| TableLine { case, row })
-        };
-        self.table = (0..record.scenario.cases.len()).flat_map(lines).collect();
+        self.cases = CaseTable::new(&record, &self.focus.order);
         self.record = Some(record);
-        if self.table.get(self.focus.line).is_none_or(|line| line.case != self.focus.case) {
-            self.select_case(self.focus.case);
-        }
+        self.show_case(self.focus.case);
     }
 
-    pub fn cells(&self, line: TableLine) -> Option<&Cells> {
-        self.cells.get(line.case)?.get(line.row?)
-    }
-
-    fn select_case(&mut self, case: usize) {
-        self.focus.case = case.min(self.table.last().map_or(0, |line| line.case));
-        self.focus.line = self.table.partition_point(|line| line.case < self.focus.case);
-    }
-
-    pub fn move_by(&mut self, steps: isize) {
-        self.focus.has_selected_case = true;
-        match self.focus.panel {
-            Panel::Table if !self.table.is_empty() => {
-                self.focus.line =
-                    self.focus.line.saturating_add_signed(steps).min(self.table.len() - 1);
-                self.focus.case = self.table[self.focus.line].case;
-            }
-            Panel::Answer => self.focus.scroll = self.focus.scroll.saturating_add_signed(steps),
-            _ => self.select_case(self.focus.case.saturating_add_signed(steps)),
-        }
-    }
-
-    pub fn switch_panel(&mut self, steps: isize) {
-        let panels = [Panel::Plot, Panel::Table, Panel::Answer];
-        self.focus.panel = panels[(self.focus.panel as isize + steps).rem_euclid(3) as usize];
-        self.focus.scroll = 0;
-    }
-
-    /// The titles of the plots, and the chosen one's place. Each has one figure, or one for each case.
-    pub fn titles(&self) -> (IndexSet<&str>, usize) {
-        let figures = self.record.iter().flat_map(|record| &record.figures);
-        let titles: IndexSet<&str> = figures.map(|figure| figure.title.as_str()).collect();
-        let position = self.focus.plot.as_deref().and_then(|title| titles.get_index_of(title));
-        (titles, position.unwrap_or(0))
-    }
-
-    /// Moves to another plot. In the other panels, it moves to another case.
-    pub fn switch_plot(&mut self, steps: isize) {
-        if self.focus.panel != Panel::Plot {
-            self.focus.has_selected_case = true;
-            self.focus.scroll = 0;
-            return self.select_case(self.focus.case.saturating_add_signed(steps));
-        }
-        let (titles, position) = self.titles();
-        let title = titles.get_index(
-            (position as isize + steps).rem_euclid(titles.len().max(1) as isize) as usize,
-        );
-        self.focus.plot = title.map(|&title| title.into());
-        self.focus.cursor = None;
-    }
-
-    pub fn move_cursor(&mut self, steps: isize) {
-        self.focus.cursor =
-            Some(self.focus.cursor.map_or(steps.min(0).signum(), |cursor| cursor + steps));
-        self.focus.panel = Panel::Plot;
-    }
-
-    /// The chosen plot for the chosen case, with that of a pinned run laid over it.
-    pub fn figure(&self, pinned: Option<&Arc<Record>>) -> Option<Figure> {
-        let record = self.record.as_ref()?;
-        let (titles, position) = self.titles();
-        let title = *titles.get_index(position)?;
-        let case = &record.scenario.cases.get(self.focus.case)?.id;
-        let figure_in = |record: &Record| {
-            let mut titled = record.figures.iter().filter(|figure| figure.title == title);
-            let for_case = titled.clone().find(|figure| figure.case.as_ref() == Some(case));
-            Some(for_case.or(titled.next())?.clone().narrowed_to(case))
+    pub fn show_case(&mut self, case: usize) {
+        let Some(record) = &self.record else { return };
+        self.focus.case = case.min(record.scenario.cases.len().saturating_sub(1));
+        let Some(case) = record.scenario.cases.get(self.focus.case) else { return };
+        let (rows, own_figures) = match self.index.as_ref().map(|index| index.read_case(&case.id)) {
+            None => (record.rows_of_case(self.focus.case).to_vec(), Vec::new()),
+            Some(Ok(parts)) => parts,
+            Some(Err(error)) => return self.state = State::Failed(error),
         };
-        let figure = figure_in(record)?;
-        match pinned
-            .filter(|pinned| !Arc::ptr_eq(pinned, record))
-            .and_then(|pinned| figure_in(pinned))
-        {
-            Some(pinned) => Some(figure.overlaid(&pinned, "pinned")),
-            None => Some(figure),
-        }
+        let plots = figures_for_case(record.figures.iter().chain(&own_figures), &case.id);
+        self.view = CaseView::new(rows, plots, record.complete || self.index.is_some());
     }
 
     pub fn finished(&self) -> Option<&Arc<Record>> {
         self.record.as_ref().filter(|_| matches!(self.state, State::Finished(_) | State::Opened))
+    }
+
+    /// The finished record with every row of every case, which for a large file takes a while to read.
+    pub fn whole_record(&self) -> Option<Result<Arc<Record>>> {
+        let record = self.finished()?;
+        Some(
+            self.index
+                .as_ref()
+                .map_or_else(|| Ok(record.clone()), |index| index.read_whole().map(Arc::new)),
+        )
+    }
+
+    pub fn is_sweep(&self) -> bool {
+        self.cases.rows.len() > 1
     }
 
     /// The run's time so far, if that is long and the results have not been exported.

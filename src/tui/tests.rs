@@ -8,25 +8,40 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::Color;
 
-use super::app::App;
-use super::bindings::Screen;
+use super::app::{App, Place};
 use super::run::State;
 use super::theme::Theme;
-use super::view;
-use super::{Catalog, Entry};
-use crate::engine::Lab;
+use super::{Catalog, Entry, view};
+use crate::engine::user_files::UserFiles;
+use crate::engine::{Lab, Overrides, catalog};
 use crate::experiment::EXPERIMENTS;
-use crate::scenario::Scenario;
+use crate::export::Format;
+use crate::record::{Health, Record};
+use crate::scenario::{Override, Scenario};
 
-pub(super) fn finished(toml: &str, has_colour: bool) -> App {
-    let entry = Entry::from_scenario(Scenario::parse("test", toml).unwrap());
-    let catalog = Catalog::new(vec![entry], crate::engine::Overrides::default());
-    let mut app = App::new(Lab::default(), catalog, false, Theme { has_colour, has_braille: true });
+const RING: &str = "experiment = 'ring'\nn = 1e4\nvnodes = 3\nserver = [{ name = 'A' }, { name = '服务器' }, { name = 'C' }]";
+const FILTER: &str = "experiment = 'bloom'\nn = 1e4";
+
+fn started(catalog: Catalog, files: UserFiles, has_colour: bool) -> App {
+    let mut app = App::new(Lab::default(), catalog, files, false, Theme { has_colour, has_braille: true });
     settle(&mut app);
     app
 }
 
-/// Waits for the run on screen, and gives it a time that does not vary.
+fn finished(toml: &str, has_colour: bool) -> App {
+    let entry = Entry::from_scenario(Scenario::parse("test", toml).unwrap());
+    started(Catalog::new(vec![entry], Overrides::default()), UserFiles::default(), has_colour)
+}
+
+/// The home screen, with every built-in made small.
+fn at_home(files: UserFiles) -> App {
+    let small = Override { name: "n".into(), value: "20000".into(), is_toml: true };
+    let mut catalog = Catalog::built_ins(Overrides(vec![small])).unwrap();
+    catalog.overrides = Overrides::default();
+    started(catalog, files, false)
+}
+
+/// Waits for every job, and gives the run on screen a time that does not vary.
 fn settle(app: &mut App) {
     while app.poll().unwrap() {
         std::thread::yield_now();
@@ -36,7 +51,7 @@ fn settle(app: &mut App) {
     }
 }
 
-pub(super) fn drawn(app: &mut App, width: u16, height: u16) -> Buffer {
+fn drawn(app: &mut App, width: u16, height: u16) -> Buffer {
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
     terminal.draw(|frame| _ = view::draw(app, frame)).unwrap().buffer.clone()
 }
@@ -74,44 +89,147 @@ fn types<'a>(app: &'a mut App, keys: &str) -> &'a mut App {
     app
 }
 
+fn record(app: &App) -> std::sync::Arc<Record> {
+    app.run().unwrap().finished().unwrap().clone()
+}
+
+/// The text on screen, as if it had not been wrapped into boxes.
+fn prose(app: &mut App, width: u16, height: u16) -> String {
+    screen(app, width, height).replace('│', " ").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 #[test]
 fn each_view_looks_as_it_did() {
-    let ring = "experiment = 'ring'\nn = 1e4\nvnodes = 3\nserver = [{ name = 'A' }, { name = '服务器' }, { name = 'C' }]";
     let sweep = "experiment = 'cache'\nn = 1000\nabsent = [0, 0.4, 0.8]\nguard = ['none', 'bloom']";
-    let crc = "experiment = 'uniformity'\nn = 1e4\nhash = 'fnv1a-32'\nkeys.kind = 'integers'";
-    let filter = "experiment = 'bloom'\nn = 1e4";
+    let fnv = "experiment = 'uniformity'\nn = 1e4\nhash = 'fnv1a-32'\nkeys.kind = 'integers'";
+    let skewed = "experiment = 'ring'\nn = 1e4\nservers = 6\nkeys.zipf = 1.1";
     for (name, toml, keys) in [
-        ("curve", filter, ""),
-        ("curve-without-braille-with-cursor", filter, "b,"),
-        ("verdicts", filter, "\tjjjjjj"),
-        ("editor", filter, "pjj"),
-        ("bad-value", filter, "p\nx\n"),
-        ("pinned", filter, "Pplr"),
-        ("help", filter, "?"),
-        ("formats", filter, "Ej"),
-        ("list", filter, "\x1b/bl"),
-        ("by-name", ring, ""),
-        ("ring", ring, "ll"),
-        ("words", ring, "\t\t"),
-        ("sweep", sweep, ""),
-        ("histogram", crc, ""),
-        ("heat-map", crc, "h"),
+        ("curve", FILTER, ""),
+        ("curve-without-braille-with-cursor", FILTER, "b,"),
+        ("bits", FILTER, "3"),
+        ("metrics", FILTER, "4jjjjj"),
+        ("formulas", FILTER, "4\t"),
+        ("editor", FILTER, "pjj"),
+        ("bad-value", FILTER, "p\nx\n"),
+        ("ghost", FILTER, "l"),
+        ("help", FILTER, "?"),
+        ("bars", RING, ""),
+        ("ring", RING, "tuser:42\nz"),
+        ("ring-as-a-server-joins", RING, "3\tz"),
+        ("before-and-after", RING, "f"),
+        ("sweep", sweep, "oo"),
+        ("histogram", fnv, "2"),
+        ("heat-map", fnv, ""),
     ] {
         insta::assert_snapshot!(name, text(types(&mut finished(toml, false), keys)));
+    }
+    let mut app = finished(skewed, false);
+    insta::assert_snapshot!("two-tiles", screen(&mut app, 120, 36));
+    insta::assert_snapshot!("four-tiles", screen(&mut app, 160, 45));
+    insta::assert_snapshot!("preview", text(types(&mut at_home(UserFiles::default()), "/best k\n")));
+}
+
+#[test]
+fn the_home_screen_runs_the_four_core_experiments_and_keeps_them_out_of_the_summary() {
+    let mut app = at_home(UserFiles::default());
+    let home = screen(&mut app, 120, 36);
+    for title in ["1 Hash uniformity", "2 Bloom filter", "3 Resize pauses", "4 Ring balance", "Is my hash any good?", "Slowest insert"] {
+        assert!(home.contains(title), "{home}");
+    }
+    assert_eq!(home.matches("(theory").count(), 3, "{home}");
+    assert!(app.summary().is_empty());
+    assert!(types(&mut app, "2").summary()[0].starts_with("filter-filling: passed"));
+}
+
+#[test]
+fn every_built_in_has_its_place_under_its_experiment_s_question() {
+    for scenario in catalog::built_ins().unwrap() {
+        let experiment = crate::experiment::for_scenario(&scenario);
+        let is_placed = experiment.presentation.scenarios.contains(&&*scenario.name);
+        assert!(is_placed || scenario.name == experiment.name, "{}", scenario.name);
     }
 }
 
 #[test]
-fn an_edit_redraws_the_theory_and_one_key_measures_it() {
-    let mut app = finished("experiment = 'bloom'\nn = 1e4", true);
-    let edited = text(types(&mut app, "p\n\x08\x08\x085000\n"));
-    assert!(edited.contains("Theory alone") && edited.contains("With 5,000 keys"), "{edited}");
-    let record = types(&mut app, "rn").run().unwrap().finished().unwrap().clone();
-    assert!(!record.predicted);
-    assert_eq!(
-        [&record.scenario.cases[0].params["n"], &record.scenario.cases[0].params["seed"]],
-        [5000, 1]
-    );
+fn the_answer_is_whole_on_the_smallest_screen_that_shows_all() {
+    for toml in [RING, "experiment = 'uniformity'\nn = 1e4\nbuckets = [8, 64]\nkeys.zipf = 1.5"] {
+        let mut app = finished(toml, true);
+        let answer = record(&app).answers[app.run().unwrap().focus.case].clone();
+        let shown = prose(&mut app, 80, 24);
+        for sentence in [&answer.headline, &answer.fixes[0].text] {
+            let end = sentence.replace('`', "").rsplit_once(". ").map_or(sentence.replace('`', ""), |(_, last)| last.into());
+            assert!(shown.contains(&end.replace("服务器", "服 务 器")), "{end}\n{shown}");
+        }
+    }
+}
+
+#[test]
+fn a_knob_measures_at_once_if_that_is_quick_and_otherwise_gives_theory() {
+    let mut app = finished(FILTER, true);
+    let quick = record(types(&mut app, "h"));
+    assert!(!quick.predicted && quick.scenario.cases[0].params["p"] == 0.005);
+    assert!(text(&mut app).contains("before"));
+
+    let slow = record(types(&mut app, "p\n\x08\x08\x081e10\n\x1b"));
+    assert!(slow.predicted && text(&mut app).contains("Theory alone"));
+    let undone = record(types(&mut app, "un"));
+    assert_eq!([&undone.scenario.cases[0].params["n"], &undone.scenario.cases[0].params["seed"]], [10_000, 1]);
+}
+
+#[test]
+fn turning_a_swept_knob_goes_to_the_next_case_along_it() {
+    let mut app = finished("experiment = 'ring'\nn = 1e4\nservers = [3, 5]\nvnodes = [500, 900]", true);
+    let case = |app: &App| record(app).scenario.cases[app.run().unwrap().focus.case].id.clone();
+    assert_eq!(case(types(&mut app, "l")), "servers=5 vnodes=500");
+    assert_eq!(case(types(&mut app, "]l")), "servers=5 vnodes=900");
+    assert!(app.entry().edits.is_empty());
+}
+
+#[test]
+fn one_key_applies_the_fix_and_an_export_holds_both_runs() {
+    let mut app = finished(RING, true);
+    assert_eq!(record(&app).health(), Health::Problem);
+    let mut after = (*record(types(&mut app, "f"))).clone();
+    assert_eq!(after.health(), Health::Ok);
+    let live = screen(&mut app, 120, 36);
+
+    after.before = app.before().cloned();
+    let written = |format: Format| {
+        let mut bytes = Vec::new();
+        format.write(std::slice::from_ref(&after), &mut bytes).unwrap();
+        String::from_utf8(bytes).unwrap()
+    };
+    assert!(written(Format::Csv).contains("\ntest (before),ring,") && written(Format::Csv).contains("\ntest,ring,"));
+    assert!(written(Format::Html).contains("Changed: "));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, written(Format::Json)).unwrap();
+    let catalog = Catalog::new(vec![Entry::opened(file.path()).unwrap()], Overrides::default());
+    let mut saved = started(catalog, UserFiles::default(), true);
+    let last_tab = saved.tabs().len().to_string();
+    // Only the header, the knobs' hint and the footer know that it is no longer live.
+    let body = |screen: &str| screen.lines().skip(1).take(33).map(String::from).collect::<Vec<_>>();
+    assert_eq!(body(&screen(types(&mut saved, &last_tab), 120, 36)), body(&live));
+}
+
+#[test]
+fn a_log_and_a_configuration_become_a_run_and_esc_leads_all_the_way_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = |page: u32| format!("10.0.0.{} - - [10/Oct/2024:13:55:36 +0000] \"GET /p/{page}?a=1 HTTP/1.1\" 200 5\n", page % 7);
+    std::fs::write(folder.path().join("access.log"), (0..900).map(line).collect::<String>()).unwrap();
+    std::fs::write(folder.path().join("nginx.conf"), "upstream web {\n hash $uri consistent;\n server a:80;\n server b:80;\n}").unwrap();
+    let mut app = at_home(UserFiles::default());
+    app.paste(&format!("'{}/access.log'\n", folder.path().display()));
+    assert_eq!(app.place, Place::Home);
+    assert!(text(types(&mut app, "\n")).contains("/p/0?a=1"));
+    assert!(text(types(&mut app, "lll")).contains("10.0.0.3"));
+    types(&mut app, &format!("o{}/ng\t\n", folder.path().display()));
+    insta::assert_snapshot!("own-files", text(&mut app));
+
+    let run = record(types(&mut app, "\n\n"));
+    assert_eq!(run.scenario.title, "nginx.conf · access.log ($uri)");
+    assert_eq!([&run.scenario.cases[0].params["scheme"], &run.scenario.cases[0].params["keys.column"]], ["nginx", "$uri"]);
+    let places = [(); 2].map(|()| types(&mut app, "\x1b").place);
+    assert_eq!(places, [Place::Files, Place::Home]);
 }
 
 #[test]
@@ -128,40 +246,41 @@ fn a_long_run_is_not_dropped_without_a_word() {
 }
 
 #[test]
-fn every_experiment_opens_on_a_plot_of_measurements_against_theory() {
+fn every_experiment_opens_on_a_plot_and_names_its_metrics_plainly() {
     for experiment in EXPERIMENTS {
         let mut app = finished(&format!("experiment = '{}'\nn = 20000", experiment.name), true);
         let plot = text(&mut app);
-        assert!(plot.contains("theory") && plot.contains("passed"), "{plot}");
-        assert!(plot.matches(['●', '█']).count() > 5, "{plot}");
-        assert!(plot.matches(|c| c == '┃' || ('⠁'..='⣿').contains(&c)).count() > 5, "{plot}");
-        press(&mut app, KeyCode::Tab);
-        assert!(text(&mut app).contains(experiment.metrics[0].name));
+        assert!(plot.contains("Theory") && plot.contains("‹"), "{plot}");
+        assert!(plot.matches(|c| "█▇▓".contains(c) || ('⠁'..='⣿').contains(&c)).count() > 5, "{plot}");
+        let details = app.tabs().len().to_string();
+        let metric = experiment.metrics[0];
+        let shown = screen(types(&mut app, &details), 120, 36);
+        assert!(shown.contains(metric.name) && shown.contains(metric.plain_name), "{shown}");
     }
 }
 
 #[test]
 fn no_screen_panics_at_any_size() {
-    let sizes = [0, 39, 40, 41, 80, 200];
-    let heights = [0, 11, 12, 13, 24, 50];
-    for experiment in EXPERIMENTS {
-        let toml = format!(
-            "experiment = '{}'\nn = [1, 50, 2000]\nhash = ['xxh3', 'identity']",
-            experiment.name
-        );
-        let mut app = finished(&toml, true);
-        for key in
-            "l.".repeat(14).chars().chain("\tG\tG\t?\x1bPp\nx\n\x1b\x1bE\x1b\x1b\x1b/x".chars())
-        {
-            for (width, height) in
-                sizes.into_iter().flat_map(|width| heights.map(|height| (width, height)))
-            {
-                drawn(&mut app, width, height);
+    let at_every_size = |app: &mut App, keys: &str| {
+        for key in keys.chars() {
+            for width in [0, 39, 40, 41, 80, 120, 200] {
+                for height in [0, 11, 12, 13, 24, 50] {
+                    drawn(app, width, height);
+                }
             }
-            types(&mut app, &key.to_string());
+            types(app, &key.to_string());
         }
-        assert_eq!(app.screen(), Screen::List);
+    };
+    for experiment in EXPERIMENTS {
+        let toml = format!("experiment = '{}'\nn = [1, 50, 2000]\nhash = ['xxh3', 'identity']", experiment.name);
+        let mut app = finished(&toml, true);
+        at_every_size(&mut app, &format!("tk\n{}Gz?\x1bPnp\nx\n\x1b\x1bE\x1b\x1b\x1b\x1b\x1b", "\t.".repeat(14)));
+        assert_eq!(app.place, Place::Home);
     }
+    let mut files = UserFiles::default();
+    files.add(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1/cluster.csv")).unwrap();
+    at_every_size(&mut at_home(files), "lG\x1bjjjo\x1b/x?");
+    at_every_size(&mut finished(RING, true), "tk\nb\tf?");
 }
 
 #[test]
@@ -169,10 +288,10 @@ fn users_text_cannot_steer_the_terminal_and_no_colour_means_none() {
     let toml = "experiment = 'ring'\nn = 1000\ntitle = \"\\u001b[2J\"\n\
                 server = [{ name = \"a\\u001b[31m\" }, { name = '服务器' }]";
     let mut app = finished(toml, false);
-    for key in [KeyCode::Right, KeyCode::Tab, KeyCode::Esc] {
+    for key in [KeyCode::Right, KeyCode::Tab, KeyCode::Char('3'), KeyCode::Esc] {
         press(&mut app, key);
         assert!(text(&mut app).contains("\\u{1b}[2J") && !text(&mut app).contains('\x1b'));
-        assert!(drawn(&mut app, 80, 24).content.iter().all(|cell| cell.fg == Color::Reset));
+        assert!(drawn(&mut app, 80, 24).content.iter().all(|cell| [cell.fg, cell.bg] == [Color::Reset; 2]));
     }
 }
 
@@ -209,7 +328,7 @@ fn a_panic_in_a_run_restores_the_terminal_and_stays_readable() {
     let mut child = pair.slave.spawn_command(command).unwrap();
     drop(pair.slave);
     let mut bytes = Vec::new();
-    while !bytes.ends_with(b"theory") {
+    while !bytes.ends_with(b"Overview") {
         let mut byte = [0];
         output.read_exact(&mut byte).unwrap();
         bytes.extend(byte);

@@ -1,13 +1,16 @@
 //! Colours. Text keeps the terminal's own, and nothing is told by colour alone.
 
 use ratatui::style::{Color, Modifier, Style};
+use ratatui::text::Span;
 
-use crate::record::Verdict;
+use crate::record::{Health, Verdict};
 
-/// Mid tones, which read on light and on dark backgrounds.
-const SERIES: [u8; Theme::OWNERS] = [33, 166, 35, 170, 37, 136, 99, 203, 64, 67, 131, 244];
-const RED: u8 = 196;
+/// Mid tones, which read on light and on dark backgrounds. The first four are the nearest to Okabe
+/// and Ito's blue, orange, bluish green and reddish purple, which the colour-blind can tell apart.
+const SERIES: [u8; 12] = [33, 172, 36, 169, 99, 101, 38, 166, 106, 67, 131, 244];
+const RED: u8 = 203;
 const GREY: u8 = 244;
+const BORDER_GREY: u8 = 242;
 
 #[derive(Clone, Copy)]
 pub(super) struct Theme {
@@ -16,9 +19,6 @@ pub(super) struct Theme {
 }
 
 impl Theme {
-    /// This many servers can each have a colour of their own.
-    pub const OWNERS: usize = 12;
-
     pub fn from_environment() -> Self {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         // The Linux console's fonts have no Braille.
@@ -33,17 +33,12 @@ impl Theme {
         if self.has_colour { Style::new().fg(Color::Indexed(index)) } else { Style::new() }
     }
 
-    /// The colours of series repeat as the markers do.
     pub fn series(self, number: usize) -> Style {
-        self.owner(number % 6)
-    }
-
-    pub fn owner(self, number: usize) -> Style {
         self.colour(SERIES[number % SERIES.len()])
     }
 
     pub fn heat(self, level: usize) -> Style {
-        self.colour([GREY, 136, 166, 166, RED][level])
+        self.colour([BORDER_GREY, 178, 172, 166, RED][level])
     }
 
     pub fn accent(self) -> Style {
@@ -54,21 +49,51 @@ impl Theme {
         self.colour(GREY)
     }
 
+    pub fn border(self) -> Style {
+        self.colour(BORDER_GREY)
+    }
+
+    pub fn good(self) -> Style {
+        self.series(2).add_modifier(Modifier::BOLD)
+    }
+
+    pub fn caution(self) -> Style {
+        self.series(1).add_modifier(Modifier::BOLD)
+    }
+
     pub fn alarm(self) -> Style {
         self.colour(RED).add_modifier(Modifier::BOLD)
     }
 
-    #[expect(clippy::unused_self, reason = "every style is asked of the theme")]
     pub fn selected(self) -> Style {
-        Style::new().add_modifier(Modifier::REVERSED)
+        if self.has_colour {
+            Style::new().fg(Color::Indexed(231)).bg(Color::Indexed(25))
+        } else {
+            Style::new().add_modifier(Modifier::REVERSED)
+        }
     }
 
     pub fn verdict(self, verdict: Verdict) -> Style {
         match verdict {
             Verdict::Fail => self.alarm(),
-            Verdict::Pass | Verdict::Better => self.series(2).add_modifier(Modifier::BOLD),
-            Verdict::Xfail | Verdict::Inconclusive => self.series(5).add_modifier(Modifier::BOLD),
+            Verdict::Pass | Verdict::Better => self.good(),
+            Verdict::Xfail | Verdict::Inconclusive => self.caution(),
             Verdict::Info => self.muted(),
         }
+    }
+
+    /// The one character that stands for a health.
+    pub fn sign(self, health: Health) -> Span<'static> {
+        match health {
+            Health::Ok => Span::styled("✓", self.good()),
+            Health::Problem => Span::styled("!", self.alarm()),
+            Health::Unknown => Span::styled("?", self.caution()),
+        }
+    }
+
+    /// The sign with its word.
+    pub fn badge(self, health: Health) -> Span<'static> {
+        let sign = self.sign(health);
+        Span::styled(format!("{} {}", sign.content, health.label()), sign.style)
     }
 }

@@ -12,25 +12,41 @@ fn open(bench: &Bench, line: &str) -> Terminal {
 }
 
 #[test]
-fn a_newcomer_picks_the_first_scenario_watches_it_and_exports_it() {
+fn a_newcomer_finds_a_scenario_watches_it_and_exports_it() {
     let bench = Bench::new();
     bench.write("results/10-billion-urls.csv", "an earlier export");
     let mut terminal = open(&bench, "--set scale=1e-4 --set probes=2e6");
-    terminal
-        .sees("> 10 billion URLs at p = 0.0001, scaled")
-        .types("?")
-        .sees("Queue every scenario")
-        .types("?\r");
-    terminal.sees("False positives as the filter fills").sees("theory").sees("passed").sees("●");
-    terminal.types("\t").sees("bits_set").types("e").sees("Exported").types("q");
+    terminal.sees("Hash uniformity").types("?").sees("Queue every scenario").types("?").sees_no("Queue every").types("/billion 64-bit\r");
+    terminal.sees("▸ 10 billion URLs").sees("A crawler's filter").types("\r");
+    terminal.sees("Done in").sees("False positives as the").sees("Use xxh3");
+    terminal.types("e").sees("Exported").types("q");
     assert!(terminal.ends_with(0).contains("10-billion-urls: passed"));
-
     assert_eq!(bench.read("results/10-billion-urls.csv"), "an earlier export");
     let exported = Rows::parse(&bench.read("results/10-billion-urls-2.csv")).reproducible();
-    assert_eq!(
-        exported,
-        bench.rows("10-billion-urls --set scale=1e-4 --set probes=2e6", 0).reproducible()
-    );
+    assert_eq!(exported, bench.rows("10-billion-urls --set scale=1e-4 --set probes=2e6", 0).reproducible());
+}
+
+#[test]
+fn a_pasted_path_is_offered_for_opening_and_never_run_as_keys() {
+    let bench = Bench::new();
+    bench.write("queries.txt", "a\nb\n");
+    let mut terminal = open(&bench, "ring --set n=1000");
+    assert!(terminal.sees("Done in").screen.screen().bracketed_paste());
+    terminal.types("\x1b[200~queries.txt\r\x1b[201~").sees("Path: queries.txt");
+    terminal.types("\r").sees("as one key a line").types("q").ends_with(0);
+    assert!(!bench.path("results").exists() && !bench.path("scenarios").exists());
+}
+
+#[test]
+fn a_users_file_on_the_command_line_opens_on_its_columns() {
+    let bench = Bench::new();
+    let tenants: String = (0..500).map(|number| format!("t{number};3\n")).collect();
+    bench.write("tenants.csv", format!("tenant;load\nacme;9000\n{tenants}"));
+    let mut terminal = open(&bench, "tenants.csv --set buckets=8");
+    terminal.sees("‹ tenant ›").sees("acme").types("jl").sees("9,000").types("j\r");
+    terminal.sees("Problem").sees("one key: acme").types("q").ends_with(0);
+    bench.write("picture.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
+    assert!(open(&bench, "picture.png").ends_with(2).contains("picture.png"));
 }
 
 #[test]
@@ -69,9 +85,7 @@ fn a_broken_scenario_file_spoils_no_other() {
     bench.write("scenarios/mine.toml", "experiment = 'ring'\nn = 1e4");
     let mut terminal = open(&bench, "");
     terminal
-        .sees("> mine")
-        .types("\r")
-        .sees("passed")
+        .sees("Your scenarios").types("jj").sees("▸ mine").types("\r").sees("Done in")
         .types("\x7fj")
         .sees("did you mean `vnodes`?");
     terminal.types("q").ends_with(0);
@@ -87,14 +101,14 @@ fn a_scenario_is_edited_measured_and_saved_but_never_over_a_file_unasked() {
     terminal
         .sees("Scenarios")
         .types("/false positives bloom filter\r")
-        .sees("> Bloom filter false positives");
+        .sees("▸ Bloom filter false positives");
     terminal
         .types("p")
         .sees("Theory alone")
         .types("fwo\t\r")
         .sees("words.txt")
-        .sees("With 300 keys");
-    terminal.types("r").sees("Done in").types("s\r").sees("Replace it?").types("n");
+        .sees("Done in");
+    terminal.types("s\r").sees("Replace it?").types("n");
     terminal.types("s2\r").sees("Saved scenarios/my-bloom2.toml").types("q").ends_with(0);
     assert_eq!(bench.read("scenarios/my-bloom.toml"), "mine");
     assert_eq!(bench.rows("scenarios/my-bloom2.toml", 0).one("bits").text("param_n"), "300");
@@ -133,12 +147,12 @@ fn a_saved_record_opens_and_a_larger_terminal_shows_more() {
     let bench = Bench::new();
     bench.run("run ring --set n=1000 --out results").exits(0);
     let mut terminal = open(&bench, "results/ring.json");
-    terminal.sees("Saved by hashlab").sees("server-10").resize(200, 50).sees("Verdicts");
+    terminal.sees("Saved by hashlab").sees("server-10").resize(200, 50).sees("The figures behind it");
     terminal.resize(20, 5).sees("hashlab needs").types("q").ends_with(0);
     open(&bench, "")
         .sees("Scenarios")
         .types("/saved\r")
-        .sees("> results/ring.json")
+        .sees("▸ results/ring.json")
         .types("\r")
         .sees("Saved by");
 }
@@ -150,7 +164,7 @@ fn a_queue_can_be_paused_and_the_mouse_is_given_back() {
         .write("a.toml", "experiment = 'ring'\nn = 1e12")
         .write("b.toml", "experiment = 'ring'\nn = 10");
     let mut terminal = open(&bench, "a.toml b.toml");
-    terminal.sees("Scenarios").types("a").sees("running").sees("queued").types("\r").sees("keys/s");
+    terminal.sees("Scenarios").types("a").sees("queued").types("\r").sees(" left");
     terminal
         .types(" ")
         .sees("paused")
@@ -163,8 +177,7 @@ fn a_queue_can_be_paused_and_the_mouse_is_given_back() {
         .types("\x7f")
         .sees("cancelled")
         .types("\x1b[<65;5;5M")
-        .sees("> b")
-        .types("\x1b[<0;5;4M")
+        .sees("▸ b").types("\x1b[<0;5;7M")
         .sees("Done in");
     terminal.types("q").ends_with(0);
 }

@@ -46,12 +46,22 @@ impl Terminal {
 
     #[track_caller]
     pub fn sees(&mut self, text: &str) -> &mut Self {
+        self.waits_until(text, true)
+    }
+
+    #[track_caller]
+    pub fn sees_no(&mut self, text: &str) -> &mut Self {
+        self.waits_until(text, false)
+    }
+
+    #[track_caller]
+    fn waits_until(&mut self, text: &str, is_on_screen: bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
-        while !self.screen.screen().contents().contains(text) {
+        while self.screen.screen().contents().contains(text) != is_on_screen {
             match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(bytes) => self.screen.process(&bytes),
                 Err(cause) => {
-                    panic!("{cause}: no {text:?} on\n{}", self.screen.screen().contents())
+                    panic!("{cause}: waited for {text:?} on\n{}", self.screen.screen().contents())
                 }
             }
         }
@@ -77,7 +87,7 @@ impl Terminal {
         }
         let screen = self.screen.screen();
         assert_eq!(self.child.wait().unwrap().exit_code(), code, "{}", screen.contents());
-        assert!(!screen.alternate_screen() && !screen.hide_cursor());
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
         assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
         assert_eq!(format!("{:?}", self.master.get_termios().unwrap()), self.modes_at_start);
         screen.contents()

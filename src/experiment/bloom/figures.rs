@@ -1,15 +1,18 @@
 //! The filter's plots.
 
-use super::metrics::{RATE, RATE_BY_FILL};
+use super::metrics::{BITS_SET, FULL_SCALE_RATE, RATE, RATE_BY_FILL};
 use super::results::Results;
 use super::sample::Reading;
 use super::setup::Setup;
 use crate::experiment::common::{Report, mean_of};
 use crate::filter::SizeRequest;
-use crate::record::{Axis, Figure, Mark, Point, Scale, Unit};
+use crate::record::{Axis, BitField, Figure, Mark, Point, Scale, Unit};
+use crate::text;
+
+const RATE_TAB: &str = "False positives";
 
 fn fill_axis() -> Axis {
-    Axis::new("fill (keys inserted / n)", Unit::Share, Scale::Linear)
+    Axis::new("keys inserted, of n", Unit::Share, Scale::Linear)
 }
 
 fn rate_axis() -> Axis {
@@ -26,16 +29,36 @@ pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
     let title = "False positives as the filter fills";
     let rates =
         Figure::new(title, Mark::Curve, fill_axis(), rate_axis(), report.points(&RATE_BY_FILL));
-    let mut figures = vec![rates.guide("target", *target)];
+    let mut figures = vec![rates.guide("target", *target).on_tab(RATE_TAB).showing(&RATE_BY_FILL)];
     if common.n < common.full_n {
-        figures.push(to_full_scale(results.setup, report));
+        figures
+            .push(to_full_scale(results.setup, report).on_tab(RATE_TAB).showing(&FULL_SCALE_RATE));
     }
-    if let Some(figure) = bits_set(results) {
-        // The bits come first when there are no rates to look at.
-        let has_no_rates = filter.spec.is_exact || is_partial(&results.readings(0));
-        figures.insert(if has_no_rates { 0 } else { figures.len() }, figure);
+    let mut of_bits: Vec<Figure> = first_bits(results)
+        .into_iter()
+        .chain(bits_set(results))
+        .map(|figure| figure.on_tab("Bits"))
+        .collect();
+    // The bits come first when there are no rates to look at.
+    if filter.spec.is_exact || is_partial(&results.readings(0)) {
+        std::mem::swap(&mut figures, &mut of_bits);
     }
-    figures
+    [figures, of_bits].concat()
+}
+
+fn first_bits(results: &Results<'_>) -> Option<Figure> {
+    let first = results.samples.first().filter(|first| !first.first_bits.is_empty())?;
+    let stats = first.readings.last()?.stats;
+    let caption = format!(
+        "{} of {} bits are set, after {}",
+        text::percent(stats.bits_set as f64 / stats.bits as f64),
+        text::abbreviated(stats.bits as f64),
+        text::counted(results.setup.checkpoints[first.readings.len() - 1].keys, "key"),
+    );
+    Some(Figure::without_axes(
+        "The filter's first bits",
+        Mark::Bits(BitField { bytes: first.first_bits.clone(), caption }),
+    ))
 }
 
 fn to_full_scale(Setup { filter, full_scale, target, .. }: &Setup, report: &Report) -> Figure {
@@ -89,5 +112,8 @@ fn bits_set(results: &Results<'_>) -> Option<Figure> {
     };
     let points = (0..checkpoints).map(point).collect::<Option<_>>()?;
     let y = Axis::new("bits set", Unit::Share, Scale::Linear);
-    Some(Figure::new("Bits set as the filter fills", Mark::Curve, fill_axis(), y, points))
+    Some(
+        Figure::new("Bits set as the filter fills", Mark::Curve, fill_axis(), y, points)
+            .showing(&BITS_SET),
+    )
 }

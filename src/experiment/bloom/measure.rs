@@ -89,6 +89,7 @@ pub(super) fn run(setup: &Setup, mut trial: Trial<'_, Sample>) -> Result<Sample>
     let mut check = MemberCheck::default();
     for window in windows.ranges() {
         let is_last_window = window.end == setup.filter.dimensions.bits as u64;
+        let is_pictured = trial.is_first && window.start == 0;
         let mut filter = setup.filter.design.build(window, windows.scratch)?;
         sample.dropped = 0;
         for (index, step) in steps.iter().enumerate() {
@@ -115,6 +116,9 @@ pub(super) fn run(setup: &Setup, mut trial: Trial<'_, Sample>) -> Result<Sample>
             let reading = &mut sample.readings[index];
             reading.stats = add_window(reading.stats, filter.stats());
             reading.false_positives = is_last_window.then_some(positives);
+            if is_pictured {
+                sample.first_bits = filter.first_bits();
+            }
             trial.publish(|| sample.clone());
         }
 

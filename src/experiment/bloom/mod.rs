@@ -17,9 +17,13 @@ mod windows;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{Assessment, CommonParams, Context, Cost, Experiment, Report, Study, Trial};
+use super::common::hash_params::HASH;
+use super::common::params::N;
+use super::common::{
+    Assessment, CommonParams, Context, Cost, Experiment, Presentation, Report, Study, Trial,
+};
 use crate::error::Result;
-use crate::filter::Review;
+use crate::filter::{K, Review};
 use crate::record::Finding;
 use crate::scenario::Case;
 use crate::theory::Alpha;
@@ -32,6 +36,42 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     params: params::all,
     trailing_params: &[],
     has_traffic: false,
+    trace_key: None,
+    presentation: Presentation {
+        question: "How big a filter?",
+        question_for_keys: "How large a Bloom filter do they need, and does it meet its rate?",
+        scenarios: &[
+            "filter-filling",
+            "bits-per-key",
+            "best-k",
+            "overfill",
+            "10-billion-urls",
+            "32-bit-floor",
+            "short-urls",
+            "url-blacklist",
+            "crawler-dedup",
+            "spark-31-bit-index",
+        ],
+        home_title: Some("Bloom filter"),
+        knobs: &[
+            &params::P.spec,
+            &params::BITS_PER_KEY.spec,
+            &params::BITS.spec,
+            &N.spec,
+            &params::FILL.spec,
+            &params::FILTER.spec,
+            &HASH.spec,
+            &K.spec,
+        ],
+        main_metrics: &[
+            &metrics::RATE,
+            &metrics::FULL_SCALE_RATE,
+            &metrics::MEMORY,
+            &metrics::BITS_PER_KEY,
+            &metrics::WRONGLY_DROPPED,
+            &metrics::QUERY_TIME,
+        ],
+    },
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
 };

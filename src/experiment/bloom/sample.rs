@@ -16,6 +16,9 @@ pub(super) struct Sample {
     /// There is a reading for each checkpoint that has been reached.
     #[serde(rename = "counts")]
     pub readings: Vec<Reading>,
+    /// The start of the filter's array as it now stands. Only the first trial keeps it.
+    #[serde(rename = "first_bits", default, with = "hex")]
+    pub first_bits: Vec<u8>,
     /// This is `None` until the trial ends.
     #[serde(rename = "members")]
     pub members: Option<MemberCheck>,

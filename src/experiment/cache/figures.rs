@@ -1,6 +1,6 @@
 //! The cache's plots.
 
-use super::metrics::LATENCY;
+use super::metrics::{LATENCY, QUERIES};
 use super::results::Results;
 use super::rows::{self, QUANTILES};
 use crate::experiment::common::Report;
@@ -19,8 +19,10 @@ fn queries_over_time(results: &Results<'_>) -> Figure {
         Point::from_row(&rows::queries(results, checkpoint).into_row(), requests as f64)
     });
     let x = Axis::new("requests", Unit::Requests, Scale::Linear);
-    let y = Axis::new("queries_per_request", Unit::Ratio, Scale::Linear);
+    let y = Axis::new("queries per request", Unit::Ratio, Scale::Linear);
     Figure::new("Queries as the requests go on", Mark::Curve, x, y, points.collect())
+        .on_tab("Queries")
+        .showing(&QUERIES)
 }
 
 fn latency_tail(report: &Report, results: &Results<'_>) -> Figure {
@@ -31,5 +33,5 @@ fn latency_tail(report: &Report, results: &Results<'_>) -> Figure {
     });
     let x = Axis::new("one request in this many", Unit::Count, Scale::Log);
     let y = Axis::new("takes at least", Unit::Ns, Scale::Log);
-    Figure::new("The tail of request times", Mark::Curve, x, y, points.collect())
+    Figure::new("The tail of request times", Mark::Curve, x, y, points.collect()).on_tab("Latency")
 }

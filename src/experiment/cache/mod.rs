@@ -22,7 +22,10 @@ mod setup;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::params::N;
+use super::common::{
+    Assessment, CommonParams, Cost, Experiment, Presentation, Report, Study, Trial,
+};
 use crate::error::Result;
 use crate::record::Finding;
 use crate::theory::Alpha;
@@ -35,6 +38,27 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     params: params::all,
     trailing_params: &[],
     has_traffic: false,
+    trace_key: None,
+    presentation: Presentation {
+        question: "Is my database shielded?",
+        question_for_keys: "How many requests would get past a cache of them?",
+        scenarios: &["cache-penetration", "short-url-service"],
+        home_title: None,
+        knobs: &[
+            &params::GUARD.spec,
+            &params::ABSENT.spec,
+            &params::CACHE_SIZE.spec,
+            &N.spec,
+            &params::P.spec,
+            &params::BITS.spec,
+        ],
+        main_metrics: &[
+            &metrics::QUERIES,
+            &metrics::HIT_RATIO,
+            &metrics::FALSE_POSITIVE_RATE,
+            &metrics::GUARD_MEMORY,
+        ],
+    },
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
 };

@@ -8,7 +8,7 @@ use crate::hash::{HASHES, Hash};
 use crate::record::{Answer, Cause, Fix, Harm, LIMIT_METRIC, Metric, Note, Row, Unit, Verdict};
 use crate::scenario::ParamSpec;
 
-static LIMIT: Metric = Metric::new(LIMIT_METRIC, Unit::Ratio, Harm::High, "");
+static LIMIT: Metric = Metric::new(LIMIT_METRIC, "", Unit::Ratio, Harm::High, "");
 
 #[derive(Clone, Default)]
 pub(crate) struct Assessment {

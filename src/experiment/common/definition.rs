@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Context, Prepared, key_params, params};
 use crate::error::Result;
-use crate::record::Metric;
+use crate::record::{Highlights, KeyTrace, Metric};
 use crate::scenario::{Case, ParamSpec, Schema};
 
 pub(crate) struct Experiment {
@@ -19,6 +19,36 @@ pub(crate) struct Experiment {
     pub has_traffic: bool,
     pub metrics: &'static [&'static Metric],
     pub prepare: Prepare,
+    /// Present if the experiment can say where a single key goes.
+    pub trace_key: Option<TraceKey>,
+    pub presentation: Presentation,
+}
+
+pub(crate) type TraceKey = fn(&mut Case, &Context<'_>, &str) -> Result<KeyTrace>;
+
+/// How the dashboard presents an experiment. Each figure names its own tab.
+pub(crate) struct Presentation {
+    /// The question under which the experiment's scenarios are listed.
+    pub question: &'static str,
+    /// What the experiment would find out about a user's file of keys.
+    pub question_for_keys: &'static str,
+    /// The names of its built-in scenarios, with the simplest first.
+    pub scenarios: &'static [&'static str],
+    /// If this is given, the first scenario runs on the home screen, under this short title.
+    pub home_title: Option<&'static str>,
+    /// The dashboard shows the first five of these that a case uses.
+    pub knobs: &'static [&'static ParamSpec],
+    /// The metrics that sum up a case, with the most telling first.
+    pub main_metrics: &'static [&'static Metric],
+}
+
+impl Presentation {
+    pub fn highlights(&self) -> Highlights {
+        Highlights {
+            knobs: self.knobs.iter().map(|knob| knob.name.into()).collect(),
+            metrics: self.main_metrics.iter().map(|metric| metric.name.into()).collect(),
+        }
+    }
 }
 
 /// Checks a case, reads its files, and records in the case the values that were worked out.

@@ -35,6 +35,7 @@ pub(crate) static OBSERVED: Param<Input> = Param::optional(
 
 pub(crate) static LARGEST_DEVIATION: Metric = Metric::new(
     "largest_deviation",
+    "Largest deviation",
     Unit::Share,
     Harm::High,
     "With `observed`: how far the count that strays most is from what it should be, as a share of that. Not judged",
@@ -361,8 +362,9 @@ mod tests {
 
     use super::*;
 
-    static CHI_SQUARE: Metric = Metric::new("chi_square", Unit::Count, Harm::High, "");
-    static LOAD: Metric = Metric::new("load", Unit::Keys, Harm::Both, "");
+    static CHI_SQUARE: Metric =
+        Metric::new("chi_square", "Unevenness", Unit::Count, Harm::High, "");
+    static LOAD: Metric = Metric::new("load", "Keys held", Unit::Keys, Harm::Both, "");
 
     /// Counts the runs that fail, of 1,000, when keys are drawn by `actual` and judged by `shares`.
     fn failures(actual: &[f64], shares: &[f64], keys: usize) -> usize {

@@ -8,7 +8,7 @@ use crate::record::{Answer, Bar, BarChart, Cause, Fact, Fix, Health, Row, Score,
 use crate::scenario::{Bounds, Domain, Param};
 use crate::text::{self, percent, times};
 
-const DEFAULT_MAX_PEAK: f64 = 1.25;
+pub(crate) const DEFAULT_MAX_PEAK: f64 = 1.25;
 const MAX_BARS: usize = 8;
 const MAX_NAME_WIDTH: usize = 60;
 

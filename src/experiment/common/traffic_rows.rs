@@ -6,8 +6,7 @@ use crate::keys::TrialSeed;
 use crate::record::{BaselineRule, Cause, Finding, Harm, Metric, Note, Statistic, Unit};
 use crate::text;
 
-pub(crate) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
-    "request_peak_to_mean",
+pub(crate) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new("request_peak_to_mean", "Peak by requests",
     Unit::Ratio,
     Harm::High,
     "Under skew: the most requests in one place, over its fair share. `theory` is the floor that the hottest key sets. Not judged",
@@ -15,6 +14,7 @@ pub(crate) static REQUEST_PEAK_TO_MEAN: Metric = Metric::new(
 .plotted("Busiest by requests, over its fair share").baseline_rule(BaselineRule::HotSpot);
 pub(crate) static HOT_KEY: Metric = Metric::new(
     "hot_key",
+    "Hot key",
     Unit::Requests,
     Harm::Neither,
     "[key] Under skew: the requests for the five hottest keys",

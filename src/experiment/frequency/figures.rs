@@ -3,10 +3,14 @@
 use super::metrics::{PARTITION_SIZE, TOP_COUNT};
 use super::results::Results;
 use crate::experiment::common::Report;
-use crate::record::{Axis, Figure, Mark, Point, Scale, Unit};
+use crate::record::{Axis, Bars, Figure, Mark, Point, Scale, Unit};
 
 pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
-    vec![partition_sizes(report), top_keys(report), memory(results)]
+    vec![
+        top_keys(report).on_tab("Top keys"),
+        partition_sizes(report).on_tab("Counting").showing(&PARTITION_SIZE),
+        memory(results).on_tab("Counting"),
+    ]
 }
 
 fn partition_sizes(report: &Report) -> Figure {
@@ -14,7 +18,7 @@ fn partition_sizes(report: &Report) -> Figure {
     let y = Axis::new("keys", Unit::Keys, Scale::Linear);
     Figure::new(
         "Distinct keys in each partition",
-        Mark::Points,
+        Mark::Bars(Bars::default()),
         x,
         y,
         report.points(&PARTITION_SIZE),
@@ -24,8 +28,14 @@ fn partition_sizes(report: &Report) -> Figure {
 fn top_keys(report: &Report) -> Figure {
     let names = report.rows_of(&TOP_COUNT).map(|row| row.label.clone()).collect();
     let x = Axis::new("key", Unit::Count, Scale::Names(names));
-    let y = Axis::new("count", Unit::Requests, Scale::Auto);
-    Figure::new("The most frequent keys", Mark::Points, x, y, report.points(&TOP_COUNT))
+    let y = Axis::new("count", Unit::Requests, Scale::Linear);
+    Figure::new(
+        "The most frequent keys",
+        Mark::Bars(Bars::default()),
+        x,
+        y,
+        report.points(&TOP_COUNT),
+    )
 }
 
 fn memory(&Results { setup, first, .. }: &Results<'_>) -> Figure {

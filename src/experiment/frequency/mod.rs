@@ -15,7 +15,12 @@ mod split;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::hash_params::HASH;
+use super::common::key_params::ZIPF;
+use super::common::params::N;
+use super::common::{
+    Assessment, CommonParams, Cost, Experiment, Presentation, Report, Study, Trial,
+};
 use crate::error::Result;
 use crate::record::Finding;
 use crate::theory::Alpha;
@@ -28,6 +33,20 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     params: params::all,
     trailing_params: &[],
     has_traffic: true,
+    trace_key: None,
+    presentation: Presentation {
+        question: "Which keys are hot?",
+        question_for_keys: "Which of them are the most frequent?",
+        scenarios: &["most-frequent"],
+        home_title: None,
+        knobs: &[&params::TOP.spec, &params::BUDGET.spec, &N.spec, &ZIPF.spec, &HASH.spec],
+        main_metrics: &[
+            &metrics::DISTINCT_KEYS,
+            &metrics::LARGEST_PARTITION,
+            &metrics::PEAK_MEMORY,
+            &metrics::SPILLED,
+        ],
+    },
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
 };

@@ -1,19 +1,50 @@
 //! The plots of the resize experiment.
 
 use super::metrics::{CHAIN_HISTOGRAM, LATENCY, PAUSE, PROBES_HIT_BY_LOAD, PROBES_MISS_BY_LOAD};
+use super::params::DEFAULT_MAX_PAUSE_NS;
 use super::results::Results;
 use crate::experiment::common::Report;
 use crate::record::{Axis, Figure, Mark, Point, Scale, Series, Unit};
 use crate::table::SearchModel;
 
+const PAUSES_TAB: &str = "Pauses";
+const SEARCHES_TAB: &str = "Searches";
+
 pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
-    let mut figures = vec![pauses(report), latency_tail(report, results)];
+    let common = &results.setup.common;
+    let mut figures =
+        vec![spikes(report, results).on_tab(PAUSES_TAB), pauses(report).on_tab(PAUSES_TAB)];
+    // In a scale model, the pauses that matter are those beyond the run.
+    if common.n < common.full_n {
+        figures.reverse();
+    }
+    figures.push(latency_tail(report, results).on_tab("Latency"));
     match results.setup.table.searches {
-        SearchModel::Chaining => figures.push(chain_lengths(report)),
-        SearchModel::LinearProbing => figures.push(probes(report)),
+        SearchModel::Chaining => {
+            figures.push(chain_lengths(report).on_tab(SEARCHES_TAB).showing(&CHAIN_HISTOGRAM))
+        }
+        SearchModel::LinearProbing => {
+            figures.push(probes(report).on_tab(SEARCHES_TAB).showing(&PROBES_MISS_BY_LOAD))
+        }
         SearchModel::Unknown => {}
     }
     figures
+}
+
+/// The axis spans the whole run from the start, so that each spike appears where it will stay.
+fn spikes(report: &Report, results: &Results<'_>) -> Figure {
+    let setup = results.setup;
+    let end = |keys: u64| Point { x: keys as f64, ..Point::default() };
+    let measured = report.points(&PAUSE).into_iter().filter(|point| point.measured.is_some());
+    let spikes = measured.map(|point| Point { theory: None, ..point });
+    let points = [end(0)].into_iter().chain(spikes).chain([end(setup.common.n)]).collect();
+    let longest = results.pauses.iter().copied().fold(0.0, f64::max);
+    // A limit far above the spikes would flatten them.
+    let limit = Some(setup.max_pause_ns.unwrap_or(DEFAULT_MAX_PAUSE_NS))
+        .filter(|&limit| limit < 2.0 * longest);
+    let x = Axis::new("keys held", Unit::Keys, Scale::Linear);
+    let y = Axis::new("pause", Unit::Ns, Scale::Linear);
+    Figure::new("The pause at each resize", Mark::Spikes, x, y, points).guide("limit", limit)
 }
 
 fn pauses(report: &Report) -> Figure {

@@ -4,7 +4,7 @@ use super::metrics::{
     FULL_SCALE_PAUSE, GET_MAX, INSERT_MAX, INSERT_P50, INSERT_P9999, PAUSE, PEAK_MEMORY,
     REMOVE_MAX, UPDATE_MAX,
 };
-use super::params::{MAX_PAUSE, MEMORY_LIMIT, TABLE};
+use super::params::{DEFAULT_MAX_PAUSE_NS, MAX_PAUSE, MEMORY_LIMIT, TABLE};
 use super::results::Results;
 use super::setup::Setup;
 use crate::experiment::common::{Assessment, Candidate, Report, Requirement};
@@ -12,7 +12,6 @@ use crate::record::{Answer, Bar, BarChart, Fact, Fix, Health, Score, Unit};
 use crate::table::{CAPACITY, Resizing, TABLES};
 use crate::text::{self, nanoseconds};
 
-const DEFAULT_MAX_PAUSE_NS: f64 = 1e8;
 const MAX_BARS: usize = 6;
 
 /// The longest that an operation stalls, at full scale. It is `None` if only a run could tell.

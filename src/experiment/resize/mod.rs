@@ -21,9 +21,14 @@ pub(crate) use leaky::prepare_leaky_table;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::hash_params::HASH;
+use super::common::params::N;
+use super::common::{
+    Assessment, CommonParams, Cost, Experiment, Presentation, Report, Study, Trial,
+};
 use crate::error::Result;
 use crate::record::Finding;
+use crate::table::{GROWTH, VALUE_SIZE};
 use crate::theory::Alpha;
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
@@ -34,6 +39,36 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     params: params::all,
     trailing_params: &[&params::MAX_PAUSE.spec, &params::MEMORY_LIMIT.spec],
     has_traffic: false,
+    trace_key: None,
+    presentation: Presentation {
+        question: "Will my table stall?",
+        question_for_keys: "How long does a hash table of them stall as it grows?",
+        scenarios: &[
+            "growing-table",
+            "resize-pauses",
+            "50-million-entries",
+            "growth-factor",
+            "linear-probing",
+            "all-tables",
+        ],
+        home_title: Some("Resize pauses"),
+        knobs: &[
+            &N.spec,
+            &params::TABLE.spec,
+            &GROWTH.spec,
+            &VALUE_SIZE.spec,
+            &params::WORKLOAD.spec,
+            &HASH.spec,
+        ],
+        main_metrics: &[
+            &metrics::FULL_SCALE_PAUSE,
+            &metrics::INSERT_MAX,
+            &metrics::PEAK_MEMORY,
+            &metrics::MOVES_PER_KEY,
+            &metrics::INSERT_MEAN,
+            &metrics::PROBES_MISS,
+        ],
+    },
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
 };

@@ -40,6 +40,8 @@ pub(super) static REPEATS: Param<u64> = Param::new(
     "Identical runs; each insert keeps its shortest time, which removes the machine's noise",
 );
 
+pub(super) const DEFAULT_MAX_PAUSE_NS: f64 = 1e8;
+
 pub(super) static MAX_PAUSE: Param<f64> = Param::optional(
     "max_pause",
     Domain::MILLISECONDS,

@@ -1,60 +1,105 @@
-//! The plots by server, and the pictures of the ring.
+//! The bars by server, and the pictures of the ring.
 
 use super::changes::Change;
 use super::metrics::{LOAD, PEAK_WITHOUT, REQUESTS, REQUESTS_AFTER_REMOVE, SHARE};
 use super::results::Results;
+use super::rows;
 use super::sample::RingView;
-use crate::experiment::common::Report;
-use crate::record::{Arcs, Axis, Figure, Mark, Metric, Owner, Scale, Unit};
+use crate::experiment::common::spread::DEFAULT_MAX_PEAK;
+use crate::experiment::common::{Report, traffic_figures};
+use crate::record::{Arcs, Axis, Bars, Figure, Mark, Metric, Owner, RingPoint, Scale, Unit};
 
+const BALANCE_TAB: &str = "Balance";
+const LOSS_TAB: &str = "Losing a server";
+
+/// The load that the answer is about comes first.
 pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
-    let by_server = |metric: &Metric, title: &str, label: &str| {
+    let setup = results.setup;
+    let bars = |shares: &[f64], total: f64| Bars {
+        fair: shares.iter().map(|share| share * total).collect(),
+        limit: Some(setup.max_peak.unwrap_or(DEFAULT_MAX_PEAK)),
+        segments: Vec::new(),
+    };
+    let by_server = |metric: &Metric, [title, label, tab]: [&str; 3], bars: Bars| {
         let points = report.points(metric);
         let x = Axis::new("server", Unit::Count, Scale::Names(results.names.clone()));
         let y = Axis::new(label, metric.unit, Scale::Linear);
-        (!points.is_empty()).then(|| Figure::new(title, Mark::Points, x, y, points))
+        (!points.is_empty())
+            .then(|| Figure::new(title, Mark::Bars(bars), x, y, points).on_tab(tab).showing(metric))
     };
-    let mut figures = Vec::new();
-    figures.extend(by_server(&SHARE, "Each server's share", "share"));
-    figures.extend(by_server(&LOAD, "Keys routed to each server", "keys"));
-    figures.extend(rings(results));
-    figures.extend(by_server(&REQUESTS, "Requests to each server", "requests"));
-    let load = results.setup.load_noun();
-    figures.extend(by_server(&REQUESTS_AFTER_REMOVE, "Each server after the removal", load));
-    let title = "Busiest survivor, by the server that is lost";
-    figures.extend(by_server(&PEAK_WITHOUT, title, "peak / mean"));
+    let fair = &results.fair_shares;
+    let traffic = results.traffic_samples().first().copied();
+    let segments = traffic.map(traffic_figures::segments).unwrap_or_default();
+    let requests = by_server(
+        &REQUESTS,
+        ["Requests to each server", "requests", BALANCE_TAB],
+        Bars { segments, ..bars(fair, setup.total_load()) },
+    );
+    let keys = match &setup.observed {
+        Some(observed) => by_server(
+            &LOAD,
+            ["Observed counts", "count", BALANCE_TAB],
+            bars(fair, observed.total()),
+        ),
+        None => by_server(
+            &LOAD,
+            ["Keys routed to each server", "keys", BALANCE_TAB],
+            bars(fair, setup.total_copies()),
+        ),
+    };
+    let mut loads = requests.into_iter().chain(keys);
+    let mut rings = rings(results).into_iter().map(|ring| ring.on_tab("Ring"));
+
+    let mut figures: Vec<Figure> = loads.next().into_iter().chain(rings.next()).collect();
+    figures.extend(
+        traffic.map(|first| {
+            traffic_figures::hot_keys(first, setup.total_load(), &rows::bins(results))
+        }),
+    );
+    if let Some(removal) = results.reported_removal() {
+        let names = ["Each server after the removal", setup.load_noun(), LOSS_TAB];
+        figures.extend(by_server(
+            &REQUESTS_AFTER_REMOVE,
+            names,
+            bars(&results.fair_shares_after(removal), setup.total_load()),
+        ));
+        let names = ["Busiest survivor, by the server that is lost", "load", LOSS_TAB];
+        figures.extend(by_server(&PEAK_WITHOUT, names, bars(&vec![1.0; fair.len()], 1.0)));
+    }
+    figures.extend(rings.chain(loads));
+    figures.extend(by_server(
+        &SHARE,
+        ["Each server's share", "share", BALANCE_TAB],
+        bars(fair, 1.0),
+    ));
     figures
 }
 
-/// Draws the ring once for each change, or once alone if there is no change.
+/// Draws the ring as it is, and then once for each change.
 fn rings(results: &Results<'_>) -> Vec<Figure> {
     let Some(first) = results.samples.first() else { return Vec::new() };
     let Some(before) = &first.view else { return Vec::new() };
-    let mut figures = Vec::new();
+    let mut figures = vec![ring(results, before, None)];
     for change in results.reported_changes() {
         let after = match change {
             Change::Join(_) => first.view_after_join.as_ref(),
             Change::Leave(_) => first.removal.as_ref().and_then(|removal| removal.view.as_ref()),
         };
-        if let Some(after) = after {
-            figures.push(ring(results, before, Some((change, after))));
-        }
-    }
-    if figures.is_empty() {
-        figures.push(ring(results, before, None));
+        figures.extend(after.map(|after| ring(results, before, Some((change, after)))));
     }
     figures
 }
 
 fn ring(results: &Results<'_>, before: &RingView, change: Option<(&Change, &RingView)>) -> Figure {
-    let (change, after) = change.unzip();
     let mut names = results.names.clone();
+    let mut points = &before.points;
     let mut title = "The ring".to_owned();
     let mut caption = String::new();
-    if let Some(change) = change {
+    if let Some((change, after)) = change {
         let verb = match change {
             Change::Join(newcomers) => {
                 names.extend(newcomers.iter().map(|server| server.name.clone()));
+                points = &after.points;
                 "joins"
             }
             Change::Leave(_) => "leaves",
@@ -62,17 +107,18 @@ fn ring(results: &Results<'_>, before: &RingView, change: Option<(&Change, &Ring
         title = format!("The ring, as a server {verb}");
         caption = format!("what moves when {} {verb}", results.describe_changed(change));
     }
+    let after = change.map(|(_, after)| after);
     let owners = names.into_iter().enumerate().map(|(server, name)| Owner {
         name,
         share: before.share(server),
         share_after: after.map(|after| after.share(server)),
     });
     let arcs = Arcs {
+        points: points.iter().map(|&(turn, owner)| RingPoint { turn, owner }).collect(),
         owners: owners.collect(),
         before: before.owners.clone(),
         after: after.map(|after| after.owners.clone()).unwrap_or_default(),
         change: caption,
     };
-    let axis = |label| Axis::new(label, Unit::Share, Scale::Linear);
-    Figure::new(&title, Mark::Arcs(arcs), axis("digest"), axis("share"), Vec::new())
+    Figure::without_axes(&title, Mark::Arcs(arcs))
 }

@@ -12,7 +12,7 @@ use crate::experiment::common::traffic::TrafficSample;
 use crate::experiment::common::{Control, Cost, Trial};
 use crate::filter::KeySource;
 use crate::keys::{BATCH, Indices, Keys, TrialSeed};
-use crate::scheme::{AllKeys, BuildParams, Placement, PointAudit};
+use crate::scheme::{AllKeys, BuildParams, Placement, Point, PointAudit};
 use crate::servers::{Server, fair_shares};
 use crate::theory::occupancy::Collisions;
 
@@ -26,6 +26,7 @@ const HASH_WORK: u64 = 4;
 const VIEW_STEPS: u64 = 360;
 /// More servers than this could not be told apart in a picture.
 const MAX_SERVERS_IN_VIEW: usize = 52;
+const MAX_POINTS_IN_VIEW: usize = 64;
 
 /// The longest list of servers that a trial builds a placement for.
 fn largest_cluster(setup: &Setup) -> Vec<Server> {
@@ -242,7 +243,12 @@ impl Bench<'_> {
         let mut owners = vec![0; digests.len() * cluster.copies];
         placement.route(&digests, Indices::Range(0..VIEW_STEPS), &mut owners);
         let first_copies = owners.into_iter().step_by(cluster.copies);
+        let points =
+            Some(placement.ring()?.points()).filter(|points| points.len() <= MAX_POINTS_IN_VIEW);
+        let place =
+            |point: &Point| (point.position as f64 / positions, indices[point.owner as usize]);
         Some(RingView {
+            points: points.unwrap_or_default().iter().map(place).collect(),
             owners: first_copies.map(|owner| indices[owner as usize]).collect(),
             shares: indices.iter().copied().zip(placement.ring()?.arcs()).collect(),
         })

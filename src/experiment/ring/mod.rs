@@ -18,17 +18,24 @@ mod routes;
 mod rows;
 mod sample;
 mod setup;
+mod trace;
 
+pub(crate) use params::{SERVERS_FILE, UPSTREAM as POOL};
 pub(crate) use router::Router;
 
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
 use super::common::observed::OBSERVED;
+use super::common::params::N;
 use super::common::spread::MAX_PEAK;
-use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::traffic_rows::REQUEST_PEAK_TO_MEAN;
+use super::common::{
+    Assessment, CommonParams, Cost, Experiment, Presentation, Report, Study, Trial,
+};
 use crate::error::Result;
 use crate::record::Finding;
+use crate::scheme::VNODES;
 use crate::theory::Alpha;
 
 pub(super) static EXPERIMENT: Experiment = Experiment {
@@ -39,6 +46,39 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     params: params::all,
     trailing_params: &[&OBSERVED.spec, &MAX_PEAK.spec, &params::WEIGHT_FACTOR.spec],
     has_traffic: true,
+    trace_key: Some(trace::trace_key),
+    presentation: Presentation {
+        question: "Will my servers balance?",
+        question_for_keys: "How would a ring share them among servers?",
+        scenarios: &[
+            "five-servers",
+            "how-a-ring-works",
+            "virtual-nodes",
+            "mod-n-against-ring",
+            "server-counts",
+            "one-server-takes-all",
+            "suffix-or-hashes",
+            "all-schemes",
+        ],
+        home_title: Some("Ring balance"),
+        knobs: &[
+            &params::SERVERS.spec,
+            &VNODES.spec,
+            &params::SCHEME.spec,
+            &params::HASH.spec,
+            &N.spec,
+            &params::ADD.spec,
+            &params::REMOVE.spec,
+        ],
+        main_metrics: &[
+            &REQUEST_PEAK_TO_MEAN,
+            &metrics::LOAD_PEAK_TO_MEAN,
+            &metrics::MOVED_ON_ADD,
+            &metrics::MOVED_ON_REMOVE,
+            &metrics::PEAK_TO_MEAN_AFTER_REMOVE,
+            &metrics::MEMORY,
+        ],
+    },
     metrics: metrics::ALL,
     prepare: |case, context| Ok(Box::new(Setup::new(case, context)?)),
 };

@@ -22,7 +22,7 @@ pub(super) static SERVERS: Param<u64> = Param::new(
     "This many equal servers, with generated names",
 )
 .one_of(LIST);
-pub(super) static SERVERS_FILE: Param<Input> = Param::optional(
+pub(crate) static SERVERS_FILE: Param<Input> = Param::optional(
     "servers_file",
     Domain::PATH,
     "servers.txt",
@@ -36,7 +36,7 @@ pub(super) static SERVER: Param<Vec<Server>> = Param::optional(
     "Your servers, in the scenario",
 )
 .one_of(LIST);
-pub(super) static UPSTREAM: Param<String> =
+pub(crate) static UPSTREAM: Param<String> =
     Param::optional("upstream", Domain::TEXT, "backend", "The nginx block to read, among several")
         .only("a `servers_file`", |case| case.has(&SERVERS_FILE));
 pub(super) static SCHEME: Param<&SchemeSpec> = Param::new(

@@ -87,6 +87,9 @@ pub(super) struct RingView {
     /// Each server with its exact share.
     #[serde(rename = "shares")]
     pub shares: Vec<(u32, f64)>,
+    /// Each point's position as a fraction of a turn, with its server, if the points are few.
+    #[serde(rename = "points", default)]
+    pub points: Vec<(f64, u32)>,
 }
 
 impl Sample {

@@ -6,15 +6,13 @@ use super::metrics::{
 };
 use super::params::BUCKETS;
 use super::results::Results;
+use super::setup::SPARSE_LOAD;
 use crate::experiment::common::spread::{Bin, HotKey, Spread, next_prime_above, request_peak};
 use crate::experiment::common::{Assessment, Candidate, Report, mean_of};
 use crate::hash::Reducer;
 use crate::record::{Fact, Fix, Health, Row, Verdict};
 use crate::text::{self, times};
 
-/// From this many buckets on, with fewer keys than this in each, they are a hash table's and not shards.
-const SPARSE_BUCKETS: u64 = 256;
-const SPARSE_LOAD: f64 = 256.0;
 const SEEDS_TO_TRY: u32 = 8;
 
 pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
@@ -148,7 +146,7 @@ fn spread<'a>(report: &'a Report, results: &Results<'_>) -> Spread<'a> {
             .map_or(key_peak, |key| request_peak(&results.traffic, key, key_peak)),
         trials: results.trials,
         written_limit: setup.max_peak,
-        is_sparse: setup.buckets >= SPARSE_BUCKETS && mean_load < SPARSE_LOAD,
+        is_sparse: setup.is_sparse(),
         hot_key,
         failure: report.failure_among(BUCKET_METRICS),
         chance,

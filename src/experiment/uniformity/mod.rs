@@ -19,9 +19,15 @@ use self::observed::ObservedSetup;
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
+use super::common::hash_params::HASH;
+use super::common::key_params::{KIND, ZIPF};
 use super::common::observed::{OBSERVED, Observed};
+use super::common::params::N;
 use super::common::spread::MAX_PEAK;
-use super::common::{Assessment, CommonParams, Cost, Experiment, Report, Study, Trial};
+use super::common::traffic_rows::REQUEST_PEAK_TO_MEAN;
+use super::common::{
+    Assessment, CommonParams, Cost, Experiment, Presentation, Report, Study, Trial,
+};
 use crate::error::Result;
 use crate::keys::TrialSeed;
 use crate::record::Finding;
@@ -35,6 +41,35 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     params: params::all,
     trailing_params: &[&OBSERVED.spec, &MAX_PEAK.spec],
     has_traffic: true,
+    trace_key: None,
+    presentation: Presentation {
+        question: "Is my hash any good?",
+        question_for_keys: "Do they spread evenly over buckets or shards?",
+        scenarios: &[
+            "even-buckets",
+            "patterned-keys",
+            "skewed-keys",
+            "prime-buckets",
+            "modulo-bias",
+            "hash-league",
+        ],
+        home_title: Some("Hash uniformity"),
+        knobs: &[
+            &params::BUCKETS.spec,
+            &HASH.spec,
+            &N.spec,
+            &KIND.spec,
+            &ZIPF.spec,
+            &params::REDUCE.spec,
+        ],
+        main_metrics: &[
+            &REQUEST_PEAK_TO_MEAN,
+            &metrics::MAX_LOAD,
+            &metrics::CHI_SQUARE,
+            &metrics::COLLISIONS,
+            &metrics::AVALANCHE_BIAS,
+        ],
+    },
     metrics: metrics::ALL,
     prepare: |case, context| match Observed::read(case, context)? {
         Some(observed) => Ok(Box::new(ObservedSetup::new(observed, case, context)?)),

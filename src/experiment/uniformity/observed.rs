@@ -1,5 +1,6 @@
 //! A case that judges counts from production against an even spread, and hashes nothing.
 
+use super::figures::BUCKETS_TAB;
 use super::metrics::{CHI_SQUARE, KEYS, LOAD, MAX_LOAD};
 use super::params::{BUCKETS, REDUCE};
 use crate::error::Result;
@@ -7,9 +8,9 @@ use crate::experiment::common::hash_params::{HASH, HASH_SEED, WIDTH};
 use crate::experiment::common::key_params::{KIND, TEMPLATE};
 use crate::experiment::common::observed::{Comparison, NEEDS_KEYS, OBSERVED, Observed};
 use crate::experiment::common::params::{N, SCALE};
-use crate::experiment::common::spread::MAX_PEAK;
+use crate::experiment::common::spread::{DEFAULT_MAX_PEAK, MAX_PEAK};
 use crate::experiment::common::{Assessment, CommonParams, Context, Cost, Report, Study, Trial};
-use crate::record::{Axis, Figure, Finding, Fix, Mark, Scale, Unit};
+use crate::record::{Axis, Bars, Figure, Finding, Fix, Mark, Scale, Unit};
 use crate::scenario::Case;
 use crate::theory::Alpha;
 
@@ -94,8 +95,13 @@ impl Study for ObservedSetup {
         self.comparison(samples).add_rows(&mut report, &CHI_SQUARE, &LOAD, alpha);
         let x = Axis::new("bucket", Unit::Count, Scale::Names(self.observed.names.clone()));
         let y = Axis::new("count", Unit::Keys, Scale::Linear);
-        report.figures =
-            vec![Figure::new("Observed counts", Mark::Points, x, y, report.points(&LOAD))];
+        let bars = Bars {
+            fair: self.shares.iter().map(|share| share * self.observed.total()).collect(),
+            limit: Some(self.max_peak.unwrap_or(DEFAULT_MAX_PEAK)),
+            segments: Vec::new(),
+        };
+        let figure = Figure::new("Observed counts", Mark::Bars(bars), x, y, report.points(&LOAD));
+        report.figures = vec![figure.on_tab(BUCKETS_TAB)];
         report
     }
 

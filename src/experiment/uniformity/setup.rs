@@ -16,6 +16,9 @@ use crate::theory::occupancy::Occupancy;
 /// Up to this many buckets each get a row. Of more, only the fullest do.
 pub(super) const MAX_LOAD_ROWS: u64 = 1024;
 
+const SPARSE_BUCKETS: u64 = 256;
+pub(super) const SPARSE_LOAD: f64 = 256.0;
+
 pub(super) struct Setup {
     pub common: CommonParams,
     pub traffic: Option<Traffic>,
@@ -29,6 +32,10 @@ pub(super) struct Setup {
 }
 
 impl Setup {
+    /// Returns true if the buckets are so many and so light that they are a hash table's, and not shards.
+    pub fn is_sparse(&self) -> bool {
+        self.buckets >= SPARSE_BUCKETS && (self.common.n as f64) < SPARSE_LOAD * self.buckets as f64
+    }
     pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
         let buckets = case.required(&BUCKETS);
         let reduce = case.required(&REDUCE);

@@ -3,14 +3,13 @@
 use maud::{Markup, html};
 use unicode_width::UnicodeWidthStr;
 
-use super::style::{HEIGHT, WIDTH, px};
+use super::style::{HEIGHT, LETTER_WIDTH, WIDTH, px};
 use crate::plot::{Scales, Tick, axis_name};
 use crate::record::Figure;
 use crate::text;
 
 const TOP: f64 = 10.0;
 const RIGHT: f64 = WIDTH - 24.0;
-const LETTER_WIDTH: f64 = 7.0;
 
 pub(super) struct Axes {
     pub scales: Scales,

@@ -1,6 +1,8 @@
 //! A figure as SVG, with its caption and legend.
 
 mod axes;
+mod bars;
+mod bits;
 mod heat;
 mod ring;
 mod series;
@@ -9,6 +11,7 @@ mod style;
 use maud::{Markup, html};
 
 use self::style::{COLOURS, HEIGHT, WIDTH};
+use crate::plot::BarList;
 use crate::record::{Figure, Mark};
 use crate::text;
 
@@ -16,6 +19,8 @@ pub(super) fn figure(figure: &Figure) -> Markup {
     let drawings = match &figure.mark {
         Mark::Matrix(matrix) => vec![heat::draw(figure, matrix)],
         Mark::Arcs(arcs) => vec![ring::draw(arcs)],
+        Mark::Bits(field) => vec![bits::draw(field)],
+        _ if let Some(list) = BarList::new(figure) => vec![bars::draw(&list)],
         _ => {
             let part =
                 |series: &[_]| series::draw(&Figure { series: series.to_vec(), ..figure.clone() });

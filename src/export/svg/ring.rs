@@ -20,9 +20,12 @@ pub(super) fn draw(arcs: &Arcs) -> Drawing {
         g transform={ "translate(" (WIDTH / 2.0) " " (HEIGHT / 2.0 - 10.0) ")" } fill="none" stroke-width="28" {
             (circle(&owners, 135.0))
             (circle(&moves, 92.0))
+            @for point in &arcs.points {
+                path d="M0-116v-38" stroke="currentColor" stroke-width="1.5" transform={ "rotate(" (px(360.0 * point.turn)) ")" } {}
+            }
         }
         text x=(WIDTH / 2.0) y=(HEIGHT - 5.0) text-anchor="middle" {
-            "Outside: the owner." @if !moves.is_empty() { " Inside: " (text::fit(&arcs.change, 70)) "." }
+            "Each arc has its owner's colour." @if !moves.is_empty() { " Inside: " (text::fit(&arcs.change, 70)) "." }
         }
     };
     let entry = |(number, owner): (usize, &Owner)| {

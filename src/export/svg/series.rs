@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::axes::Axes;
-use super::style::{Drawing, colour, px, swatch};
+use super::style::{BAND_OPACITY, Drawing, colour, px, swatch};
 use crate::plot::{bar_width, describe_point};
 use crate::record::{Figure, Mark, Point};
 
@@ -19,7 +19,6 @@ const UPPER_BOUND: &str = "m0 4 4-7h-8z";
 const DOT: &str = "m-1-1h2v2h-2z";
 /// More points than this are drawn as dots, in one shared band.
 const MAX_MARKERS: usize = 150;
-const BAND_OPACITY: f64 = 0.17;
 
 pub(super) fn draw(figure: &Figure) -> Drawing {
     let axes = Axes::new(figure);
@@ -134,8 +133,9 @@ fn measured(figure: &Figure, number: usize, axes: &Axes) -> Markup {
                 path d=(seen.map(|(_, _, x, y)| format!("M{x} {y}{DOT}")).collect::<String>()) {}
             } @else {
                 @for (index, point, x, y) in seen {
-                    @if figure.mark == Mark::Histogram {
-                        path d={ "M" (x) " " (y) "V" (axes.y(0.0)) } stroke=(colour(number)) stroke-width="2" opacity=".5" {}
+                    @if matches!(figure.mark, Mark::Histogram | Mark::Spikes) {
+                        @let width = if figure.mark == Mark::Spikes { 2.0 } else { px(1.6 * slot(figure, number, axes, point).1) };
+                        path d={ "M" (x) " " (y) "V" (axes.y(0.0)) } stroke=(colour(number)) stroke-width=(width) opacity=".5" {}
                     }
                     @let shape = if point.upper_bound { UPPER_BOUND } else { MARKERS[number % MARKERS.len()] };
                     path d={ "M" (x) " " (y) (shape) } fill=[point.upper_bound.then_some("none")] stroke=[point.upper_bound.then_some(colour(number))] {

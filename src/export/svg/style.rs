@@ -4,10 +4,15 @@ use maud::{Markup, html};
 
 pub(super) const WIDTH: f64 = 600.0;
 pub(super) const HEIGHT: f64 = 330.0;
-/// Mid tones, which read on light and on dark backgrounds.
+pub(super) const LETTER_WIDTH: f64 = 7.0;
+pub(super) const BAND_OPACITY: f64 = 0.17;
+pub(super) const ALARM: &str = "#d42a26";
+
+/// Mid tones, which read on light and on dark backgrounds. The first four stay apart under the common
+/// kinds of colour blindness.
 pub(super) const COLOURS: [&str; 12] = [
-    "#2b7de9", "#e06c00", "#12a05c", "#c850c0", "#00a3ad", "#b08d00", "#8862ea", "#ee5566",
-    "#6b9a00", "#5f87af", "#af5f5f", "#888888",
+    "#0087ff", "#d78700", "#00af87", "#d75faf", "#875fff", "#87875f", "#00afd7", "#d75f00",
+    "#87af00", "#5f87af", "#af5f5f", "#888888",
 ];
 
 /// A drawing, and the entries of its legend.

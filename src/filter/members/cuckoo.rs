@@ -240,6 +240,10 @@ impl Filter for CuckooFilter {
         *absent = KeyMask::from_flags(self.locate(keys).map(|pair| !self.contains(pair)));
     }
 
+    fn first_bits(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
     fn stats(&self) -> FilterStats {
         let bits = self.buckets * SLOTS_PER_BUCKET as u64 * u64::from(self.fingerprint_bits);
         FilterStats { bits, full_after: self.full_after, ..FilterStats::default() }

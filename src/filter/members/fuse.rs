@@ -130,6 +130,10 @@ impl Filter for FuseFilter {
         *absent = KeyMask::from_flags(self.hash.batch(keys, &mut [0; BATCH]).iter().map(is_absent));
     }
 
+    fn first_bits(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
     fn stats(&self) -> FilterStats {
         let slots = self.built.as_ref().map_or(0, |built| built.len() as u64);
         FilterStats { bits: slots * u64::from(self.fingerprint_bits), ..FilterStats::default() }

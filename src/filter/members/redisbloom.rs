@@ -263,6 +263,10 @@ impl Filter for RedisBloom {
         *absent = present_in(&self.layers[..=self.newest], keys).inverse(keys.len());
     }
 
+    fn first_bits(&self) -> Vec<u8> {
+        self.layers[0].filter.first_bits()
+    }
+
     fn stats(&self) -> FilterStats {
         let mut total = FilterStats { full_after: self.full_after, ..FilterStats::default() };
         for stats in self.layers[..=self.newest].iter().map(|layer| layer.filter.stats()) {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::cpu::with_avx2;
 use crate::error::Result;
+use crate::filter::built::first_bytes;
 use crate::filter::built::insert_serially;
 use crate::filter::definition::{Design, Dimensions, rate_formula};
 use crate::filter::{Filter, FilterStats, Flaw, KeyMask, KeySource};
@@ -140,6 +141,13 @@ impl<L: BlockLayout> Filter for BlockedFilter<L> {
             self.layout.for_each_bit(digest, |word, bit| missing |= bit & !words[start + word]);
             missing != 0
         }));
+    }
+
+    fn first_bits(&self) -> Vec<u8> {
+        first_bytes(
+            self.words.iter().flat_map(|word| word.to_le_bytes()),
+            32 * self.words.len() as u64,
+        )
     }
 
     fn stats(&self) -> FilterStats {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::sorted_insert::{MIN_SCRATCH_PER_THREAD, SortedInserter};
 use super::{Index, bits, sorter};
 use crate::error::Result;
+use crate::filter::built::first_bytes;
 use crate::filter::{Filter, FilterStats, KeyMask, KeySource};
 use crate::keys::{BATCH, Batch};
 use crate::memory::{Zeroed, prefetch};
@@ -137,6 +138,10 @@ impl Filter for BloomFilter {
             hashed.retain(|rank| positions[rank] == 1);
         }
         *absent = KeyMask::all_but(keys.len(), &hashed.indices[..hashed.len]);
+    }
+
+    fn first_bits(&self) -> Vec<u8> {
+        first_bytes(self.words.iter().flat_map(|word| word.to_le_bytes()), self.window_bits())
     }
 
     fn stats(&self) -> FilterStats {

@@ -128,6 +128,18 @@ impl LogFields {
         if column.contains('$') { vec![column] } else { column.split(',').collect() }
     }
 
+    /// Lists the fields that the first lines of a log have, and that can be shown as text.
+    pub fn available(head: &[u8]) -> Vec<String> {
+        let samples: Vec<LogLine<'_>> =
+            head.split(|&byte| byte == b'\n').filter_map(LogLine::parse).collect();
+        let is_offered = |field: Field| {
+            !matches!(field, Field::IsArgs | Field::BinaryRemoteAddr)
+                && samples.iter().any(|line| field.is_in(line))
+        };
+        let names = <Field as strum::VariantNames>::VARIANTS.iter();
+        names.filter(|name| name.parse().is_ok_and(is_offered)).map(|&name| name.into()).collect()
+    }
+
     pub fn new(columns: &[&str], input: &Input, head: &[u8]) -> Result<Self> {
         let samples: Vec<LogLine<'_>> =
             head.split(|&byte| byte == b'\n').filter_map(LogLine::parse).collect();

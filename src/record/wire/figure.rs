@@ -8,6 +8,10 @@ use crate::record::{Unit, figure};
 pub(crate) struct Figure {
     title: String,
     case: Option<String>,
+    #[serde(default)]
+    tab: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    metric: Option<String>,
     mark: Mark,
     x: Axis,
     y: Axis,
@@ -21,8 +25,44 @@ enum Mark {
     Curve,
     Points,
     Histogram,
-    Matrix { label: String, unit: Unit, limit: f64, columns: Vec<Vec<f64>> },
-    Arcs { owners: Vec<Owner>, before: Vec<u32>, after: Vec<u32>, change: String },
+    Matrix {
+        label: String,
+        unit: Unit,
+        limit: f64,
+        columns: Vec<Vec<f64>>,
+    },
+    Arcs {
+        owners: Vec<Owner>,
+        before: Vec<u32>,
+        after: Vec<u32>,
+        change: String,
+        #[serde(default)]
+        points: Vec<RingPoint>,
+    },
+    Bars {
+        fair: Vec<f64>,
+        limit: Option<f64>,
+        segments: Vec<Segment>,
+    },
+    Spikes,
+    Bits {
+        #[serde(with = "hex")]
+        bytes: Vec<u8>,
+        caption: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct RingPoint {
+    turn: f64,
+    owner: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Segment {
+    x: f64,
+    value: f64,
+    label: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,7 +130,9 @@ macro_rules! mirror {
     };
 }
 
-mirror!(Figure { title, case, mark, x, y } lists { series, guides });
+mirror!(RingPoint { turn, owner });
+mirror!(Segment { x, value, label });
+mirror!(Figure { title, case, tab, metric, mark, x, y } lists { series, guides });
 mirror!(Owner { name, share, share_after });
 mirror!(Axis { label, unit, scale });
 mirror!(Series { name } lists { points });
@@ -106,8 +148,21 @@ impl From<figure::Mark> for Mark {
             figure::Mark::Matrix(figure::Matrix { label, unit, limit, columns }) => {
                 Self::Matrix { label, unit, limit, columns }
             }
-            figure::Mark::Arcs(figure::Arcs { owners, before, after, change }) => {
-                Self::Arcs { owners: convert_all(owners), before, after, change }
+            figure::Mark::Arcs(figure::Arcs { points, owners, before, after, change }) => {
+                Self::Arcs {
+                    owners: convert_all(owners),
+                    before,
+                    after,
+                    change,
+                    points: convert_all(points),
+                }
+            }
+            figure::Mark::Bars(figure::Bars { fair, limit, segments }) => {
+                Self::Bars { fair, limit, segments: convert_all(segments) }
+            }
+            figure::Mark::Spikes => Self::Spikes,
+            figure::Mark::Bits(figure::BitField { bytes, caption }) => {
+                Self::Bits { bytes, caption }
             }
         }
     }
@@ -122,9 +177,18 @@ impl From<Mark> for figure::Mark {
             Mark::Matrix { label, unit, limit, columns } => {
                 Self::Matrix(figure::Matrix { label, unit, limit, columns })
             }
-            Mark::Arcs { owners, before, after, change } => {
-                Self::Arcs(figure::Arcs { owners: convert_all(owners), before, after, change })
+            Mark::Arcs { owners, before, after, change, points } => Self::Arcs(figure::Arcs {
+                points: convert_all(points),
+                owners: convert_all(owners),
+                before,
+                after,
+                change,
+            }),
+            Mark::Bars { fair, limit, segments } => {
+                Self::Bars(figure::Bars { fair, limit, segments: convert_all(segments) })
             }
+            Mark::Spikes => Self::Spikes,
+            Mark::Bits { bytes, caption } => Self::Bits(figure::BitField { bytes, caption }),
         }
     }
 }

@@ -40,6 +40,22 @@ pub struct Record {
     figures: Vec<Figure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<Part>,
+    #[serde(default)]
+    highlights: Option<Highlights>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    before: Option<Box<Before>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Highlights {
+    knobs: Vec<String>,
+    metrics: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Before {
+    case: usize,
+    record: Record,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +66,8 @@ struct Machine {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct MetricInfo {
+    #[serde(default)]
+    plain_name: Option<String>,
     help: String,
     headline: bool,
 }
@@ -83,8 +101,10 @@ impl Record {
 
 impl From<&record::Record> for Record {
     fn from(record: &record::Record) -> Self {
-        let metric =
-            |(name, record::MetricInfo { help, headline })| (name, MetricInfo { help, headline });
+        let metric = |(name, record::MetricInfo { plain_name, help, headline })| {
+            (name, MetricInfo { plain_name: Some(plain_name), help, headline })
+        };
+        let record::Highlights { knobs, metrics } = record.highlights.clone();
         Self {
             format_version: FORMAT_VERSION,
             hashlab_version: record.hashlab_version.clone(),
@@ -104,6 +124,10 @@ impl From<&record::Record> for Record {
             findings: record.findings.iter().map(Finding::from).collect(),
             figures: record.figures.iter().cloned().map(Figure::from).collect(),
             part: record.part.clone().map(Part::from),
+            highlights: Some(Highlights { knobs, metrics }),
+            before: record.before.as_ref().map(|before| {
+                Box::new(Before { case: before.case, record: Self::from(&*before.record) })
+            }),
         }
     }
 }
@@ -112,8 +136,21 @@ impl TryFrom<Record> for record::Record {
     type Error = UnknownCode;
 
     fn try_from(stored: Record) -> Result<Self, UnknownCode> {
-        let metric =
-            |(name, MetricInfo { help, headline })| (name, record::MetricInfo { help, headline });
+        let metric = |(name, MetricInfo { plain_name, help, headline }): (String, _)| {
+            let plain_name = plain_name.unwrap_or_else(|| name.clone());
+            (name, record::MetricInfo { plain_name, help, headline })
+        };
+        // Format 1 began without highlights, and had only the flag `headline`.
+        let Highlights { knobs, metrics } = stored.highlights.unwrap_or_else(|| {
+            let headlines = stored.metrics.iter().filter(|(_, info)| info.headline);
+            Highlights {
+                knobs: Vec::new(),
+                metrics: headlines.map(|(name, _)| name.clone()).collect(),
+            }
+        });
+        let before = |before: Box<Before>| {
+            Ok(record::Before { case: before.case, record: Self::try_from(before.record)?.into() })
+        };
         let mut record = Self {
             hashlab_version: stored.hashlab_version,
             machine: record::Machine { cpu: stored.machine.cpu, cores: stored.machine.cores },
@@ -136,6 +173,8 @@ impl TryFrom<Record> for record::Record {
                 .collect::<Result<_, _>>()?,
             figures: stored.figures.into_iter().map(Figure::into).collect(),
             part: stored.part.map(Part::into),
+            highlights: record::Highlights { knobs, metrics },
+            before: stored.before.map(before).transpose()?,
         };
         record.fill_in_answers();
         Ok(record)

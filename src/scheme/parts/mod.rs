@@ -13,6 +13,6 @@ pub(super) mod virtual_nodes;
 pub(crate) use audit::PointAudit;
 pub(crate) use layout::RingLayout;
 pub(super) use layout::{PointRule, Rounding, TieBreak};
-pub(crate) use ring::Ring;
+pub(crate) use ring::{Point, Ring};
 pub(super) use ring_scheme::RingScheme;
 pub(super) use slots::SlotTable;

@@ -177,6 +177,10 @@ impl Ring {
         (entry & !grid.owner_mask != offset).then_some(IndexHit { line, passed, entry })
     }
 
+    pub fn position(&self, digest: u64) -> u64 {
+        self.space.position(digest)
+    }
+
     /// The index of the point that owns a digest.
     #[inline(always)]
     pub fn successor(&self, digest: u64) -> usize {

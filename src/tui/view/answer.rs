@@ -1,93 +1,168 @@
-//! The chosen case's verdict in plain words, with its formulas.
+//! The box on top of a run: is it all right, does it match theory, and what to do.
 
-use ratatui::Frame;
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Paragraph;
 
-use super::verdicts;
-use super::widgets::{panel, wrapped};
-use crate::record::{Record, Verdict};
-use crate::tui::run::{Panel, Run};
+use crate::export::cells::Cells;
+use crate::record::{Answer, Health, LIMIT_METRIC, Record, Row, Verdict};
+use crate::text;
+use crate::tui::app::App;
+use crate::tui::run::{Run, State};
 use crate::tui::theme::Theme;
+use crate::tui::widgets::labelled;
 
-/// Returns the scroll position, limited to the text that there is.
-pub(super) fn draw(run: &Run, theme: Theme, frame: &mut Frame<'_>, area: Rect) -> usize {
-    let Some((record, case)) = run
-        .record
-        .as_ref()
-        .and_then(|record| Some((record, record.scenario.cases.get(run.focus.case)?)))
-    else {
-        return 0;
+const LABEL_WIDTH: u16 = 11;
+
+type Paragraph = (Span<'static>, String);
+
+/// Returns the box's lines, and the style of its border. `max_lines` sheds only the lesser paragraphs.
+pub(super) fn lines(
+    app: &App,
+    run: &Run,
+    width: u16,
+    max_lines: usize,
+) -> (Vec<Line<'static>>, Style) {
+    let theme = app.theme;
+    let judged = run.record.as_deref().and_then(|record| {
+        record.scenario.cases.get(run.focus.case)?.verdict?;
+        Some((record, record.answers.get(run.focus.case)?))
+    });
+    let (needed, optional) = match (&run.state, judged) {
+        (State::Failed(error), _) => {
+            let undo =
+                if app.entry().history.is_empty() { "" } else { " Press u to undo the change." };
+            (
+                vec![(
+                    Span::styled("✗ Error", theme.alarm()),
+                    format!("{}.{undo}", error.in_one_line()),
+                )],
+                Vec::new(),
+            )
+        }
+        (_, Some((record, answer))) => paragraphs(app, run, record, answer),
+        (_, None) => {
+            let about = Some(app.entry().description()).filter(|about| !about.is_empty());
+            (
+                vec![(
+                    Span::styled("  Look for", theme.accent()),
+                    about.unwrap_or("The measurements to land on their theory.").into(),
+                )],
+                Vec::new(),
+            )
+        }
     };
-    let mut heading = verdicts::heading(case, record.predicted, theme);
-    let cases = record.scenario.cases.len();
-    if cases > 1 {
-        let keys = if run.focus.panel == Panel::Plot { "↑↓" } else { "←→" };
-        heading.push(Span::styled(
-            format!(" · {keys} case {} of {cases}", run.focus.case + 1),
-            theme.muted(),
-        ));
+    let border = needed.first().map_or(theme.border(), |(label, _)| label.style);
+    let wrap = |(label, words): Paragraph| labelled(label, LABEL_WIDTH, &words, width);
+    let mut lines: Vec<Line<'_>> = needed.into_iter().flat_map(wrap).collect();
+    for paragraph in optional.into_iter().map(wrap) {
+        if lines.len() + paragraph.len() <= max_lines {
+            lines.extend(paragraph);
+        }
     }
-    let area = panel(heading, theme, frame, area);
-    let mut lines = lines(run, record, &case.id, theme, area);
-    let height = usize::from(area.height);
-    let scroll = run.focus.scroll.min(lines.len().saturating_sub(height));
-    if lines.len() > scroll + height && height > 0 {
-        let more =
-            if run.focus.panel == Panel::Answer { "↓ more" } else { "… Tab for the rest" };
-        lines[scroll + height - 1] = Line::styled(more, theme.muted());
-    }
-    frame.render_widget(Paragraph::new(lines.split_off(scroll)), area);
-    scroll
+    (lines, border)
 }
 
-fn lines(run: &Run, record: &Record, case: &str, theme: Theme, area: Rect) -> Vec<Line<'static>> {
-    let mut lines = Vec::new();
-    let width = area.width;
-    let row = run.table.get(run.focus.line).and_then(|&line| run.cells(line));
-    if let Some(row) = row.filter(|_| run.focus.panel == Panel::Table) {
-        let help = record.metrics.get(&row.metric).map_or("", |meaning| &meaning.help);
-        let numbers = [("measured", &row.measured), ("theory", &row.theory), ("band", &row.band)];
-        let numbers = numbers
-            .iter()
-            .filter(|pair| !pair.1.is_empty())
-            .map(|(name, value)| format!("{name} {value}"));
-        return wrapped(&format!("{}: {help}.", row.name), width)
-            .chain(wrapped(&numbers.collect::<Vec<_>>().join("; "), width))
-            .chain(wrapped(&row.note.clone(), width).map(Stylize::bold))
-            .collect();
+/// Returns what must be shown, and what is shown if there is room. Details has all of it.
+fn paragraphs(
+    app: &App,
+    run: &Run,
+    record: &Record,
+    answer: &Answer,
+) -> (Vec<Paragraph>, Vec<Paragraph>) {
+    let theme = app.theme;
+    let mut needed = Vec::new();
+    let mut optional = Vec::new();
+    if let Some(sweep) = &record.sweep {
+        let words = text::join([&sweep.headline].into_iter().chain(&sweep.recommendation), " ");
+        needed.push((Span::styled("= Sweep", theme.accent()), words));
     }
-    // A case that is still running has no answer yet.
-    if let Some(answer) = record.answers.get(run.focus.case).filter(|answer| answer.score.is_some())
-    {
-        lines.extend(wrapped(&answer.to_string(), width).map(Stylize::bold));
-        lines.extend(answer.fixes.iter().flat_map(|fix| {
-            wrapped(&format!("Fix: {} {}", fix.text, fix.flags()), width).collect::<Vec<_>>()
-        }));
+    let case = if answer.case.is_empty() { String::new() } else { format!("`{}`: ", answer.case) };
+    needed.push((theme.badge(answer.health), format!("{case}{}", answer.headline)));
+    if let Some(trace) = app.followed.as_ref().and_then(|followed| followed.trace.as_ref()) {
+        needed.push((Span::styled("◆ Key", theme.accent()), trace.sentence.clone()));
     }
-    for warning in &record.warnings {
-        lines.extend(
-            wrapped(&format!("Warning: {warning}"), width)
-                .map(|line| line.style(theme.verdict(Verdict::Inconclusive))),
+    let applicable = app.applicable_fix();
+    let fixes = answer
+        .fixes
+        .first()
+        .into_iter()
+        .chain(applicable.filter(|&fix| Some(fix) != answer.fixes.first()));
+    for (index, fix) in fixes.enumerate() {
+        let key = if Some(fix) == applicable { " Press `f` to apply it." } else { "" };
+        let paragraph = (
+            Span::styled(if index == 0 { "→ Fix" } else { "  or" }, theme.accent()),
+            format!("{}{key}", fix.text),
         );
+        if index == 0 || !key.is_empty() { &mut needed } else { &mut optional }.push(paragraph);
     }
-    let has_space_for_examples = area.height > 8;
-    // With room for a few lines, they should say what is amiss.
-    let mut findings: Vec<_> = record.findings_of(case).collect();
-    findings.sort_by_key(|finding| !has_space_for_examples && finding.cause.is_none());
-    for finding in findings {
-        lines.extend(wrapped(&finding.sentence, width));
-        let details =
-            finding.examples.iter().filter(|_| has_space_for_examples).chain([&finding.formula]);
-        for detail in details.flat_map(|detail| wrapped(detail, width.saturating_sub(2))) {
-            lines.push(Line::styled(format!("  {detail}"), theme.muted()));
-        }
-        if has_space_for_examples {
-            lines.push(Line::default());
-        }
+    if let Some(first) = record.warnings.first() {
+        let more = match record.warnings.len() {
+            1 => String::new(),
+            count => format!(" Details has {} more.", count - 1),
+        };
+        needed.push((
+            Span::styled("⚠ Warning", theme.caution()),
+            format!("{}.{more}", text::fit(first, 240)),
+        ));
     }
-    lines.pop_if(|line| line.width() == 0);
-    lines
+    // A failed check that the headline does not explain must not be missed.
+    let has_unexplained_failure = answer.health != Health::Problem
+        && run.view.rows.iter().any(|row| row.verdict == Verdict::Fail);
+    if has_unexplained_failure { &mut needed } else { &mut optional }.extend(theory(
+        record,
+        &run.view.rows,
+        theme,
+    ));
+    (needed, optional)
+}
+
+/// States a row as "Peak share 1.09, theory 1.13".
+pub(super) fn beside_theory(record: &Record, row: &Row) -> String {
+    let name = record.plain_name(&row.metric);
+    let Cells { measured, theory, .. } = Cells::from_row(row);
+    match (measured.is_empty(), theory.is_empty()) {
+        (false, false) => format!("{name} {measured} (theory {theory})"),
+        (false, true) => format!("{name} {measured}"),
+        (true, _) => format!("{name} {theory} in theory"),
+    }
+}
+
+fn theory(record: &Record, rows: &[Row], theme: Theme) -> Option<Paragraph> {
+    let checks: Vec<&[Row]> = rows
+        .chunk_by(|a, b| a.metric == b.metric)
+        .filter(|series| series[0].metric != LIMIT_METRIC)
+        .collect();
+    let verdicts = || {
+        checks
+            .iter()
+            .map(|series| Row::worst_verdict(*series))
+            .filter(|&verdict| verdict != Verdict::Info)
+    };
+    let all = text::counted(verdicts().count() as u64, "check");
+    let with =
+        |is_such: fn(Verdict) -> bool| verdicts().filter(|&verdict| is_such(verdict)).count();
+    if let Some(row) = checks.iter().copied().flatten().find(|row| row.verdict.is_failure()) {
+        let meant =
+            if row.verdict == Verdict::Xfail { ", as this scenario sets out to show" } else { "" };
+        let words = format!(
+            "It fails {} of {all}{meant}. {}.",
+            with(Verdict::is_failure),
+            beside_theory(record, row)
+        );
+        return Some((Span::styled("✗ Theory", theme.verdict(row.verdict)), words));
+    }
+    if record.predicted || verdicts().count() == 0 {
+        return None;
+    }
+    let example =
+        record.main_rows(rows).find(|row| row.verdict == Verdict::Pass && row.theory.is_some());
+    let example =
+        example.map(|row| format!(" {}.", beside_theory(record, row))).unwrap_or_default();
+    Some(match with(|verdict| verdict == Verdict::Inconclusive) {
+        0 => (Span::styled("✓ Theory", theme.good()), format!("It passes all {all}.{example}")),
+        count => (
+            Span::styled("? Theory", theme.caution()),
+            format!("It fails none of {all}, but has too few samples for {count}.{example}"),
+        ),
+    })
 }

@@ -1,88 +1,77 @@
 //! Drawing, a file for each panel. All text from users passes through `text` on its way here.
 //!
 //! ```text
-//! hashlab  title                                              header
-//! ━━━━━━━━━━━━━━━───────────  40% · case 1 of 2 · 3 s left    status
-//! ┌ parameters ┬ plot, verdict table or words ─────────────┐  all at once on a large screen
-//! ├ the chosen case's verdict, or the parameter's help ────┤
-//! ←→ plot  Tab verdicts  …                                    footer, or what is being typed
+//!  hashlab › title                                     Done in 0.4 s   header
+//! ╭ the answer, the theory's verdict, and the fix ─────────────────╮
+//!   1 Overview  2 Ring  3 Details                                      tabs
+//! ╭ cases, or parameters ╮╭ one, two or four plots ────────────────╮
+//!   ‹ servers 8 ›  ‹ vnodes 160 ›                                      knobs
+//!  ←→ turn  Tab next  …                                                footer, or what is being typed
 //! ```
 
 mod answer;
-mod axes;
-mod canvas;
-mod chart;
+mod before_after;
+mod cases;
+mod details;
 mod dialogs;
-mod dots;
-mod legend;
-mod list;
-mod painter;
+mod files;
+mod header;
+mod home;
+mod home_list;
+mod notes;
 mod params;
-mod ring;
 mod run;
-mod verdicts;
-mod widgets;
+mod strips;
+mod tiles;
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout};
-use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
 use super::app::App;
-use super::bindings::{self, Binding};
+use super::bindings::{self, Binding, Screen};
 use super::mouse::Targets;
-
-use crate::text;
+use super::widgets::{draw_lines, take_bottom, take_top, wrapped};
 
 const MIN_WIDTH: u16 = 40;
 const MIN_HEIGHT: u16 = 12;
 
-/// The state is mutable only so that scroll positions can be kept within their content.
+/// The state is mutable only so that selections can be kept within what there is to show.
 pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>) -> Targets {
-    let area = frame.area();
+    let mut body = frame.area();
     let mut targets = Targets::new();
-    if area.width < MIN_WIDTH || area.height < MIN_HEIGHT {
+    if body.width < MIN_WIDTH || body.height < MIN_HEIGHT {
         let message = format!("hashlab needs {MIN_WIDTH}×{MIN_HEIGHT}; 80×24 shows all. q quits.");
-        frame.render_widget(Paragraph::new(message).wrap(Wrap { trim: true }), area);
+        frame.render_widget(Paragraph::new(message).wrap(Wrap { trim: true }), body);
         return targets;
     }
-    let [header, body, footer] = area.layout(&Layout::vertical([
-        Constraint::Length(1),
-        Constraint::Fill(1),
-        Constraint::Length(1),
-    ]));
-    frame.render_widget(title(app, area.width.into()), header);
-    match app.run() {
-        Some(_) => run::draw(app, frame, body, &mut targets),
-        None => list::draw(app, frame, body, &mut targets),
+    app.tiles = match (body.width, body.height) {
+        (160.., 45..) => 4,
+        (120.., 30..) => 2,
+        _ => 1,
+    };
+    let buffer = frame.buffer_mut();
+    header::draw(app, buffer, take_top(&mut body, 1));
+    let footer = footer(app, body.width);
+    let footer_area = take_bottom(&mut body, footer.len() as u16);
+    match app.screen() {
+        Screen::Home => home::draw(app, buffer, body, &mut targets),
+        Screen::Files => files::draw(app, buffer, body, &mut targets),
+        Screen::Running | Screen::Ended | Screen::Editor => {
+            run::draw(app, buffer, body, &mut targets)
+        }
     }
-    if !dialogs::draw(app, frame, body, footer) {
-        frame.render_widget(hints(app, area.width.into()), footer);
+    if !dialogs::draw(app, frame, body, footer_area) {
+        draw_lines(footer, frame.buffer_mut(), footer_area);
     }
     targets
 }
 
-fn title(app: &App, width: usize) -> Line<'static> {
-    let entry = app.run().map(|_| app.entry());
-    let edited = entry.filter(|entry| !entry.edits.is_empty()).map(|_| " · edited");
-    let marks: String =
-        edited.into_iter().chain(app.pinned.as_ref().map(|_| " · a run is pinned")).collect();
-    let title = text::fit(
-        entry.map_or("measured against theory", |entry| entry.title()),
-        width.saturating_sub(10 + marks.len()),
-    );
-    Line::from(vec![
-        Span::styled(" hashlab ", app.theme.accent()),
-        title.bold(),
-        Span::styled(marks, app.theme.muted()),
-    ])
-}
-
-/// Shows as many key hints as fit, and always the last two, which are help and quit.
-fn hints(app: &App, width: usize) -> Line<'static> {
-    if let Some(notice) = &app.notice {
-        return Line::styled(format!(" {}", text::fit(notice, width - 1)), app.theme.accent());
+/// Shows the notice, or else as many of the keys that would do something as fit. The last three always do.
+fn footer(app: &App, width: u16) -> Vec<Line<'static>> {
+    if let Some(notice) = app.notice.as_ref().filter(|_| app.dialog.is_none()) {
+        let line = |line: Line<'_>| Line::styled(format!(" {line}"), app.theme.accent());
+        return wrapped(notice, width - 2).take(3).map(line).collect();
     }
     let hint = |binding: &Binding| {
         let keys = binding.label.split(' ').next().unwrap_or_default();
@@ -91,10 +80,11 @@ fn hints(app: &App, width: usize) -> Line<'static> {
             format!(" {} ", binding.hint).into(),
         ])
     };
-    let mut hints: Vec<Line<'_>> =
-        bindings::on(app.screen()).filter(|binding| !binding.hint.is_empty()).map(hint).collect();
-    while hints.len() > 2 && hints.iter().map(Line::width).sum::<usize>() > width {
-        hints.remove(hints.len() - 3);
+    let offered = bindings::on(app.screen())
+        .filter(|binding| !binding.hint.is_empty() && app.offers(binding.action()));
+    let mut hints: Vec<Line<'_>> = offered.map(hint).collect();
+    while hints.len() > 3 && hints.iter().map(Line::width).sum::<usize>() > width.into() {
+        hints.remove(hints.len() - 4);
     }
-    hints.into_iter().flatten().collect()
+    vec![hints.into_iter().flatten().collect()]
 }

@@ -1,34 +1,32 @@
 //! The parameters, and the chosen one's help.
 
-use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Paragraph;
+use ratatui::widgets::Widget;
 
-use super::widgets::{first_visible, padded, panel, wrapped};
 use crate::scenario::{Origin, ParamSummary};
 use crate::tui::app::{App, Editor};
 use crate::tui::mouse::{Target, Targets};
+use crate::tui::widgets::{Panel, draw_lines, first_visible, highlighted, padded, widest, wrapped};
 
 pub(super) fn draw(
     app: &App,
     editor: &Editor,
-    frame: &mut Frame<'_>,
+    buffer: &mut Buffer,
     [list, help]: [Rect; 2],
     targets: &mut Targets,
 ) {
     let theme = app.theme;
-    let position = format!(" {} of {}", editor.selected + 1, editor.params.len());
-    let list =
-        panel(vec!["Parameters".bold(), Span::styled(position, theme.muted())], theme, frame, list);
+    let position =
+        Span::styled(format!("{} of {}", editor.selected + 1, editor.params.len()), theme.muted());
+    let list = Panel::new("Parameters", theme)
+        .top_right(position)
+        .border(theme.accent())
+        .draw(buffer, list);
     let first = first_visible(editor.selected, editor.params.len(), list.height);
-    let names = editor
-        .params
-        .iter()
-        .map(|summary| summary.param.name.len())
-        .max()
-        .unwrap_or(0)
+    let names = widest(editor.params.iter().map(|summary| summary.param.name))
         .min(usize::from(list.width) / 2);
     for ((position, summary), row) in editor.params.iter().enumerate().skip(first).zip(list.rows())
     {
@@ -38,28 +36,18 @@ pub(super) fn draw(
             (_, "") => (derived.as_deref().unwrap_or("–"), theme.muted()),
             (Origin::Default, entered) => (entered, theme.muted()),
             (Origin::File, entered) => (entered, Style::new()),
-            (Origin::Override, entered) => (entered, theme.accent()),
+            (Origin::Override, entered) => (entered, theme.caution()),
         };
         let mark = if summary.origin == Origin::Override { '*' } else { ' ' };
         let value =
             Span::styled(padded(value, usize::from(row.width).saturating_sub(names + 1)), style);
         let line =
             Line::from(vec![format!("{}{mark}", padded(summary.param.name, names)).into(), value]);
-        frame.render_widget(
-            if position == editor.selected {
-                Line::styled(line.to_string(), theme.selected())
-            } else {
-                line
-            },
-            row,
-        );
+        highlighted(line, position == editor.selected, theme).render(row, buffer);
         targets.push((row, Target::Param(position)));
     }
     if let Some(ParamSummary { param, .. }) = editor.params.get(editor.selected) {
-        let help = panel(vec![param.name.bold()], theme, frame, help);
-        frame.render_widget(
-            Paragraph::new(wrapped(&param.full_help(), help.width).collect::<Vec<_>>()),
-            help,
-        );
+        let help = Panel::new(param.name, theme).draw(buffer, help);
+        draw_lines(wrapped(&param.full_help(), help.width).collect(), buffer, help);
     }
 }

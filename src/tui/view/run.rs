@@ -1,160 +1,109 @@
-//! A run: its status, and the panels that the screen has room for.
+//! A run: the answer on top, the tabs, the chosen tab's panels, and the knobs.
 
-use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Margin, Rect};
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 
-use super::widgets::{draw_error, panel};
-use super::{answer, chart, params, verdicts};
-use crate::engine::resident_memory;
-use crate::record::Verdict;
-use crate::text;
+use super::{answer, before_after, cases, details, notes, params, strips, tiles};
+use crate::record::Record;
 use crate::tui::app::App;
+use crate::tui::focus::Tab;
 use crate::tui::mouse::Targets;
-use crate::tui::run::{Panel, Run, State};
+use crate::tui::run::{Run, State};
+use crate::tui::widgets::{Panel, draw_error, draw_lines, take_bottom, take_left, take_top};
 
-/// From this height the plot and the table are both shown.
-const TALL: u16 = 36;
-/// From this width the answer stands beside the table.
-const WIDE: u16 = 150;
+/// The notes get a box of their own only if that leaves the plots, or the cases, this many lines.
+const MIN_LINES_BESIDE_NOTES: u16 = 17;
 
-pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
-    let Some(run) = app.run() else { return };
+pub(super) fn draw(app: &mut App, buffer: &mut Buffer, mut area: Rect, targets: &mut Targets) {
+    keep_focus_in_range(app);
     let theme = app.theme;
-    let focus = run.focus.panel;
-    let [status_line, mut rest] =
-        area.layout(&Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]));
-    let status_line = status_line.inner(Margin::new(1, 0));
-    frame.render_widget(status(app, run, status_line.width), status_line);
-
-    let split = |layout: Layout, area: Rect| -> [Rect; 2] { area.layout(&layout) };
-    let below = |height: u16, area: Rect| {
-        split(
-            Layout::vertical([
-                Constraint::Fill(1),
-                Constraint::Length(height.min(area.height / 3)),
-            ]),
-            area,
-        )
-    };
+    let Some(run) = app.run() else { return };
+    let has_only_error = matches!(run.state, State::Failed(_)) && app.entry().history.is_empty();
+    let mut answer_lines = run.focus.answer_lines;
+    if !run.focus.is_zoomed && !has_only_error {
+        let (lines, border) = answer::lines(app, run, area.width - 4, usize::from(area.height) / 4);
+        answer_lines = (lines.len() as u16).max(answer_lines.min(area.height / 4));
+        let inside = Panel::new("", theme)
+            .border(border)
+            .draw(buffer, take_top(&mut area, answer_lines + 2));
+        draw_lines(lines, buffer, inside);
+    }
+    if !has_only_error {
+        strips::draw_tabs(app, &run.focus.tab, buffer, take_top(&mut area, 1), targets);
+    }
     if let Some(editor) = &app.editor {
-        let [above, help] = below(4, rest);
-        let width = Constraint::Length((area.width * 3 / 8).min(48));
-        let [list, right] =
-            split(Layout::horizontal([width, Constraint::Fill(1)]).spacing(1), above);
-        params::draw(app, editor, frame, [list, help], targets);
-        rest = right;
+        let help = take_bottom(&mut area, 5);
+        let width = (area.width * 3 / 8).min(48);
+        params::draw(app, editor, buffer, [take_left(&mut area, width), help], targets);
+    } else if !app.knobs().is_empty() {
+        strips::draw_knobs(app, buffer, take_bottom(&mut area, 1), targets);
     }
-    if let State::Failed(error) = &run.state {
-        let area = panel(vec![Span::styled("It cannot run", theme.alarm())], theme, frame, rest);
-        return draw_error(error, frame, area);
-    }
-    let mut plot = None;
-    let mut table = None;
-    let mut answer_area = rest;
-    match (rest.height >= TALL - 2, rest.width >= WIDE, focus) {
-        (true, true, _) => {
-            let [above, lower] =
-                split(Layout::vertical([Constraint::Fill(5), Constraint::Fill(4)]), rest);
-            let [left, right] = split(
-                Layout::horizontal([Constraint::Fill(7), Constraint::Fill(5)]).spacing(1),
-                lower,
-            );
-            plot = Some(above);
-            table = Some(left);
-            answer_area = right;
+    let mut scroll = run.focus.scroll;
+    match (&run.state, &run.record, &run.focus.tab) {
+        (State::Failed(error), record, _) if has_only_error || record.is_none() => {
+            let inside =
+                Panel::new("It cannot run", theme).border(theme.alarm()).draw(buffer, area);
+            draw_error(error, buffer, inside);
         }
-        (.., Panel::Answer) => {}
-        (true, false, _) if app.editor.is_none() => {
-            let [main, lower] = below(8, rest);
-            let [above, middle] =
-                split(Layout::vertical([Constraint::Fill(3), Constraint::Fill(2)]), main);
-            plot = Some(above);
-            table = Some(middle);
-            answer_area = lower;
+        (_, None, _) => {}
+        (_, Some(record), Tab::Details) => scroll = details::draw(run, record, theme, buffer, area),
+        (_, Some(record), Tab::BeforeAndAfter) => {
+            before_after::draw(app, run, record, buffer, area)
         }
-        (.., Panel::Table) => {
-            let [main, lower] = below(7, rest);
-            table = Some(main);
-            answer_area = lower;
-        }
-        (.., Panel::Plot) => {
-            let [main, lower] = below(if rest.height >= 27 { 8 } else { 5 }, rest);
-            plot = Some(main);
-            answer_area = lower;
-        }
+        (_, Some(record), _) => draw_plots(app, run, record, buffer, area, targets),
     }
-    if let Some(area) = plot {
-        draw_plot(app, run, frame, area, targets);
-    }
-    if let Some(area) = table {
-        verdicts::draw(run, theme, frame, area);
-    }
-    let scroll = answer::draw(run, theme, frame, answer_area);
     if let Some(run) = app.run_mut() {
         run.focus.scroll = scroll;
+        run.focus.answer_lines = answer_lines;
     }
 }
 
-fn status(app: &App, run: &Run, width: u16) -> Line<'static> {
-    let theme = app.theme;
-    match (&run.state, run.finished()) {
-        _ if app.queue.contains(&app.selected) => {
-            Line::styled("Queued, behind the run that is under way.", theme.accent())
-        }
-        (State::Failed(_), _) => Line::default(),
-        _ if app.entry().preview.is_some() => {
-            Line::styled("Theory alone. Press r to measure it.", theme.accent())
-        }
-        (State::Running(job), _) => {
-            let status = job.monitor.status();
-            let speed = status
-                .keys_per_second
-                .map(|speed| format!(" · {} keys/s", text::abbreviated(speed)));
-            let memory = resident_memory().map(|bytes| format!(" · {}", text::bytes(bytes)));
-            let bar = usize::from(width).saturating_sub(66).max(8);
-            let done = ((status.fraction * bar as f64) as usize).min(bar);
-            Line::from(vec![
-                Span::styled("━".repeat(done), theme.accent()),
-                Span::styled("─".repeat(bar - done), theme.muted()),
-                format!(" {status}{}{}", speed.unwrap_or_default(), memory.unwrap_or_default())
-                    .into(),
-            ])
-        }
-        (state, Some(record)) => Line::from(vec![
-            match state {
-                State::Finished(took) => format!("Done in {}, ", text::duration(*took)),
-                _ => format!("Saved by hashlab {}, ", text::fit(&record.hashlab_version, 20)),
-            }
-            .into(),
-            Span::styled(
-                record.outcome(),
-                theme.verdict(if record.passed() { Verdict::Pass } else { Verdict::Fail }),
-            ),
-            format!(": {}", record.verdict_counts()).into(),
-        ]),
-        _ => Line::styled(
-            "Cancelled. Press r to run it again.",
-            theme.verdict(Verdict::Inconclusive),
-        ),
+/// Another case, or another run, may have other tabs and fewer plots.
+fn keep_focus_in_range(app: &mut App) {
+    let tabs = app.tabs();
+    let tiles = app.tiles;
+    let Some(run) = app.run_mut().filter(|run| run.monitor().is_none()) else { return };
+    if !tabs.contains(&run.focus.tab) {
+        run.focus.tab = Tab::Overview;
     }
+    run.focus.panel = run.focus.panel.min(run.view.panels_on(&run.focus.tab, tiles) - 1);
 }
 
-fn draw_plot(app: &App, run: &Run, frame: &mut Frame<'_>, area: Rect, targets: &mut Targets) {
-    let (Some(figure), (titles, position)) = (run.figure(app.pinned.as_ref()), run.titles()) else {
-        return;
-    };
-    let count = format!(" · {} of {}", position + 1, titles.len());
-    let space = usize::from(area.width).saturating_sub(count.len() + 3);
-    let title = text::fit(&figure.title, space);
-    let case = figure.case.iter().filter(|case| !case.is_empty()).map(|case| format!(" · {case}"));
-    let case = text::fit(&case.collect::<String>(), space.saturating_sub(title.chars().count()));
-    let area = panel(
-        vec![title.bold(), case.into(), Span::styled(count, app.theme.muted())],
-        app.theme,
-        frame,
-        area,
-    );
-    chart::draw(&figure, run.focus.cursor, app.theme, frame.buffer_mut(), area, targets);
+fn draw_plots(
+    app: &App,
+    run: &Run,
+    record: &Record,
+    buffer: &mut Buffer,
+    mut area: Rect,
+    targets: &mut Targets,
+) {
+    let plots = run.view.plots_on(&run.focus.tab, app.tiles);
+    let is_bare = run.focus.is_zoomed || app.editor.is_some();
+    let mut side = None;
+    if run.is_sweep() && !is_bare {
+        let width = cases::width(record, app.tiles.min(3)).min(area.width * 2 / 5);
+        side = Some(take_left(&mut area, width));
+    }
+    if plots.is_empty() {
+        draw_notes(app, run, buffer, area);
+    } else if run.focus.tab == Tab::Overview && !is_bare && record.complete {
+        // The notes stand under the table of cases, or else under the plots.
+        let needed_above = side.map_or(MIN_LINES_BESIDE_NOTES, |_| {
+            MIN_LINES_BESIDE_NOTES.min(run.cases.rows.len() as u16 + 5)
+        });
+        let column = side.as_mut().unwrap_or(&mut area);
+        let height = notes::lines(run, app.theme, column.width.saturating_sub(4)).len() as u16 + 2;
+        if height > 2 && column.height >= height + needed_above {
+            draw_notes(app, run, buffer, take_bottom(column, height));
+        }
+    }
+    if let Some(side) = side {
+        cases::draw(run, record, app.theme, buffer, side, targets);
+    }
+    tiles::draw(app, run, &plots, buffer, area, targets);
+}
+
+fn draw_notes(app: &App, run: &Run, buffer: &mut Buffer, area: Rect) {
+    let inside = Panel::new(notes::TITLE, app.theme).draw(buffer, area);
+    draw_lines(notes::lines(run, app.theme, inside.width), buffer, inside);
 }

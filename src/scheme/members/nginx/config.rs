@@ -50,6 +50,10 @@ fn blocks<'a>(all: &'a [Directive], input: &Input) -> Result<Vec<Block<'a>>> {
     Ok(blocks)
 }
 
+pub(super) fn pools(source: &str, input: &Input) -> Result<Vec<String>> {
+    Ok(blocks(&directives(source, input)?, input)?.iter().map(|block| block.name.into()).collect())
+}
+
 fn choose_block<'a>(
     all: &'a [Directive],
     wanted: Option<&str>,

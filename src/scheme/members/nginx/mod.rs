@@ -19,6 +19,8 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Hashed,
     has_replicas: false,
     config_format: Some(ConfigFormat {
+        description: "an nginx configuration",
+        pools: config::pools,
         recognises_line: syntax::is_nginx_line,
         read: config::read,
     }),

@@ -1,0 +1,191 @@
+//! Turns a user's own files into scenarios: tells what each file is, and which experiments fit.
+
+use std::path::{Path, PathBuf};
+
+use super::catalog;
+use crate::error::{Error, Result};
+use crate::experiment::common::key_params::{COLUMN, FILE, FORMAT, HEADER, LOAD_COLUMN};
+use crate::experiment::{EXPERIMENTS, Experiment, POOL, SERVERS_FILE};
+use crate::keys::{Encoding, FileSpec, Format, Input, Layout, Survey};
+use crate::scenario::{Choice, Scenario};
+use crate::scheme::{self, ServerFile};
+use crate::{servers, text};
+
+/// A file of keys, and how to read it.
+pub(crate) struct KeysFile {
+    pub path: PathBuf,
+    pub survey: Survey,
+    /// Without a column, a log gives the field that the configuration hashes.
+    pub column: Option<String>,
+    pub load_column: Option<String>,
+}
+
+/// A program's configuration, or a plain list of servers.
+pub(crate) struct ServersFile {
+    pub path: PathBuf,
+    /// Completes "the file is".
+    pub description: &'static str,
+    pub pools: Vec<String>,
+    pub pool: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct UserFiles {
+    pub keys: Option<KeysFile>,
+    pub servers: Option<ServersFile>,
+}
+
+/// An experiment that can be run on the files.
+#[derive(Clone, Copy)]
+pub(crate) struct Offer {
+    pub experiment: &'static Experiment,
+    pub question: &'static str,
+    pub uses_servers: bool,
+}
+
+impl KeysFile {
+    /// Says how a run would read the file. `default_column` stands in if none is chosen.
+    pub fn spec(&self, default_column: Option<String>) -> FileSpec {
+        let layout = Layout {
+            format: Some(self.survey.format),
+            column: self.column.clone().or(default_column),
+            load_column: self.load_column.clone(),
+            has_header: (!self.survey.has_header).then_some(false),
+            ..Layout::default()
+        };
+        FileSpec {
+            inputs: Input::new(&self.path).into(),
+            layout,
+            encoding: Encoding::Text,
+            digests: None,
+        }
+    }
+}
+
+impl ServersFile {
+    pub fn read(&self) -> Result<ServerFile> {
+        let input = Input::new(&self.path);
+        scheme::read_server_file(&servers::read_lines(&input)?, self.pool.as_deref(), &input)
+    }
+}
+
+impl UserFiles {
+    /// Takes a file in as keys or as a configuration, in place of any earlier file of that kind.
+    pub fn add(&mut self, path: &Path) -> Result<()> {
+        let input = Input::new(path);
+        if input.is_pipe() {
+            return Err(Error::input(format!("{input} is a pipe, and can be read only once"))
+                .help("give it to --keys"));
+        }
+        let survey = Survey::new(&input)?;
+        let lines: Vec<Vec<u8>> =
+            input.head()?.split(|&byte| byte == b'\n').map(Vec::from).collect();
+        let could_be_configuration = matches!(survey.format, Format::Lines | Format::Csv);
+        if could_be_configuration && scheme::describe_configuration(&lines, &input).is_some() {
+            return self.add_servers(path);
+        }
+        let column = survey.columns.first().cloned();
+        self.keys = Some(KeysFile { path: path.into(), survey, column, load_column: None });
+        self.leave_field_to_configuration();
+        Ok(())
+    }
+
+    /// Like [`Self::add`], but fails if the file would displace another.
+    pub fn add_another(&mut self, path: &Path) -> Result<()> {
+        let count =
+            |files: &Self| usize::from(files.keys.is_some()) + usize::from(files.servers.is_some());
+        let before = count(self);
+        self.add(path)?;
+        if count(self) == before {
+            return Err(Error::input(format!("{} is a second file of its kind", path.display()))
+                .help("open one file of keys and one configuration; --keys reads several files as one"));
+        }
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_none() && self.servers.is_none()
+    }
+
+    /// Takes a file in as servers, whatever it looks like.
+    pub fn add_servers(&mut self, path: &Path) -> Result<()> {
+        let input = Input::new(path);
+        let found = scheme::describe_configuration(&servers::read_lines(&input)?, &input);
+        let (description, pools) = found.unwrap_or(("a list of servers", Vec::new()));
+        let pool = pools.first().filter(|_| pools.len() > 1).cloned();
+        self.servers = Some(ServersFile { path: path.into(), description, pools, pool });
+        self.leave_field_to_configuration();
+        Ok(())
+    }
+
+    /// The field of the log that the configuration hashes, if there are both.
+    pub fn hashed_field(&self) -> Option<String> {
+        self.keys.as_ref().filter(|keys| keys.survey.format == Format::AccessLog)?;
+        self.servers.as_ref()?.read().ok()?.hashed_field
+    }
+
+    fn leave_field_to_configuration(&mut self) {
+        if self.hashed_field().is_some()
+            && let Some(keys) = &mut self.keys
+        {
+            keys.column = None;
+        }
+    }
+
+    /// Lists the experiments that fit, with the one that uses the most of the files first.
+    pub fn offers(&self) -> Vec<Offer> {
+        let offer = |&experiment: &&'static Experiment| {
+            let presentation = &experiment.presentation;
+            let uses_servers =
+                self.servers.is_some() && experiment.schema().find(SERVERS_FILE.name).is_some();
+            let question =
+                if uses_servers { presentation.question } else { presentation.question_for_keys };
+            (uses_servers || self.keys.is_some()).then_some(Offer {
+                experiment,
+                question,
+                uses_servers,
+            })
+        };
+        let mut offers: Vec<Offer> = EXPERIMENTS.iter().filter_map(offer).collect();
+        offers.sort_by_key(|offer| !offer.uses_servers);
+        offers
+    }
+
+    pub fn scenario(&self, offer: Offer) -> Result<Scenario> {
+        let name = offer.experiment.name;
+        let mut scenario = Scenario::parse(name, &format!("experiment = {name:?}"))?;
+        let mut settings = Vec::new();
+        let mut files = Vec::new();
+        if let Some(servers) = self.servers.as_ref().filter(|_| offer.uses_servers) {
+            settings.push((SERVERS_FILE.name, Some(servers.path.display().to_string())));
+            settings.push((POOL.name, servers.pool.clone()));
+            files.push((&servers.path, servers.pool.clone()));
+        }
+        if let Some(keys) = &self.keys {
+            let column =
+                keys.column.clone().or_else(|| self.hashed_field().filter(|_| !offer.uses_servers));
+            settings.push((FILE.name, Some(keys.path.display().to_string())));
+            settings.push((FORMAT.name, Some(keys.survey.format.name().into())));
+            settings.push((HEADER.name, (!keys.survey.has_header).then(|| "false".into())));
+            settings.push((COLUMN.name, column.clone()));
+            settings.push((LOAD_COLUMN.name, keys.load_column.clone()));
+            files.push((&keys.path, column.or_else(|| self.hashed_field())));
+        }
+        for (param, value) in settings {
+            if let Some(value) = value.filter(|_| scenario.has_param(param)) {
+                scenario.set_literal(param, &value)?;
+            }
+        }
+        let describe = |(path, part): &(&PathBuf, Option<String>)| {
+            let part = part.as_ref().map(|part| format!(" ({part})")).unwrap_or_default();
+            format!("{}{part}", path.file_name().unwrap_or_default().display())
+        };
+        scenario.title = text::join(files.iter().map(describe), " · ");
+        scenario.description = offer.question.into();
+        scenario.name = text::join(
+            files.first().map(|(path, _)| catalog::stem(path)).into_iter().chain([name.into()]),
+            "-",
+        );
+        Ok(scenario)
+    }
+}

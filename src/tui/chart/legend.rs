@@ -1,0 +1,43 @@
+//! The key to a plot's marks. It stands above the plot, so that it hides no data.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::plot;
+use crate::text;
+use crate::tui::widgets::{draw_lines, take_top};
+
+pub(super) const HEAT: [char; plot::HEAT_LEVELS] = ['·', '░', '▒', '▓', '█'];
+
+/// The entries are in the order of their importance. Those that do not fit are left out.
+#[derive(Default)]
+pub(super) struct Legend(Vec<Line<'static>>);
+
+impl Legend {
+    pub fn add(&mut self, sign: impl Into<String>, style: Style, name: &str) {
+        self.0.push(Line::from(vec![
+            Span::styled(sign.into(), style),
+            format!(" {}  ", text::fit(name, 40)).into(),
+        ]));
+    }
+
+    /// Takes its lines from the top of `area`, but leaves most of them to the plot.
+    pub fn draw(self, buffer: &mut Buffer, area: &mut Rect) {
+        let max_lines = usize::from(area.height.saturating_sub(1) / 5).min(3);
+        let mut lines: Vec<Line<'_>> = Vec::new();
+        for entry in self.0 {
+            match lines
+                .last_mut()
+                .filter(|line| line.width() + entry.width() <= usize::from(area.width) + 2)
+            {
+                Some(line) => line.extend(entry),
+                None => lines.push(entry),
+            }
+        }
+        lines.truncate(max_lines);
+        let top = take_top(area, lines.len() as u16);
+        draw_lines(lines, buffer, top);
+    }
+}

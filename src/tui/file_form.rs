@@ -1,0 +1,129 @@
+//! The form on which a user says how to read their files, and what to ask about them.
+
+use std::time::Duration;
+
+use super::widgets::{cycled, moved};
+use crate::engine::user_files::{Offer, UserFiles};
+use crate::engine::{Job, Monitor};
+use crate::error::Result;
+use crate::keys::Format;
+use crate::scheme::ServerFile;
+
+const KEYS_SHOWN: usize = 50;
+
+/// Keys as text, each with its load.
+type FirstKeys = Vec<(String, f64)>;
+
+#[derive(Clone, Copy)]
+pub(super) enum FormRow {
+    Column,
+    LoadColumn,
+    Pool,
+    Run(Offer),
+    /// Takes the file of keys for a list of servers.
+    AsServers,
+    AddFile,
+}
+
+pub(super) struct FileForm {
+    pub files: UserFiles,
+    pub rows: Vec<FormRow>,
+    pub selected: usize,
+    /// The field that the configuration hashes, if a log has it.
+    pub hashed_field: Option<String>,
+    pub servers: Option<Result<ServerFile>>,
+    pub first_keys: Option<Result<FirstKeys>>,
+    /// A rare field may take a whole file to find, so the keys are read on another thread.
+    reading: Option<Job<FirstKeys>>,
+}
+
+/// Steps through `choices`, and through no choice at all if that `is_optional`.
+fn turn(chosen: &mut Option<String>, choices: &[String], is_optional: bool, steps: isize) {
+    let all: Vec<Option<&String>> =
+        is_optional.then_some(None).into_iter().chain(choices.iter().map(Some)).collect();
+    let position = all.iter().position(|choice| *choice == chosen.as_ref()).unwrap_or(0);
+    *chosen = all.get(cycled(position, steps, all.len())).copied().flatten().cloned();
+}
+
+impl FileForm {
+    pub fn new(files: UserFiles) -> Self {
+        let mut rows = Vec::new();
+        let format = files.keys.as_ref().map(|keys| keys.survey.format);
+        if files.servers.as_ref().is_some_and(|servers| servers.pools.len() > 1) {
+            rows.push(FormRow::Pool);
+        }
+        if format.is_some_and(Format::has_columns) {
+            rows.push(FormRow::Column);
+        }
+        if matches!(format, Some(Format::Csv | Format::Jsonl)) {
+            rows.push(FormRow::LoadColumn);
+        }
+        rows.extend(files.offers().into_iter().map(FormRow::Run));
+        if files.servers.is_none() && matches!(format, Some(Format::Lines | Format::Csv)) {
+            rows.push(FormRow::AsServers);
+        }
+        rows.push(FormRow::AddFile);
+        let mut form = Self {
+            files,
+            rows,
+            selected: 0,
+            hashed_field: None,
+            servers: None,
+            first_keys: None,
+            reading: None,
+        };
+        form.read_files();
+        form
+    }
+
+    fn read_files(&mut self) {
+        self.servers = self.files.servers.as_ref().map(|servers| servers.read());
+        self.hashed_field = self.files.hashed_field();
+        self.reading = self.files.keys.as_ref().map(|keys| {
+            let spec = keys.spec(self.hashed_field.clone());
+            Job::start(Monitor::default(), move |_| spec.first_keys(KEYS_SHOWN))
+        });
+    }
+
+    /// Returns true if the keys are being read, or have just been.
+    pub fn poll(&mut self) -> bool {
+        let Some(job) = &self.reading else { return false };
+        if let Some(keys) = job.wait(Duration::ZERO) {
+            self.first_keys = Some(keys);
+            self.reading = None;
+        }
+        true
+    }
+
+    pub fn row(&self) -> FormRow {
+        self.rows[self.selected]
+    }
+
+    pub fn move_by(&mut self, steps: isize) {
+        self.selected = moved(self.selected, steps, self.rows.len());
+    }
+
+    pub fn turn(&mut self, steps: isize) {
+        let row = self.row();
+        match (row, &mut self.files.keys, &mut self.files.servers) {
+            (FormRow::Column, Some(keys), _) => {
+                turn(&mut keys.column, &keys.survey.columns, self.hashed_field.is_some(), steps)
+            }
+            (FormRow::LoadColumn, Some(keys), _) => {
+                let others: Vec<String> = keys
+                    .survey
+                    .columns
+                    .iter()
+                    .filter(|&name| Some(name) != keys.column.as_ref())
+                    .cloned()
+                    .collect();
+                turn(&mut keys.load_column, &others, true, steps);
+            }
+            (FormRow::Pool, _, Some(servers)) => {
+                turn(&mut servers.pool, &servers.pools, false, steps)
+            }
+            _ => return,
+        }
+        self.read_files();
+    }
+}

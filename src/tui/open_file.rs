@@ -1,0 +1,87 @@
+//! Opens a user's file, whatever it holds, and runs what they then ask about it.
+
+use std::path::Path;
+
+use tui_input::Input;
+
+use super::app::{App, Place};
+use super::dialog::Dialog;
+use super::entry::Entry;
+use super::file_form::{FileForm, FormRow};
+use super::path_picker::{PathPicker, as_path};
+use crate::engine::catalog;
+use crate::engine::user_files::UserFiles;
+use crate::error::Result;
+
+impl App {
+    /// Opens what the picker has chosen. Returns the picker again for a folder, or after a mistake.
+    pub fn open_picked(&mut self, picker: PathPicker) -> Option<Dialog> {
+        let chosen = picker.chosen();
+        let path = as_path(&chosen);
+        if path.is_dir() {
+            let folder = format!("{}/", path.display().to_string().trim_end_matches('/'));
+            return Some(Dialog::OpenFile(PathPicker::new(Input::new(folder))));
+        }
+        if chosen.is_empty() {
+            return Some(Dialog::OpenFile(picker));
+        }
+        let error = self.open_path(&path).err()?;
+        self.notice = Some(error.in_one_line());
+        Some(Dialog::OpenFile(picker))
+    }
+
+    fn open_path(&mut self, path: &Path) -> Result<()> {
+        if !path.is_file() || !catalog::is_scenario_or_record(path) {
+            return self.change_files(|files| files.add(path));
+        }
+        let number = if catalog::is_record(path) {
+            self.catalog.add(Entry::opened(path)?)
+        } else {
+            self.catalog.add_file(path)
+        };
+        self.catalog.entries[number].scenario().transpose()?;
+        self.leave_run();
+        self.form = None;
+        self.open_entry(number);
+        Ok(())
+    }
+
+    /// Shows the form for the files as `change` leaves them. If that fails, the form stays as it was.
+    fn change_files(&mut self, change: impl FnOnce(&mut UserFiles) -> Result<()>) -> Result<()> {
+        let mut none = UserFiles::default();
+        let files = self.form.as_mut().map_or(&mut none, |form| &mut form.files);
+        change(files)?;
+        self.form = Some(FileForm::new(std::mem::take(files)));
+        self.leave_run();
+        self.place = Place::Files;
+        Ok(())
+    }
+
+    /// Does what the form's chosen line says. On a setting, that is to go on to the next line.
+    pub fn submit_form(&mut self) -> Option<Dialog> {
+        let form = self.form.as_mut()?;
+        let outcome = match form.row() {
+            FormRow::Column | FormRow::LoadColumn | FormRow::Pool => {
+                form.move_by(1);
+                Ok(())
+            }
+            FormRow::AddFile => return Some(Dialog::OpenFile(PathPicker::new(Input::default()))),
+            FormRow::AsServers => self.change_files(|files| {
+                let path = files.keys.as_ref().map(|keys| keys.path.clone()).unwrap_or_default();
+                files.add_servers(&path).map(|()| files.keys = None)
+            }),
+            FormRow::Run(offer) => {
+                let scenario = form
+                    .files
+                    .scenario(offer)
+                    .and_then(|scenario| self.catalog.overrides.applied_where_known(scenario));
+                scenario.map(|scenario| {
+                    let number = self.catalog.add(Entry::from_scenario(scenario));
+                    self.open_entry(number);
+                })
+            }
+        };
+        self.notice = outcome.err().map(|error| error.in_one_line());
+        None
+    }
+}

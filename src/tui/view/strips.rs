@@ -1,0 +1,91 @@
+//! The line of tabs above the plots, and the line of knobs below them.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+
+use crate::text;
+use crate::tui::app::App;
+use crate::tui::bindings::Action;
+use crate::tui::focus::Tab;
+use crate::tui::mouse::{Target, Targets};
+use crate::tui::widgets::take_left;
+
+/// Where the names do not all fit, the tabs that are not chosen lose the ends of theirs.
+pub(super) fn draw_tabs(
+    app: &App,
+    chosen: &Tab,
+    buffer: &mut Buffer,
+    mut area: Rect,
+    targets: &mut Targets,
+) {
+    let theme = app.theme;
+    let tabs = app.tabs();
+    let name = |tab: &Tab, max: usize| text::fit(tab.name(), if tab == chosen { 30 } else { max });
+    let fits = |&max: &usize| {
+        tabs.iter().map(|tab| name(tab, max).chars().count() + 4).sum::<usize>() < area.width.into()
+    };
+    let max = (0..=30).rev().find(fits).unwrap_or(0);
+    take_left(&mut area, 1);
+    for (index, tab) in tabs.iter().enumerate() {
+        let line = if tab == chosen {
+            Line::from(Span::styled(
+                format!(" {} {} ", index + 1, name(tab, max)),
+                theme.selected().bold(),
+            ))
+        } else {
+            Line::from(vec![
+                Span::styled(format!(" {} ", index + 1), theme.accent()),
+                format!("{} ", name(tab, max)).into(),
+            ])
+        };
+        let place = take_left(&mut area, line.width() as u16);
+        line.render(place, buffer);
+        targets.push((place, Target::Key(Action::Number(index))));
+    }
+}
+
+pub(super) fn draw_knobs(app: &App, buffer: &mut Buffer, mut area: Rect, targets: &mut Targets) {
+    let theme = app.theme;
+    let knobs = app.knobs();
+    let chosen = app.chosen_knob(&knobs);
+    let can_turn = !app.entry().is_record();
+    let mut lines = Vec::new();
+    for (index, knob) in knobs.iter().enumerate() {
+        let value_style = if knob.is_edited { theme.caution() } else { Style::new().bold() };
+        let line = Line::from(vec![
+            Span::styled(format!("‹ {} ", text::printable(&knob.name)), theme.muted()),
+            Span::styled(knob.short_value(), value_style),
+            Span::styled(" ›", theme.muted()),
+        ]);
+        lines.push(if index == chosen && can_turn {
+            Line::from(Span::styled(line.to_string(), theme.selected().bold()))
+        } else {
+            line
+        });
+    }
+    let width_of = |lines: &[Line<'_>]| lines.iter().map(|line| line.width() + 1).sum::<usize>();
+    let spare = usize::from(area.width).saturating_sub(width_of(&lines) + 1);
+    let first = (0..chosen)
+        .find(|&first| width_of(&lines[first..=chosen]) < area.width.into())
+        .unwrap_or(chosen);
+    if spare >= 30 && can_turn {
+        Line::from(vec![Span::styled("p", theme.accent()), " all parameters ".into()])
+            .right_aligned()
+            .render(area, buffer);
+    }
+    take_left(&mut area, 1);
+    for (index, line) in lines.into_iter().enumerate().skip(first) {
+        if line.width() > area.width.into() {
+            break;
+        }
+        let mut place = take_left(&mut area, line.width() as u16);
+        line.render(place, buffer);
+        let half = place.width / 2;
+        targets.push((take_left(&mut place, half), Target::Knob(index, -1)));
+        targets.push((place, Target::Knob(index, 1)));
+        take_left(&mut area, if spare >= 10 { 3 } else { 1 });
+    }
+}

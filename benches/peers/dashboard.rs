@@ -27,14 +27,21 @@ fn large_records() {
     let folder = tempfile::tempdir().unwrap();
     let seeds: Vec<String> = (0..1000).map(|seed| seed.to_string()).collect();
     for experiment in ["ring", "uniformity"] {
-        run_hashlab(&format!("{experiment} --set n=1e4 --set seed=[{}] --out {}", seeds.join(","), folder.path().display()));
+        run_hashlab(&format!(
+            "{experiment} --set n=1e4 --set seed=[{}] --out {}",
+            seeds.join(","),
+            folder.path().display()
+        ));
         let name = format!("{experiment}.json");
         let megabytes = folder.path().join(&name).metadata().unwrap().len() / 1_000_000;
         let open = |_| {
             let mut kept = None;
             seconds(|| _ = kept.insert(Terminal::open(folder.path(), &name)).sees("Saved by"))
         };
-        println!("dashboard     1,000 cases of {experiment}, {megabytes} MB, open in {:.2} s", median((0..ROUNDS).map(open)));
+        println!(
+            "dashboard     1,000 cases of {experiment}, {megabytes} MB, open in {:.2} s",
+            median((0..ROUNDS).map(open))
+        );
     }
 }
 

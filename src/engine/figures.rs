@@ -165,7 +165,15 @@ impl Sweep {
             metric: Some(metric.name.into()),
             mark: if self.is_numeric { Mark::Curve } else { Mark::Points },
             x: self.x.clone(),
-            y: Axis::new(&metric.plain_name.to_lowercase(), metric.unit, Scale::Auto),
+            y: Axis::new(
+                &metric.plain_name.to_lowercase(),
+                metric.unit,
+                if metric.unit == Unit::Share && !self.is_numeric {
+                    Scale::Linear
+                } else {
+                    Scale::Auto
+                },
+            ),
             series: series.collect(),
             guides: Vec::new(),
         })

@@ -23,7 +23,8 @@ const RING: &str = "experiment = 'ring'\nn = 1e4\nvnodes = 3\nserver = [{ name =
 const FILTER: &str = "experiment = 'bloom'\nn = 1e4";
 
 fn started(catalog: Catalog, files: UserFiles, has_colour: bool) -> App {
-    let mut app = App::new(Lab::default(), catalog, files, false, Theme { has_colour, has_braille: true });
+    let mut app =
+        App::new(Lab::default(), catalog, files, false, Theme { has_colour, has_braille: true });
     settle(&mut app);
     app
 }
@@ -126,14 +127,24 @@ fn each_view_looks_as_it_did() {
     let mut app = finished(skewed, false);
     insta::assert_snapshot!("two-tiles", screen(&mut app, 120, 36));
     insta::assert_snapshot!("four-tiles", screen(&mut app, 160, 45));
-    insta::assert_snapshot!("preview", text(types(&mut at_home(UserFiles::default()), "/best k\n")));
+    insta::assert_snapshot!(
+        "preview",
+        text(types(&mut at_home(UserFiles::default()), "/best k\n"))
+    );
 }
 
 #[test]
 fn the_home_screen_runs_the_four_core_experiments_and_keeps_them_out_of_the_summary() {
     let mut app = at_home(UserFiles::default());
     let home = screen(&mut app, 120, 36);
-    for title in ["1 Hash uniformity", "2 Bloom filter", "3 Resize pauses", "4 Ring balance", "Is my hash any good?", "Slowest insert"] {
+    for title in [
+        "1 Hash uniformity",
+        "2 Bloom filter",
+        "3 Resize pauses",
+        "4 Ring balance",
+        "Is my hash any good?",
+        "Slowest insert",
+    ] {
         assert!(home.contains(title), "{home}");
     }
     assert_eq!(home.matches("(theory").count(), 3, "{home}");
@@ -157,7 +168,10 @@ fn the_answer_is_whole_on_the_smallest_screen_that_shows_all() {
         let answer = record(&app).answers[app.run().unwrap().focus.case].clone();
         let shown = prose(&mut app, 80, 24);
         for sentence in [&answer.headline, &answer.fixes[0].text] {
-            let end = sentence.replace('`', "").rsplit_once(". ").map_or(sentence.replace('`', ""), |(_, last)| last.into());
+            let end = sentence
+                .replace('`', "")
+                .rsplit_once(". ")
+                .map_or(sentence.replace('`', ""), |(_, last)| last.into());
             assert!(shown.contains(&end.replace("服务器", "服 务 器")), "{end}\n{shown}");
         }
     }
@@ -173,12 +187,16 @@ fn a_knob_measures_at_once_if_that_is_quick_and_otherwise_gives_theory() {
     let slow = record(types(&mut app, "p\n\x08\x08\x081e10\n\x1b"));
     assert!(slow.predicted && text(&mut app).contains("Theory alone"));
     let undone = record(types(&mut app, "un"));
-    assert_eq!([&undone.scenario.cases[0].params["n"], &undone.scenario.cases[0].params["seed"]], [10_000, 1]);
+    assert_eq!(
+        [&undone.scenario.cases[0].params["n"], &undone.scenario.cases[0].params["seed"]],
+        [10_000, 1]
+    );
 }
 
 #[test]
 fn turning_a_swept_knob_goes_to_the_next_case_along_it() {
-    let mut app = finished("experiment = 'ring'\nn = 1e4\nservers = [3, 5]\nvnodes = [500, 900]", true);
+    let mut app =
+        finished("experiment = 'ring'\nn = 1e4\nservers = [3, 5]\nvnodes = [500, 900]", true);
     let case = |app: &App| record(app).scenario.cases[app.run().unwrap().focus.case].id.clone();
     assert_eq!(case(types(&mut app, "l")), "servers=5 vnodes=500");
     assert_eq!(case(types(&mut app, "]l")), "servers=5 vnodes=900");
@@ -199,7 +217,10 @@ fn one_key_applies_the_fix_and_an_export_holds_both_runs() {
         format.write(std::slice::from_ref(&after), &mut bytes).unwrap();
         String::from_utf8(bytes).unwrap()
     };
-    assert!(written(Format::Csv).contains("\ntest (before),ring,") && written(Format::Csv).contains("\ntest,ring,"));
+    assert!(
+        written(Format::Csv).contains("\ntest (before),ring,")
+            && written(Format::Csv).contains("\ntest,ring,")
+    );
     assert!(written(Format::Html).contains("Changed: "));
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, written(Format::Json)).unwrap();
@@ -214,9 +235,19 @@ fn one_key_applies_the_fix_and_an_export_holds_both_runs() {
 #[test]
 fn a_log_and_a_configuration_become_a_run_and_esc_leads_all_the_way_back() {
     let folder = tempfile::tempdir().unwrap();
-    let line = |page: u32| format!("10.0.0.{} - - [10/Oct/2024:13:55:36 +0000] \"GET /p/{page}?a=1 HTTP/1.1\" 200 5\n", page % 7);
-    std::fs::write(folder.path().join("access.log"), (0..900).map(line).collect::<String>()).unwrap();
-    std::fs::write(folder.path().join("nginx.conf"), "upstream web {\n hash $uri consistent;\n server a:80;\n server b:80;\n}").unwrap();
+    let line = |page: u32| {
+        format!(
+            "10.0.0.{} - - [10/Oct/2024:13:55:36 +0000] \"GET /p/{page}?a=1 HTTP/1.1\" 200 5\n",
+            page % 7
+        )
+    };
+    std::fs::write(folder.path().join("access.log"), (0..900).map(line).collect::<String>())
+        .unwrap();
+    std::fs::write(
+        folder.path().join("nginx.conf"),
+        "upstream web {\n hash $uri consistent;\n server a:80;\n server b:80;\n}",
+    )
+    .unwrap();
     let mut app = at_home(UserFiles::default());
     app.paste(&format!("'{}/access.log'\n", folder.path().display()));
     assert_eq!(app.place, Place::Home);
@@ -227,7 +258,10 @@ fn a_log_and_a_configuration_become_a_run_and_esc_leads_all_the_way_back() {
 
     let run = record(types(&mut app, "\n\n"));
     assert_eq!(run.scenario.title, "nginx.conf · access.log ($uri)");
-    assert_eq!([&run.scenario.cases[0].params["scheme"], &run.scenario.cases[0].params["keys.column"]], ["nginx", "$uri"]);
+    assert_eq!(
+        [&run.scenario.cases[0].params["scheme"], &run.scenario.cases[0].params["keys.column"]],
+        ["nginx", "$uri"]
+    );
     let places = [(); 2].map(|()| types(&mut app, "\x1b").place);
     assert_eq!(places, [Place::Files, Place::Home]);
 }
@@ -250,8 +284,12 @@ fn every_experiment_opens_on_a_plot_and_names_its_metrics_plainly() {
     for experiment in EXPERIMENTS {
         let mut app = finished(&format!("experiment = '{}'\nn = 20000", experiment.name), true);
         let plot = text(&mut app);
-        assert!(plot.contains("Theory") && plot.contains("‹"), "{plot}");
-        assert!(plot.matches(|c| "█▇▓".contains(c) || ('⠁'..='⣿').contains(&c)).count() > 5, "{plot}");
+        assert!(plot.contains("‹"), "{plot}");
+        assert!(screen(&mut app, 120, 36).contains("Theory"), "{plot}");
+        assert!(
+            plot.matches(|c| "█▇▓".contains(c) || ('⠁'..='⣿').contains(&c)).count() > 5,
+            "{plot}"
+        );
         let details = app.tabs().len().to_string();
         let metric = experiment.metrics[0];
         let shown = screen(types(&mut app, &details), 120, 36);
@@ -272,13 +310,21 @@ fn no_screen_panics_at_any_size() {
         }
     };
     for experiment in EXPERIMENTS {
-        let toml = format!("experiment = '{}'\nn = [1, 50, 2000]\nhash = ['xxh3', 'identity']", experiment.name);
+        let toml = format!(
+            "experiment = '{}'\nn = [1, 50, 2000]\nhash = ['xxh3', 'identity']",
+            experiment.name
+        );
         let mut app = finished(&toml, true);
-        at_every_size(&mut app, &format!("tk\n{}Gz?\x1bPnp\nx\n\x1b\x1bE\x1b\x1b\x1b\x1b\x1b", "\t.".repeat(14)));
+        at_every_size(
+            &mut app,
+            &format!("tk\n{}Gz?\x1bPnp\nx\n\x1b\x1bE\x1b\x1b\x1b\x1b\x1b", "\t.".repeat(14)),
+        );
         assert_eq!(app.place, Place::Home);
     }
     let mut files = UserFiles::default();
-    files.add(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1/cluster.csv")).unwrap();
+    files
+        .add(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/1/cluster.csv"))
+        .unwrap();
     at_every_size(&mut at_home(files), "lG\x1bjjjo\x1b/x?");
     at_every_size(&mut finished(RING, true), "tk\nb\tf?");
 }
@@ -291,7 +337,12 @@ fn users_text_cannot_steer_the_terminal_and_no_colour_means_none() {
     for key in [KeyCode::Right, KeyCode::Tab, KeyCode::Char('3'), KeyCode::Esc] {
         press(&mut app, key);
         assert!(text(&mut app).contains("\\u{1b}[2J") && !text(&mut app).contains('\x1b'));
-        assert!(drawn(&mut app, 80, 24).content.iter().all(|cell| [cell.fg, cell.bg] == [Color::Reset; 2]));
+        assert!(
+            drawn(&mut app, 80, 24)
+                .content
+                .iter()
+                .all(|cell| [cell.fg, cell.bg] == [Color::Reset; 2])
+        );
     }
 }
 

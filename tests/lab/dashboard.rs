@@ -16,14 +16,23 @@ fn a_newcomer_finds_a_scenario_watches_it_and_exports_it() {
     let bench = Bench::new();
     bench.write("results/10-billion-urls.csv", "an earlier export");
     let mut terminal = open(&bench, "--set scale=1e-4 --set probes=2e6");
-    terminal.sees("Hash uniformity").types("?").sees("Queue every scenario").types("?").sees_no("Queue every").types("/billion 64-bit\r");
+    terminal
+        .sees("Hash uniformity")
+        .types("?")
+        .sees("Queue every scenario")
+        .types("?")
+        .sees_no("Queue every")
+        .types("/billion 64-bit\r");
     terminal.sees("▸ 10 billion URLs").sees("A crawler's filter").types("\r");
     terminal.sees("Done in").sees("False positives as the").sees("Use xxh3");
     terminal.types("e").sees("Exported").types("q");
     assert!(terminal.ends_with(0).contains("10-billion-urls: passed"));
     assert_eq!(bench.read("results/10-billion-urls.csv"), "an earlier export");
     let exported = Rows::parse(&bench.read("results/10-billion-urls-2.csv")).reproducible();
-    assert_eq!(exported, bench.rows("10-billion-urls --set scale=1e-4 --set probes=2e6", 0).reproducible());
+    assert_eq!(
+        exported,
+        bench.rows("10-billion-urls --set scale=1e-4 --set probes=2e6", 0).reproducible()
+    );
 }
 
 #[test]
@@ -85,7 +94,11 @@ fn a_broken_scenario_file_spoils_no_other() {
     bench.write("scenarios/mine.toml", "experiment = 'ring'\nn = 1e4");
     let mut terminal = open(&bench, "");
     terminal
-        .sees("Your scenarios").types("jj").sees("▸ mine").types("\r").sees("Done in")
+        .sees("Your scenarios")
+        .types("jj")
+        .sees("▸ mine")
+        .types("\r")
+        .sees("Done in")
         .types("\x7fj")
         .sees("did you mean `vnodes`?");
     terminal.types("q").ends_with(0);
@@ -102,12 +115,7 @@ fn a_scenario_is_edited_measured_and_saved_but_never_over_a_file_unasked() {
         .sees("Scenarios")
         .types("/false positives bloom filter\r")
         .sees("▸ Bloom filter false positives");
-    terminal
-        .types("p")
-        .sees("Theory alone")
-        .types("fwo\t\r")
-        .sees("words.txt")
-        .sees("Done in");
+    terminal.types("p").sees("Theory alone").types("fwo\t\r").sees("words.txt").sees("Done in");
     terminal.types("s\r").sees("Replace it?").types("n");
     terminal.types("s2\r").sees("Saved scenarios/my-bloom2.toml").types("q").ends_with(0);
     assert_eq!(bench.read("scenarios/my-bloom.toml"), "mine");
@@ -147,7 +155,11 @@ fn a_saved_record_opens_and_a_larger_terminal_shows_more() {
     let bench = Bench::new();
     bench.run("run ring --set n=1000 --out results").exits(0);
     let mut terminal = open(&bench, "results/ring.json");
-    terminal.sees("Saved by hashlab").sees("server-10").resize(200, 50).sees("The figures behind it");
+    terminal
+        .sees("Saved by hashlab")
+        .sees("server-10")
+        .resize(200, 50)
+        .sees("The figures behind it");
     terminal.resize(20, 5).sees("hashlab needs").types("q").ends_with(0);
     open(&bench, "")
         .sees("Scenarios")
@@ -177,7 +189,8 @@ fn a_queue_can_be_paused_and_the_mouse_is_given_back() {
         .types("\x7f")
         .sees("cancelled")
         .types("\x1b[<65;5;5M")
-        .sees("▸ b").types("\x1b[<0;5;7M")
+        .sees("▸ b")
+        .types("\x1b[<0;5;7M")
         .sees("Done in");
     terminal.types("q").ends_with(0);
 }

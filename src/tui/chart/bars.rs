@@ -13,13 +13,15 @@ use crate::plot::{AxisScale, Bar, BarList};
 use crate::record::{Axis, Scale};
 use crate::text;
 use crate::tui::theme::Theme;
-use crate::tui::widgets::{padded, right_aligned, take_bottom, take_left, widest};
+use crate::tui::widgets::{padded, right_aligned, take_bottom, take_left, take_top, widest};
 
 const EIGHTHS: [char; 8] = [' ', '▏', '▎', '▍', '▌', '▋', '▊', '▉'];
 const HOT: char = '▓';
 const THEORY: char = '┃';
 const EDGE: char = '┊';
 const EARLIER: char = '◇';
+/// A bar and the gap below it take at most this many lines.
+const MAX_PITCH: u16 = 4;
 /// A hot key that is less of its bar than this is not worth pointing out.
 const MIN_HOT_SHARE: f64 = 0.1;
 
@@ -118,7 +120,10 @@ impl BarPlot<'_> {
         let Self { list, theme, .. } = *self;
         let lines = area.height - u16::from(list.reference.is_some());
         let visible = self.visible(lines.into());
-        let pitch = if 2 * visible.len() <= usize::from(lines) + 1 { 2 } else { 1 };
+        let pitch = (lines / visible.len().max(1) as u16).clamp(1, MAX_PITCH);
+        let thickness = (pitch - 1).max(1);
+        let height = (visible.len() as u16 * pitch).saturating_sub(pitch - thickness);
+        take_top(&mut area, (lines - height) / 2);
         let bars = || visible.iter().flatten();
         let width = usize::from(area.width);
         let name_width = widest(bars().map(|bar| &bar.name)).min(width * 2 / 5);
@@ -128,13 +133,14 @@ impl BarPlot<'_> {
         let names = take_left(&mut area, name_width as u16 + 1);
         let track_width = area.width.saturating_sub((text_width + 3 + detail_width) as u16);
         let track = take_left(&mut area, track_width);
-        let height = (visible.len() as u16 * pitch).saturating_sub(pitch - 1);
+
         let column = |length: f64| {
             step(length / list.full_length, track.width).map(|column| track.x + column)
         };
 
         let mut positions = PointPositions::new();
-        for (bar, y) in visible.iter().zip((area.y..).step_by(pitch.into())) {
+        for (bar, top) in visible.iter().zip((area.y..).step_by(pitch.into())) {
+            let y = top + (thickness - 1) / 2;
             let Some(bar) = bar else {
                 let hidden =
                     format!("… {} more", text::count((list.bars.len() - bars().count()) as u64));
@@ -147,7 +153,9 @@ impl BarPlot<'_> {
                 padded(&text::fit_middle(&bar.name, name_width), name_width),
                 Style::new(),
             );
-            self.draw_bar(bar, pitch == 1, buffer, Rect { y, height: 1, ..track });
+            for row in (Rect { y: top, height: thickness, ..track }).rows() {
+                self.draw_bar(bar, pitch == 1, buffer, row);
+            }
             let (style, mark) =
                 if bar.is_over_limit { (theme.alarm(), '!') } else { (Style::new(), ' ') };
             let value =

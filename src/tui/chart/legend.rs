@@ -25,7 +25,8 @@ impl Legend {
 
     /// Takes its lines from the top of `area`, but leaves most of them to the plot.
     pub fn draw(self, buffer: &mut Buffer, area: &mut Rect) {
-        let max_lines = usize::from(area.height.saturating_sub(1) / 5).min(3);
+        let max_lines =
+            usize::from((area.height.saturating_sub(1) / 5).min(area.width / 26).min(3));
         let mut lines: Vec<Line<'_>> = Vec::new();
         for entry in self.0 {
             match lines

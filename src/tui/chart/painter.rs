@@ -12,16 +12,15 @@ use crate::text;
 use crate::tui::theme::Theme;
 
 /// Points that are closer than this many dots get no marker of their own.
-const MIN_DOTS_FOR_MARKER: usize = 4;
+const MIN_DOTS_FOR_MARKER: usize = 5;
 const SMALL_MARKER: &[(i16, i16)] = &[(0, 0), (0, 1)];
-/// The bands of more series than this would make a tangle.
-pub(super) const MAX_SERIES_WITH_BANDS: usize = 1;
 
 pub(super) struct Painter<'a> {
     pub canvas: Canvas<'a>,
     pub figure: &'a Figure,
     /// The figure's series after this many are those of an earlier run.
     pub own_series: usize,
+    pub has_band: bool,
     pub scales: &'a Scales,
     pub theme: Theme,
 }
@@ -37,7 +36,7 @@ impl Painter<'_> {
         for (number, series) in own.iter().enumerate().rev() {
             self.measured(number, series);
             self.theory(number, series);
-            if own.len() <= MAX_SERIES_WITH_BANDS {
+            if self.has_band {
                 self.band(number, series);
             }
         }
@@ -145,7 +144,11 @@ impl Painter<'_> {
                 Layer::Earlier,
             );
         }
-        for point in series.points.iter().filter(|point| !point.upper_bound) {
+        for point in series
+            .points
+            .iter()
+            .filter(|point| !point.upper_bound && self.figure.mark != Mark::Histogram)
+        {
             if let Some(value) = point.measured {
                 let place = (self.slot(number, point).0, self.scales.y.position(value));
                 self.canvas.shape(place, markers::shape(1), style, Layer::Earlier);

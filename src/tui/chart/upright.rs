@@ -8,13 +8,14 @@ use super::axes::{NAME_COLUMNS, draw_x_axis, draw_y_axis};
 use super::canvas::{Canvas, PointPositions};
 use super::legend::{HEAT, Legend};
 use super::markers;
-use super::painter::{MAX_SERIES_WITH_BANDS, Painter};
+use super::painter::Painter;
 use crate::plot::{self, Scales};
 use crate::record::{Figure, Mark, Point, Scale};
 use crate::tui::theme::Theme;
 
 /// Names that crowd the x axis take turns on several lines.
 const MAX_NAME_LINES: usize = 3;
+const MIN_LINES_FOR_HISTOGRAM_BAND: u16 = 18;
 
 pub(super) fn draw(
     own: &Figure,
@@ -26,7 +27,11 @@ pub(super) fn draw(
     let overlaid = earlier.map(|earlier| own.clone().overlaid(earlier, ""));
     let figure = overlaid.as_ref().unwrap_or(own);
     let scales = Scales::new(figure);
-    legend(own, figure.series.len() > own.series.len(), &scales, theme).draw(buffer, &mut area);
+    // The bands of several series make a tangle, and in a low histogram a band only blurs the bars.
+    let has_band = own.series.len() == 1
+        && (own.mark != Mark::Histogram || area.height >= MIN_LINES_FOR_HISTOGRAM_BAND);
+    legend(own, figure.series.len() > own.series.len(), has_band, &scales, theme)
+        .draw(buffer, &mut area);
     let name_lines = match &figure.x.scale {
         Scale::Names(names) if area.height > 10 => {
             (names.len() * NAME_COLUMNS).div_ceil(usize::from(area.width).max(2) * 9 / 10)
@@ -36,16 +41,23 @@ pub(super) fn draw(
     let label_lines =
         if (1..=MAX_NAME_LINES).contains(&name_lines) { name_lines as u16 } else { 1 };
     let height = area.height.saturating_sub(1 + label_lines);
-    let ticks = scales.y.ticks((usize::from(height) * 2 / 3).min(8));
+    let ticks = scales.y.ticks((usize::from(height).div_ceil(2)).min(8));
     let Some(inside) = draw_y_axis(&ticks, theme, buffer, Rect { height, ..area }) else {
         return PointPositions::new();
     };
     draw_x_axis(&scales.x, label_lines, theme, buffer, inside);
     let canvas = Canvas::new(buffer, inside, theme);
-    Painter { canvas, figure, own_series: own.series.len(), scales: &scales, theme }.paint()
+    Painter { canvas, figure, own_series: own.series.len(), has_band, scales: &scales, theme }
+        .paint()
 }
 
-fn legend(figure: &Figure, has_earlier: bool, scales: &Scales, theme: Theme) -> Legend {
+fn legend(
+    figure: &Figure,
+    has_earlier: bool,
+    has_band: bool,
+    scales: &Scales,
+    theme: Theme,
+) -> Legend {
     let has = |is: fn(&Point) -> bool| figure.points().any(is);
     let line = if theme.has_braille { "⠒⠒" } else { "--" };
     let mut legend = Legend::default();
@@ -78,7 +90,7 @@ fn legend(figure: &Figure, has_earlier: bool, scales: &Scales, theme: Theme) -> 
     if has_earlier {
         legend.add(markers::sign(1, theme), theme.muted(), "before");
     }
-    if has(|point| point.high.is_some()) && figure.series.len() <= MAX_SERIES_WITH_BANDS {
+    if has(|point| point.high.is_some()) && has_band {
         legend.add(if theme.has_braille { "⣉⣉" } else { "··" }, theme.border(), "range of chance");
     }
     if has(|point| point.upper_bound) {

@@ -51,7 +51,11 @@ pub(super) fn lines(
             )
         }
     };
-    let border = needed.first().map_or(theme.border(), |(label, _)| label.style);
+    let border = match (&run.state, judged) {
+        (State::Failed(_), _) => theme.alarm(),
+        (_, Some((_, answer))) => theme.sign(answer.health).style,
+        (_, None) => theme.border(),
+    };
     let wrap = |(label, words): Paragraph| labelled(label, LABEL_WIDTH, &words, width);
     let mut lines: Vec<Line<'_>> = needed.into_iter().flat_map(wrap).collect();
     for paragraph in optional.into_iter().map(wrap) {

@@ -79,7 +79,7 @@ pub(super) fn draw(
 
     let headings: Vec<Vec<String>> = table.metrics[columns.clone()]
         .iter()
-        .map(|metric| text::wrap(record.plain_name(metric), COLUMN_WIDTH - 1))
+        .map(|metric| text::wrap(&record.plain_name(metric).replace('-', "- "), COLUMN_WIDTH - 1))
         .collect();
     let heading_lines = headings
         .iter()

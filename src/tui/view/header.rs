@@ -29,7 +29,8 @@ pub(super) fn draw(app: &App, buffer: &mut Buffer, area: Rect) {
         text::fit(title, room).bold(),
         Span::styled(marks, theme.muted()),
     ];
-    right.right_aligned().render(Rect { width: area.width - 1, ..area }, buffer);
+    let right_width = (right.width() as u16 + 1).min(area.width);
+    right.render(Rect { x: area.right() - right_width, width: right_width, ..area }, buffer);
     Line::from_iter(left).render(area, buffer);
 }
 

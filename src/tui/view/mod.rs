@@ -29,7 +29,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
 use super::app::App;
-use super::bindings::{self, Binding, Screen};
+use super::bindings::{self, Action, Binding, Screen};
 use super::mouse::Targets;
 use super::widgets::{draw_lines, take_bottom, take_top, wrapped};
 
@@ -67,7 +67,7 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>) -> Targets {
     targets
 }
 
-/// Shows the notice, or else as many of the keys that would do something as fit. The last three always do.
+/// Shows the notice, or else as many of the keys that would do something as fit. The ways out always do.
 fn footer(app: &App, width: u16) -> Vec<Line<'static>> {
     if let Some(notice) = app.notice.as_ref().filter(|_| app.dialog.is_none()) {
         let line = |line: Line<'_>| Line::styled(format!(" {line}"), app.theme.accent());
@@ -83,8 +83,9 @@ fn footer(app: &App, width: u16) -> Vec<Line<'static>> {
     let offered = bindings::on(app.screen())
         .filter(|binding| !binding.hint.is_empty() && app.offers(binding.action()));
     let mut hints: Vec<Line<'_>> = offered.map(hint).collect();
-    while hints.len() > 3 && hints.iter().map(Line::width).sum::<usize>() > width.into() {
-        hints.remove(hints.len() - 4);
+    let ways_out = 2 + usize::from(app.offers(Action::Back));
+    while hints.len() > ways_out && hints.iter().map(Line::width).sum::<usize>() > width.into() {
+        hints.remove(hints.len() - ways_out - 1);
     }
     vec![hints.into_iter().flatten().collect()]
 }

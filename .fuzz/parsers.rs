@@ -39,7 +39,7 @@ fn feed(parser: u8, bytes: &[u8]) -> Result<(), Error> {
             bytes,
         )
     };
-    match parser % 14 {
+    match parser % 15 {
         0 => Scenario::parse("s", &text).map(drop),
         1 => set("n"),
         2 => set("p"),
@@ -55,12 +55,9 @@ fn feed(parser: u8, bytes: &[u8]) -> Result<(), Error> {
         10 => with_keys("format = 'counts'"),
         11 => with_keys("column = '1,2', types = 'int32,uuid'"),
         12 => with_keys("column = '2', header = false"),
-        _ => run_on_file("n = 9\nservers = 2\nscheme = 'kafka'", "observed", bytes),
-        _ => run_on_file(
-            "servers = 2\nscheme = 'modulo'\nkeys = { column = 'k', load_column = 'n' }",
-            "keys.file",
-            bytes,
-        ),
+        13 => run_on_file("n = 9\nservers = 2\nscheme = 'kafka'", "observed", bytes),
+        // The file selects its own reader and its own scheme.
+        _ => run_on_file("n = 9", "servers_file", bytes),
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 
+use super::identify::IdentifyArgs;
 use super::plan::PlanArgs;
 use crate::engine::{Lab, Overrides, Tolerance};
 use crate::export::Format;
@@ -71,6 +72,11 @@ pub(super) enum Command {
         after_help = "Example:\n  hashlab route --set servers_file=nginx.conf --keys urls.txt"
     )]
     Route(ParamArgs),
+    /// Find the partitioner that has put keys in the partitions where they were seen
+    #[command(
+        after_help = "Example:\n  hashlab identify seen.csv --column key --partition-column partition"
+    )]
+    Identify(IdentifyArgs),
     /// Render saved records, without running them again
     #[command(
         after_help = "Example:\n  hashlab report results/ring.json --format html > ring.html"
@@ -183,7 +189,7 @@ impl OutputArgs {
 #[derive(Args)]
 pub(super) struct ParamArgs {
     /// Override a parameter: n=1e7, keys.kind=uuids, 'hash=[xxh3, crc32]'
-    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = Override::from_word)]
     assignments: Vec<Override>,
     /// Your own keys: a list, a CSV, JSON lines or an access log; - is standard input. Several files are read as one
     #[arg(long, value_name = "FILE")]
@@ -266,11 +272,6 @@ impl ParamArgs {
             .chain(self.assignments.iter().map(|set| &set.value))
             .any(|value| value == "-")
     }
-}
-
-fn assignment(text: &str) -> Result<Override, &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, as in n=1e7")?;
-    Ok(Override { name: name.into(), value: value.into(), is_toml: true })
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

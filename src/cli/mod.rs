@@ -4,6 +4,7 @@ mod args;
 mod console;
 mod dashboard;
 mod exit;
+mod identify;
 mod key_files;
 mod keys;
 mod list;
@@ -41,6 +42,7 @@ pub fn main() -> ExitCode {
         Some(Command::Keys(params)) => keys::print_keys(&params).map(done),
         Some(Command::Hash { hash, params }) => keys::print_digests(&hash, &params).map(done),
         Some(Command::Route(params)) => keys::print_routes(&params).map(done),
+        Some(Command::Identify(args)) => identify::print(&args).map(done),
         Some(Command::Report { records, format, details }) => {
             saved::report(&records, format.with_details(details)).map(done)
         }

@@ -56,11 +56,11 @@ enum Subject {
         /// This many equal servers
         #[arg(long, value_name = "N", value_parser = servers, required_unless_present = "servers_file")]
         servers: Option<u64>,
-        /// Your servers: `name weight` lines, or an nginx configuration
+        /// Your servers: `name weight` lines, or a program's own file
         #[arg(long, value_name = "FILE", conflicts_with = "servers")]
         servers_file: Option<PathBuf>,
-        /// The nginx block to read, among several
-        #[arg(long, value_name = "NAME", conflicts_with = "servers")]
+        /// The backend, cluster, pool or `upstream` block to read, among several
+        #[arg(long, visible_alias = "pool", value_name = "NAME", conflicts_with = "servers")]
         upstream: Option<String>,
         /// The most that any server may hold, over its fair share
         #[arg(long, value_name = "RATIO", value_parser = peak, default_value = "1.05")]

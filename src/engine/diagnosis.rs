@@ -97,8 +97,10 @@ impl Controls<'_> {
                 Note::NarrowHash { hash: hash.name, bits: hash.width },
             )));
         }
-        if hash.tag.is_some() && self.passes(StandIn::WholeKey, metric)? {
-            return Ok(Some((Cause::SharedTags, Note::SharedTags)));
+        if let Some(part) = hash.part
+            && self.passes(StandIn::WholeKey, metric)?
+        {
+            return Ok(Some((Cause::SharedTags, Note::SharedPart(part))));
         }
         Ok(Some((Cause::Unknown, Note::FailsUnderGoodHash)))
     }

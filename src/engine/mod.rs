@@ -11,6 +11,7 @@ mod diagnosis;
 mod expectations;
 mod figures;
 mod fixes;
+mod identify;
 mod job;
 mod lab;
 mod machine;
@@ -30,6 +31,7 @@ mod trials;
 pub(crate) mod user_files;
 
 pub(crate) use baseline::{Baseline, RunId, Tolerance};
+pub(crate) use identify::identify;
 pub(crate) use job::Job;
 pub use lab::Lab;
 pub(crate) use machine::resident_memory;

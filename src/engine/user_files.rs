@@ -11,6 +11,9 @@ use crate::scenario::{Choice, Scenario};
 use crate::scheme::{self, ServerFile};
 use crate::{servers, text};
 
+/// A column with one of these names is offered as each key's requests.
+const LOAD_HEADINGS: [&str; 7] = ["load", "requests", "hits", "count", "qps", "rps", "traffic"];
+
 /// A file of keys, and how to read it.
 pub(crate) struct KeysFile {
     pub path: PathBuf,
@@ -84,8 +87,10 @@ impl UserFiles {
         if could_be_configuration && scheme::describe_configuration(&lines, &input).is_some() {
             return self.add_servers(path);
         }
+        let is_load = |name: &&String| LOAD_HEADINGS.contains(&text::fold(name).as_str());
+        let load_column = survey.columns.iter().skip(1).find(is_load).cloned();
         let column = survey.columns.first().cloned();
-        self.keys = Some(KeysFile { path: path.into(), survey, column, load_column: None });
+        self.keys = Some(KeysFile { path: path.into(), survey, column, load_column });
         self.leave_field_to_configuration();
         Ok(())
     }

@@ -17,7 +17,7 @@ pub(crate) use common::{
 };
 #[cfg(test)]
 pub(crate) use resize::prepare_leaky_table;
-pub(crate) use ring::{POOL, Router, SERVERS_FILE};
+pub(crate) use ring::{PARTITIONS, POOL, Router, SCHEME, SERVERS_FILE};
 
 use crate::scenario::{Scenario, Schema};
 

@@ -231,16 +231,23 @@ impl Grid {
         sheet: &Sheet,
         cell: impl Fn(crate::record::Unit, Option<f64>) -> String,
     ) -> Self {
-        let line = |(name, values): &(String, Vec<Option<f64>>)| {
+        let line = |(index, (name, values)): (usize, &(String, Vec<Option<f64>>))| {
             let cells =
                 sheet.columns.iter().zip(values).map(|(column, &value)| cell(column.1, value));
-            [name.clone()].into_iter().chain(cells).collect()
+            [name.clone()]
+                .into_iter()
+                .chain(cells)
+                .chain(sheet.sets.iter().map(|sets| sets[index].join(" ")))
+                .collect()
         };
         Self {
             headings: headings(
-                [sheet.subject].into_iter().chain(sheet.columns.iter().map(|column| column.0)),
+                [sheet.subject]
+                    .into_iter()
+                    .chain(sheet.columns.iter().map(|column| column.0))
+                    .chain(sheet.sets.iter().map(|_| "set")),
             ),
-            lines: sheet.lines.iter().map(line).collect(),
+            lines: sheet.lines.iter().enumerate().map(line).collect(),
             numbers: sheet.columns.len(),
         }
     }

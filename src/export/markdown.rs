@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::before_after::BeforeAfter;
 use super::grid::{self, Grid};
-use crate::record::{Answer, Finding, Record, Row, Sheet};
+use crate::record::{Answer, Finding, Health, Record, Row, Sheet};
 use crate::text;
 
 const NOTE_WIDTH: usize = 80;
@@ -49,7 +49,9 @@ pub(super) fn write_sheet(sheet: &Sheet, grid: &Grid, out: &mut dyn Write) -> io
 }
 
 fn write_record(record: &Record, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "## {}: {}\n", escaped(&record.scenario.title), record.outcome())?;
+    let has_problem = record.answers.iter().any(|answer| answer.health == Health::Problem);
+    let caution = if has_problem && record.passed() { ", but has a problem" } else { "" };
+    writeln!(out, "## {}: {}{caution}\n", escaped(&record.scenario.title), record.outcome())?;
     if let Some(sweep) = &record.sweep {
         writeln!(out, "**{}**\n", escaped(&sweep.headline))?;
         sweep

@@ -32,13 +32,14 @@ impl Format {
                 csv::write_lines([headings].into_iter().chain(lines), out)
             }
             Self::Json => {
-                let object = |(name, values): &(String, Vec<Option<f64>>)| {
+                let object = |(index, (name, values)): (usize, &(String, Vec<Option<f64>>))| {
                     let values = [name.as_str().into()]
                         .into_iter()
-                        .chain(values.iter().copied().map(number));
+                        .chain(values.iter().copied().map(number))
+                        .chain(sheet.sets.iter().map(|sets| sets[index].clone().into()));
                     grid.headings.iter().zip(values).collect::<IndexMap<_, Value>>()
                 };
-                json::write(&sheet.lines.iter().map(object).collect::<Vec<_>>(), out)
+                json::write(&sheet.lines.iter().enumerate().map(object).collect::<Vec<_>>(), out)
             }
         }
     }

@@ -1,6 +1,9 @@
 //! A hash function, applied to a batch of keys at a time.
 
+use super::key_part::{KeyPart, parse_address};
+use super::typed::{Columns, KeyShape, TypedHash, TypedKey};
 use crate::keys::{Batch, BatchBuffer};
+use crate::mix::mix;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Hash {
@@ -21,14 +24,19 @@ pub(crate) struct Hash {
     pub(super) seeded: Option<fn(&[u8], u32) -> u64>,
     /// True if `batch` gives more than `width` bits.
     pub(super) is_cut: bool,
-    /// If a key has something between these two bytes, only that is hashed.
-    pub tag: Option<[u8; 2]>,
+    /// Present if only a part of each key is hashed.
+    pub part: Option<KeyPart>,
+    /// Mixes each digest once more.
+    pub(super) finaliser: Option<fn(u64) -> u64>,
+    /// Present if the keys are typed values. A control keeps it, so that it is given the same keys.
+    pub(super) typed: Option<(Columns, KeyShape)>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Batcher {
     BuiltIn(fn(Batch<'_>, &mut [u64])),
     Registered(&'static (dyn Fn(Batch<'_>, &mut [u64]) + Sync)),
+    Typed(fn(TypedKey<'_>) -> u64, KeyShape),
 }
 
 /// The hash whose digests stand in the key file.
@@ -47,12 +55,18 @@ impl Hash {
     /// Writes one digest for each key, and returns that part of `digests`.
     pub fn batch<'a>(&self, keys: Batch<'_>, digests: &'a mut [u64]) -> &'a mut [u64] {
         let digests = &mut digests[..keys.len()];
-        match self.tag {
+        match self.part {
             None => self.digest_whole_keys(keys, digests),
-            Some(tag) => {
+            Some(part) => {
+                let mut buffer = [0; 16];
                 for (key, digest) in keys.iter().zip(digests.chunks_mut(1)) {
-                    self.digest_whole_keys(Batch::single(tag_of(key, tag).unwrap_or(key)), digest);
+                    self.digest_whole_keys(Batch::single(part.of(key, &mut buffer)), digest);
                 }
+            }
+        }
+        if let Some(finaliser) = self.finaliser {
+            for digest in &mut *digests {
+                *digest = finaliser(*digest);
             }
         }
         if self.is_cut {
@@ -67,6 +81,14 @@ impl Hash {
         let unseeded: &dyn Fn(Batch<'_>, &mut [u64]) = match &self.batch {
             Batcher::BuiltIn(batch) => batch,
             Batcher::Registered(batch) => batch,
+            Batcher::Typed(digest, shape) => {
+                keys.map_into(digests, |bytes| digest(TypedKey { bytes, shape }));
+                // A typed value has no room for a prefix, so a control's seed is mixed in afterwards.
+                for digest in digests.iter_mut().filter(|_| self.seed != 0) {
+                    *digest = mix(*digest ^ u64::from(self.seed)) >> (64 - self.width);
+                }
+                return;
+            }
         };
         match (self.seed, self.seeded) {
             (0, _) => unseeded(keys, digests),
@@ -102,12 +124,46 @@ impl Hash {
             seeded: None,
             batch: Batcher::BuiltIn(batch),
             is_cut: false,
-            tag: None,
+            part: None,
+            finaliser: None,
+            typed: None,
         }
     }
 
-    pub const fn tagged(self, tag: Option<[u8; 2]>) -> Self {
-        Self { tag, ..self }
+    pub fn typed(hash: TypedHash, shape: KeyShape) -> Self {
+        Self {
+            is_strong: hash.is_strong,
+            batch: Batcher::Typed(hash.digest, shape),
+            typed: Some((hash.columns, shape)),
+            ..Self::new(hash.name, hash.width, |_, _| {})
+        }
+    }
+
+    /// Returns true if the columns of a key must be kept apart by [`COLUMN_SEPARATOR`](crate::keys::COLUMN_SEPARATOR).
+    pub fn keeps_columns(&self) -> bool {
+        self.typed.is_some_and(|(columns, _)| columns != Columns::Joined)
+    }
+
+    pub fn takes_addresses(&self) -> bool {
+        matches!(self.part, Some(KeyPart::Address { .. }))
+    }
+
+    /// Fails if the imitated program could not be given this key. An error says what was expected.
+    pub fn check_key(&self, bytes: &[u8]) -> Result<(), &'static str> {
+        if self.takes_addresses() && parse_address(bytes).is_none() {
+            return Err("an IP address, which is what this scheme hashes");
+        }
+        self.typed
+            .map_or(Ok(()), |(columns, shape)| TypedKey { bytes, shape: &shape }.check(columns))
+    }
+
+    pub const fn of_part(self, part: Option<KeyPart>) -> Self {
+        Self { part, ..self }
+    }
+
+    /// The same hash with one more step, under another name.
+    pub const fn then(self, name: &'static str, finaliser: fn(u64) -> u64) -> Self {
+        Self { name, finaliser: Some(finaliser), ..self }
     }
 
     pub const fn strong(self) -> Self {
@@ -125,10 +181,4 @@ impl Hash {
     pub(super) const fn not_portable(self) -> Self {
         Self { portable: false, ..self }
     }
-}
-
-/// Returns what stands between the first `open` and the next `close`, unless that is empty.
-fn tag_of(key: &[u8], [open, close]: [u8; 2]) -> Option<&[u8]> {
-    let rest = &key[memchr::memchr(open, key)? + 1..];
-    Some(&rest[..memchr::memchr(close, rest)?]).filter(|tag| !tag.is_empty())
 }

@@ -1,6 +1,6 @@
 //! Hashes that are a line of arithmetic each.
 
-pub(super) fn fnv1a_32(key: &[u8]) -> u32 {
+pub(crate) fn fnv1a_32(key: &[u8]) -> u32 {
     key.iter().fold(0x811c_9dc5, |h, &byte| (h ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 

@@ -17,7 +17,7 @@ pub(crate) enum StandIn {
     GoodHash,
     /// That hash at its full 64 bits.
     WideHash,
-    /// That hash of the whole key, whatever tag the key has.
+    /// That hash of the whole key, where the program hashes only a part.
     WholeKey,
 }
 
@@ -30,6 +30,7 @@ impl StandIn {
             }),
             width: 64,
             is_cut: false,
+            finaliser: None,
             seed: 0,
             is_stand_in: true,
             ..hash
@@ -38,7 +39,7 @@ impl StandIn {
             Self::OtherSeed => Hash { seed: hash.seed ^ CONTROL_SEED, is_stand_in: true, ..hash },
             Self::GoodHash => good.cut_to(hash.width),
             Self::WideHash => good,
-            Self::WholeKey => good.tagged(None),
+            Self::WholeKey => good.of_part(None),
         }
     }
 }

@@ -1,6 +1,18 @@
 //! Where in a file's lines the keys stand, and what they are.
 
+use std::borrow::Cow;
 use std::io::Write;
+
+/// Stands between the columns of a key for a system that hashes each by itself. No text holds it.
+pub(crate) const COLUMN_SEPARATOR: u8 = 0;
+
+/// Puts a colon between a key's columns, for printing or for a system that takes them as one text.
+pub(crate) fn join_columns(key: &[u8]) -> Cow<'_, [u8]> {
+    if !key.contains(&COLUMN_SEPARATOR) {
+        return key.into();
+    }
+    key.iter().map(|&byte| if byte == COLUMN_SEPARATOR { b':' } else { byte }).collect()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
@@ -39,6 +51,9 @@ pub(crate) enum KeyType {
 }
 
 impl KeyType {
+    pub fn admits(self, written: &[u8]) -> bool {
+        self.append(written, &mut Vec::new()).is_ok()
+    }
     /// Appends a value in the one spelling that its type has, so that `007` and `7` are one integer.
     /// An error says what was expected.
     pub(super) fn append(self, written: &[u8], key: &mut Vec<u8>) -> Result<(), &'static str> {
@@ -66,4 +81,14 @@ pub(crate) struct Layout {
     pub join: Option<String>,
     /// The type of each column. It is empty if all are text.
     pub types: Vec<KeyType>,
+}
+
+impl Layout {
+    pub fn keep_columns_apart(&mut self) {
+        self.join = Some(char::from(COLUMN_SEPARATOR).into());
+    }
+
+    pub fn keeps_columns_apart(&self) -> bool {
+        self.join.as_ref().is_some_and(|join| join.as_bytes() == [COLUMN_SEPARATOR])
+    }
 }

@@ -35,7 +35,7 @@ pub(crate) use file::{KeyFile, Resources};
 pub(crate) use generate::{Generator, Kind, Pattern};
 pub(crate) use input::Input;
 pub(crate) use inputs::Inputs;
-pub(crate) use layout::{Format, KeyType, Layout};
+pub(crate) use layout::{COLUMN_SEPARATOR, Format, KeyType, Layout, join_columns};
 pub(crate) use lines::{Blocks, MAX_LINE_BYTES};
 pub(crate) use named_counts::{NamedCount, parse_named_counts};
 pub(crate) use read::ReadSummary;

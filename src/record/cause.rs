@@ -29,7 +29,7 @@ pub(crate) enum Cause {
     NoPoints,
     /// Two of a ring's points have the same label.
     CollidingLabels,
-    /// Keys share a hash tag, and so a server.
+    /// Keys share the part that is hashed, such as a hash tag or a /24, and so a server.
     SharedTags,
     /// The scheme moves keys between servers that both stay.
     NeedlessMoves,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Drift, InputChange, Unit};
+use crate::hash::KeyPart;
 use crate::text;
 
 /// One remark on a row.
@@ -30,7 +31,8 @@ pub(crate) enum Note {
         bits: u32,
     },
     /// Any hash fails if it sees only the keys' tags, and passes if it sees whole keys.
-    SharedTags,
+    /// Only this part of a key is hashed, and many keys share it.
+    SharedPart(KeyPart),
     FailsUnderGoodHash,
     /// The case could not be run again with another hash, for this reason.
     NotRerun(String),
@@ -122,7 +124,7 @@ impl fmt::Display for Note {
             Self::NarrowHash { hash, bits } => {
                 write!(out, "{bits} bits of {hash} are too few: a good hash of {bits} bits fails too, and one of 64 passes")
             }
-            Self::SharedTags => out.write_str("keys that share a hash tag all go to one server"),
+            Self::SharedPart(part) => out.write_str(part.describe_sharing()),
             Self::FailsUnderGoodHash => {
                 out.write_str("it is outside what chance allows, for no known cause; a good hash fails in the same way")
             }

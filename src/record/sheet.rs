@@ -9,5 +9,7 @@ pub(crate) struct Sheet {
     pub columns: Vec<(&'static str, Unit)>,
     /// Each line has a name, and a value in each column that applies to it.
     pub lines: Vec<(String, Vec<Option<f64>>)>,
+    /// If there is a last column `set`, these are the `NAME=VALUE` words that reproduce each line.
+    pub sets: Option<Vec<Vec<String>>>,
     pub findings: Vec<Finding>,
 }

@@ -73,23 +73,21 @@ impl Case {
         }
     }
 
-    /// Removes those of `params` that a resolved value has made useless.
+    /// Removes those of `params` that are useless now that a file has been read, or a value resolved.
     ///
     /// Fails if the user gave one of them.
     pub fn remove_unused(&mut self, params: &[&ParamSpec]) -> Result<()> {
-        let unused: Vec<&str> =
-            params.iter().filter(|param| !param.applies_to(self)).map(|param| param.name).collect();
-        let removed: Vec<Assignment> = self
-            .assignments
-            .extract_if(.., |assignment| unused.contains(&assignment.param))
-            .collect();
-        match removed.iter().find(|assignment| assignment.location.is_some()) {
-            Some(given) => {
-                Err(Error::input(format!("no case uses `{}`", given.param))
-                    .at(given.location.as_ref()))
-            }
-            None => Ok(()),
+        self.open_choices.clear();
+        let unused: Vec<&ParamSpec> =
+            params.iter().copied().filter(|param| !param.applies_to(self)).collect();
+        if let Some(given) = unused.iter().find(|param| self.is_given(param)) {
+            return Err(self.reject(&[given], format!("no case uses `{}`", given.name)).help(
+                format!("it applies only with {}", given.condition_text().unwrap_or_default()),
+            ));
         }
+        self.assignments
+            .retain(|assignment| unused.iter().all(|param| param.name != assignment.param));
+        Ok(())
     }
 
     /// Points `error` at the first of `params` that the user wrote.

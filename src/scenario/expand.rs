@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::case::Assignment;
 use super::setting::{Layer, Setting};
+use super::spec::ALGORITHM_PARAMS;
 use super::{Case, Fallback, Kind, Scenario};
 use crate::error::{Error, Result};
 use crate::keys::{Input, Inputs};
@@ -128,6 +129,17 @@ impl Scenario {
             variants.push((None, &no_settings));
         }
 
+        let written = self
+            .named_cases
+            .iter()
+            .map(|(_, layer)| layer)
+            .chain([&self.top_level])
+            .chain(overrides)
+            .flatten();
+        let is_open =
+            |chooser: &&str| written.clone().all(|setting| setting.param.name != *chooser);
+        let open_choices: Vec<&str> = ALGORITHM_PARAMS.into_iter().filter(is_open).collect();
+
         let mut cases = Vec::new();
         let mut ids = HashSet::new();
         let mut total = 0u64;
@@ -141,7 +153,8 @@ impl Scenario {
                 return Err(too_many_cases(&settings));
             }
             // Cases that differ only in a parameter that they ignore are one case.
-            let all = (0..count as usize).map(|index| nth_case(name.cloned(), &settings, index));
+            let all = (0..count as usize)
+                .map(|index| nth_case(name.cloned(), &settings, &open_choices, index));
             cases.extend(all.filter(|case| ids.insert(case.id())));
         }
         Ok(cases)
@@ -183,7 +196,12 @@ fn too_many_cases(settings: &[&Setting]) -> Error {
 }
 
 /// Counts through the lists like an odometer, in which the last list turns fastest.
-fn nth_case(name: Option<String>, settings: &[&Setting], mut index: usize) -> Case {
+fn nth_case(
+    name: Option<String>,
+    settings: &[&Setting],
+    open_choices: &[&'static str],
+    mut index: usize,
+) -> Case {
     let mut assignments = Vec::new();
     for setting in settings.iter().rev() {
         assignments.push(Assignment {
@@ -202,6 +220,7 @@ fn nth_case(name: Option<String>, settings: &[&Setting], mut index: usize) -> Ca
         assignments,
         is_optional: settings.iter().any(|setting| setting.is_all),
         file_digests: Vec::new(),
+        open_choices: open_choices.to_vec(),
     };
     let paired = unfiltered.assignments.iter().zip(settings);
     let used = paired.filter(|(_, setting)| setting.param.applies_to(&unfiltered));

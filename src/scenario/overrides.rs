@@ -9,6 +9,14 @@ use super::{Override, Scenario, parse};
 use crate::error::{Error, Location, Result};
 use crate::text;
 
+impl Override {
+    /// Reads the argument of `--set`.
+    pub fn from_word(word: &str) -> Result<Self, &'static str> {
+        let (name, value) = word.split_once('=').ok_or("write NAME=VALUE, as in n=1e7")?;
+        Ok(Self { name: name.into(), value: value.into(), is_toml: true })
+    }
+}
+
 impl Scenario {
     /// Overrides a parameter in every case, as `--set NAME=VALUE` does.
     ///

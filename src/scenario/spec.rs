@@ -31,6 +31,8 @@ pub(super) struct Owners {
     /// The parameter that chooses among the members, such as `scheme`.
     pub chooser: &'static str,
     pub names: &'static [&'static str],
+    /// The parameter that names a file which can choose the member, such as `servers_file`.
+    pub implied_by: Option<&'static str>,
 }
 
 /// What holds when a parameter is not given.
@@ -105,7 +107,9 @@ impl ParamSpec {
     pub fn applies_to(&self, case: &Case) -> bool {
         let is_chosen = |owners: Owners| {
             let chosen = case.value_named(owners.chooser).and_then(Value::as_text);
-            chosen.is_some_and(|name| owners.names.contains(&name))
+            let awaits_file = case.open_choices.contains(&owners.chooser)
+                && owners.implied_by.is_some_and(|file| case.value_named(file).is_some());
+            awaits_file || chosen.is_some_and(|name| owners.names.contains(&name))
         };
         self.owners.is_none_or(is_chosen)
             && self.condition.is_none_or(|condition| (condition.holds)(case))
@@ -113,7 +117,7 @@ impl ParamSpec {
 
     /// Says which cases use the parameter, unless all do.
     pub fn condition_text(&self) -> Option<String> {
-        let owners = self.owners.map(|Owners { chooser, names }| {
+        let owners = self.owners.map(|Owners { chooser, names, .. }| {
             format!("`{chooser}` = {}", text::alternatives(names))
         });
         let condition = self.condition.map(|condition| condition.described.to_string());

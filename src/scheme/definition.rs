@@ -2,10 +2,11 @@
 
 use super::model::{FormulaInputs, Movement, Remedy, ShareModel, SizeChange};
 use super::parts::RingLayout;
-use super::server_file::ConfigFormat;
+use super::server_file::{ConfigFormat, Details};
+use super::trap::{Trap, TrapInputs};
 use super::{AllKeys, CheckParams, Placement};
 use crate::error::Result;
-use crate::hash::Hash;
+use crate::hash::{Hash, TypedHash};
 use crate::scenario::{Case, ParamSpec};
 use crate::servers::Server;
 use crate::theory::ring::BalanceGoal;
@@ -19,12 +20,26 @@ pub(crate) struct SchemeSpec {
     pub key_hash: KeyHash,
     pub weights: Weights,
     pub naming: Naming,
+    /// The program's word for what takes keys, such as "server" or "shard".
+    pub noun: &'static str,
     /// True if the scheme can put copies of a key on several servers.
     pub has_replicas: bool,
+    /// Names the program's traps that the user's input has.
+    pub traps: fn(&TrapInputs<'_>) -> Vec<Trap>,
+    /// Lists the `NAME=VALUE` words that `identify` should try besides the defaults, for this many partitions.
+    pub usual_settings: fn(u64) -> Vec<String>,
     /// Reads the program's own configuration file. Every scheme also takes a plain list.
     pub config_format: Option<ConfigFormat>,
     /// Reads the scheme's parameters from a case.
-    pub configure: fn(&Case) -> Box<dyn Scheme>,
+    pub configure: fn(&Case, Listed<'_>) -> Box<dyn Scheme>,
+}
+
+/// The servers before any change.
+#[derive(Clone, Copy)]
+pub(crate) struct Listed<'a> {
+    pub servers: &'a [Server],
+    /// There are no details unless the servers come from the scheme's own kind of file.
+    pub details: &'a Details,
 }
 
 /// How a scheme's keys are hashed.
@@ -38,6 +53,8 @@ pub(crate) enum KeyHash {
         /// Gives the hash. The second argument is the `hash` parameter, if it is in `accepts`.
         choose: fn(&Case, Option<&str>) -> Result<Hash>,
     },
+    /// The imitated program has its own, which depends on the types of a key's columns.
+    Typed(TypedHash),
 }
 
 /// The weights that a scheme accepts.
@@ -88,8 +105,7 @@ pub(crate) trait Scheme: Send + Sync {
 
 pub(crate) struct BuildParams<'a> {
     pub servers: &'a [Server],
-    /// The servers before a change, if `servers` are those after it.
-    pub earlier: Option<&'a [Server]>,
+
     pub hash: Hash,
     /// The number of servers for each key. It is 1 unless the scheme has replicas.
     pub copies: usize,

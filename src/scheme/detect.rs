@@ -7,10 +7,11 @@ use crate::keys::Input;
 
 /// Returns the file's format and its text, or `None` for a plain list.
 fn configuration(lines: &[Vec<u8>]) -> Option<(&'static ConfigFormat, String)> {
-    let texts: Vec<_> = lines.iter().map(|line| String::from_utf8_lossy(line)).collect();
+    let text = String::from_utf8_lossy(&lines.join(&b'\n')).into_owned();
     let mut formats = SCHEMES.iter().filter_map(|scheme| scheme.config_format.as_ref());
-    let format = formats.find(|format| texts.iter().any(|line| (format.recognises_line)(line)))?;
-    Some((format, texts.join("\n")))
+    // nginx is the first in the list and the last to be asked, since little more than a brace shows it.
+    let format = formats.rfind(|format| (format.recognises)(&text))?;
+    Some((format, text))
 }
 
 /// If `lines` are a program's configuration, says what kind, and names its groups of servers.
@@ -29,10 +30,12 @@ pub(crate) fn read_server_file(
     input: &Input,
 ) -> Result<ServerFile> {
     match configuration(lines) {
-        Some((format, text)) => (format.read)(&text, pool, input),
-        None if pool.is_some() => {
-            Err(Error::input(format!("{input} is a plain list, with no `upstream` block")))
+        Some((format, text)) => {
+            Ok(ServerFile { own_schemes: format.schemes, ..(format.read)(&text, pool, input)? })
         }
+        None if pool.is_some() => Err(Error::input(format!(
+            "{input} is a plain list, with no pool or `upstream` block to choose"
+        ))),
         None => server_list::read(lines, input),
     }
 }

@@ -12,10 +12,11 @@ mod parts;
 mod placement;
 mod server_file;
 mod server_list;
+mod trap;
 
 pub(crate) use check::CheckParams;
 pub(crate) use definition::{
-    BuildParams, KeyHash, Naming, Scheme, SchemeCost, SchemeSpec, Weights,
+    BuildParams, KeyHash, Listed, Naming, Scheme, SchemeCost, SchemeSpec, Weights,
 };
 pub(crate) use detect::{describe_configuration, read_server_file};
 pub(crate) use members::{NGINX_POINTS_PER_WEIGHT, SCHEMES};
@@ -23,5 +24,6 @@ pub(crate) use model::{FormulaInputs, Movement, MovementModel, Remedy, ShareMode
 pub(crate) use parts::ring_params::{LABEL, POSITIONS, VNODES};
 pub(crate) use parts::{Point, PointAudit, Ring, RingLayout};
 pub(crate) use placement::{AllKeys, Placement};
-pub(crate) use server_file::{ImpliedScheme, ServerFile};
+pub(crate) use server_file::{Details, ImpliedScheme, ServerFile};
 pub(crate) use server_list::parse_server;
+pub(crate) use trap::{Adjustment, Removal, Trap, TrapEffect, TrapInputs};

@@ -1,5 +1,6 @@
 //! The theories from which a scheme chooses. The ring experiment turns them into bands.
 
+use super::trap::Adjustment;
 use crate::servers::Server;
 use crate::text;
 
@@ -7,6 +8,9 @@ use crate::text;
 pub(crate) enum ShareModel {
     /// A server's share is the length of its arcs on a ring of randomly placed points.
     Arcs,
+    /// A key goes to the nearer of the points on either side. A server's share is then made of twice
+    /// as many pieces, and varies about as it would with twice the points.
+    NearestArcs,
     /// Each key picks a server independently, with probability proportional to its weight.
     IndependentKeys,
     /// Each key picks a slot of a table, in which each server owns this many slots.
@@ -92,4 +96,7 @@ pub(crate) enum Remedy {
     MultiplyWeights(u64),
     /// Nothing would: the servers always have this many points on average.
     PointsAreFixed(u64),
+    Adjust(Adjustment),
+    /// A step that no parameter can express.
+    Advice(String),
 }

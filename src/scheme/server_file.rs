@@ -1,26 +1,52 @@
 //! What a user's file of servers says.
 
+use std::collections::HashSet;
+
 use crate::error::{Error, Result};
 use crate::keys::Input;
+use crate::scenario::{ParamSpec, Value};
 use crate::servers::Server;
 
 pub(crate) struct ServerFile {
     pub servers: Vec<Server>,
+    /// The schemes that can use the file's settings and details.
+    pub own_schemes: &'static [&'static str],
     pub scheme: ImpliedScheme,
+    /// The scheme's parameters that the file sets. The user's own values take precedence.
+    pub settings: Vec<(&'static ParamSpec, Value)>,
+    pub details: Details,
     /// What the program hashes, as an expression of nginx's variables, if the file says.
     pub hashed_field: Option<String>,
     pub warnings: Vec<String>,
+}
+
+/// What decides routes in a configuration, beyond the names and weights of the servers that take keys.
+#[derive(Clone, Default)]
+pub(crate) struct Details {
+    /// The file's lines in order, including those of servers that take no keys. It is empty if the
+    /// servers' names and weights say everything.
+    pub lines: Vec<ServerLine>,
+}
+
+/// One server as a configuration lists it. Each program uses only some of the fields.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ServerLine {
+    pub name: String,
+    pub weight: u64,
+    pub takes_keys: bool,
+    /// The number that the file gives the server, as HAProxy's `id` does.
+    pub id: Option<u32>,
+    /// The text from which the server's points are made, if that is not its name.
+    pub label: Option<String>,
+    /// The slots or tokens that the file gives the server.
+    pub positions: Vec<u64>,
 }
 
 /// What the file says about the scheme. It counts only if the user names none.
 pub(crate) enum ImpliedScheme {
     /// A plain list suits any scheme.
     Any,
-    Named {
-        name: &'static str,
-        /// The help for a user who has set a parameter that this scheme does not have.
-        unused_param_help: &'static str,
-    },
+    Named(&'static str),
     /// The file chooses a method that hashlab does not model, as the error explains.
     Unsupported(Error),
 }
@@ -29,21 +55,67 @@ pub(crate) enum ImpliedScheme {
 pub(crate) struct ConfigFormat {
     /// Completes "the file is", as in "an nginx configuration".
     pub description: &'static str,
+    /// The schemes that can use the file's settings and details.
+    pub schemes: &'static [&'static str],
     /// Lists the names of the groups of servers in a file's text.
     pub pools: fn(&str, &Input) -> Result<Vec<String>>,
-    /// Returns true if a line can only come from such a file.
-    pub recognises_line: fn(&str) -> bool,
+    /// Returns true if a text can only be such a file.
+    pub recognises: fn(&str) -> bool,
     /// Reads the text of `input`. The second argument names one of several groups of servers.
     pub read: fn(&str, Option<&str>, &Input) -> Result<ServerFile>,
 }
 
 impl ServerFile {
-    /// The digest is the same for any two files that list the same servers.
+    pub(super) fn new(servers: Vec<Server>, scheme: ImpliedScheme, warnings: Vec<String>) -> Self {
+        Self {
+            servers,
+            scheme,
+            own_schemes: &[],
+            settings: Vec::new(),
+            details: Details::default(),
+            hashed_field: None,
+            warnings,
+        }
+    }
+
+    /// The digest is the same for any two files that list the same servers in the same way.
     pub fn digest(&self) -> u64 {
-        let lines = self.servers.iter().map(|server| {
+        let servers = self.servers.iter().map(|server| {
             let mark = if server.is_alias { " alias" } else { "" };
             format!("{} {}{mark}\n", server.name, server.weight)
         });
-        xxhash_rust::xxh3::xxh3_64(lines.collect::<String>().as_bytes())
+        let details = self.details.lines.iter().map(
+            |ServerLine { name, weight, takes_keys, id, label, positions }| {
+                let id = id.unwrap_or_default();
+                let label = label.as_deref().unwrap_or_default();
+                format!(
+                    "{name} {weight} {takes_keys} {id} {label} {}\n",
+                    crate::text::join(positions, " ")
+                )
+            },
+        );
+        xxhash_rust::xxh3::xxh3_64(servers.chain(details).collect::<String>().as_bytes())
+    }
+}
+
+impl Details {
+    /// The lines as they would be if the file listed `servers`: those of the servers that have left
+    /// are deleted, and newcomers are added at the end.
+    pub(super) fn lines_for(&self, servers: &[Server]) -> Vec<ServerLine> {
+        let names: HashSet<&str> = servers.iter().map(|server| server.name.as_str()).collect();
+        let live = self.lines.iter().filter(|line| line.takes_keys);
+        let listed: HashSet<&str> = live.map(|line| line.name.as_str()).collect();
+        let kept =
+            self.lines.iter().filter(|line| !line.takes_keys || names.contains(line.name.as_str()));
+        let newcomers = servers.iter().filter(|server| !listed.contains(server.name.as_str()));
+        kept.cloned()
+            .chain(newcomers.map(|server| ServerLine::live(&server.name, server.weight as u64)))
+            .collect()
+    }
+}
+
+impl ServerLine {
+    pub(super) fn live(name: &str, weight: u64) -> Self {
+        Self { name: name.into(), weight, takes_keys: true, ..Self::default() }
     }
 }

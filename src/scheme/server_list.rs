@@ -239,10 +239,5 @@ pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
             Error::input(format!("{input} lists no servers")).help("give one `name weight` a line")
         );
     }
-    Ok(ServerFile {
-        servers: list.servers,
-        scheme: ImpliedScheme::Any,
-        hashed_field: None,
-        warnings,
-    })
+    Ok(ServerFile::new(list.servers, ImpliedScheme::Any, warnings))
 }

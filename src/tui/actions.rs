@@ -207,7 +207,7 @@ impl App {
         let run = self.run_mut()?;
         match (&run.focus.tab, run.focus.panel) {
             (Tab::Details, 0) => {
-                run.focus.line = moved(run.focus.line, steps, run.view.cells.len())
+                run.focus.line = moved(run.focus.line, steps, run.view.cells.len());
             }
             (Tab::Details, _) => run.focus.scroll = run.focus.scroll.saturating_add_signed(steps),
             _ => self.move_case(steps)?,

@@ -35,7 +35,7 @@ impl App {
             (Dialog::Confirm(_, pending), KeyCode::Char('y' | 'Y')) => self.perform(pending),
             (Dialog::Confirm(..), _) => return None,
             (Dialog::Formats(selected), KeyCode::Enter) => {
-                self.export(&Format::value_variants()[selected..=selected])
+                self.export(&Format::value_variants()[selected..=selected]);
             }
             (Dialog::Formats(selected), _) => {
                 return steps.map(|steps| {
@@ -69,7 +69,7 @@ impl App {
                 }
             }
             (Question::Value(ParamSpec { kind: Kind::Path, .. }), KeyCode::Tab) => {
-                entered = PathPicker::new(entered).completed()
+                entered = PathPicker::new(entered).completed();
             }
             _ => _ = entered.handle_event(&Event::Key(key)),
         }
@@ -89,7 +89,7 @@ impl App {
             KeyCode::Enter => return self.open_picked(picker),
             KeyCode::Tab => picker = PathPicker::new(picker.completed()),
             KeyCode::Down if count > 0 => {
-                picker.selected = Some(picker.selected.map_or(0, |index| moved(index, 1, count)))
+                picker.selected = Some(picker.selected.map_or(0, |index| moved(index, 1, count)));
             }
             KeyCode::Up => picker.selected = picker.selected.and_then(|index| index.checked_sub(1)),
             _ => {

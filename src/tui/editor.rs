@@ -13,7 +13,7 @@ use super::stepping::stepped;
 use crate::engine::catalog;
 use crate::error::Error;
 use crate::export::Folder;
-use crate::scenario::{ParamSpec, ParamSummary, Scenario, quantity};
+use crate::scenario::{Origin, ParamSpec, ParamSummary, Scenario, quantity};
 
 impl App {
     /// Returns the scenario as it now stands, or else leaves a notice that says why there is none.
@@ -44,8 +44,19 @@ impl App {
     pub fn list_params(&mut self) {
         let scenario = self.entry().scenario().and_then(Result::ok);
         let mut params = scenario.map(|scenario| scenario.param_summaries()).unwrap_or_default();
+        // With a program's own file, only the record knows which scheme's parameters are in use.
+        let record = self.entry().current().and_then(|run| run.record.as_ref());
+        let is_dropped = |summary: &ParamSummary| {
+            let cases = record.map_or(&[][..], |record| &record.scenario.cases);
+            summary.origin == Origin::Default
+                && !summary.value.is_empty()
+                && !cases.is_empty()
+                && self.entry().draft.is_none()
+                && cases.iter().all(|case| !case.params.contains_key(summary.param.name))
+        };
         params.retain(|summary| {
-            summary.is_used || self.entry().edits.iter().any(|edit| edit.0 == summary.param.name)
+            (summary.is_used && !is_dropped(summary))
+                || self.entry().edits.iter().any(|edit| edit.0 == summary.param.name)
         });
         let was_on = self.selected_param().map(|summary| summary.param.name);
         let selected =

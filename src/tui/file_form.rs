@@ -107,7 +107,7 @@ impl FileForm {
         let row = self.row();
         match (row, &mut self.files.keys, &mut self.files.servers) {
             (FormRow::Column, Some(keys), _) => {
-                turn(&mut keys.column, &keys.survey.columns, self.hashed_field.is_some(), steps)
+                turn(&mut keys.column, &keys.survey.columns, self.hashed_field.is_some(), steps);
             }
             (FormRow::LoadColumn, Some(keys), _) => {
                 let others: Vec<String> = keys
@@ -120,7 +120,7 @@ impl FileForm {
                 turn(&mut keys.load_column, &others, true, steps);
             }
             (FormRow::Pool, _, Some(servers)) => {
-                turn(&mut servers.pool, &servers.pools, false, steps)
+                turn(&mut servers.pool, &servers.pools, false, steps);
             }
             _ => return,
         }

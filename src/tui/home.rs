@@ -67,7 +67,7 @@ impl App {
             (Content::Scenario(Err(_)), _) => return,
             _ if has_run => {}
             (Content::Record(_), Some(path)) => {
-                entry.run = Some(Run::open(path).unwrap_or_else(Run::failed))
+                entry.run = Some(Run::open(path).unwrap_or_else(Run::failed));
             }
             _ => self.perform(PendingAction::Measure(vec![number])),
         }

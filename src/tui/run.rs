@@ -148,7 +148,7 @@ impl Run {
                 self.end_with(record);
             }
             Some(Err(error)) if error.kind() == ErrorKind::Cancelled => {
-                self.state = State::Cancelled
+                self.state = State::Cancelled;
             }
             Some(Err(error)) => self.state = State::Failed(error),
         }

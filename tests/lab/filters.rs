@@ -27,7 +27,9 @@ fn production_filters_match_their_programs_bit_for_bit() {
     for row in recorded("expected.tsv") {
         let size = match row[0].as_str() {
             "php-crc32" => "filter=one-hash --set hash=crc32 --set bits=1073741824".into(),
-            "leveldb" => format!("filter=leveldb --set bits_per_key={}", row[2]),
+            filter @ ("leveldb" | "rocksdb") => {
+                format!("filter={filter} --set bits_per_key={}", row[2])
+            }
             filter => format!("filter={filter} --set p={}", row[2]),
         };
         let expected = [3, 4, 5, 6].map(|column| row[column].parse::<f64>().unwrap());

@@ -16,7 +16,10 @@ pub fn vector(name: &str) -> PathBuf {
 /// Where a server's program is, also for a user whose path lacks `sbin`.
 pub fn installed(program: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = std::env::split_paths(&path).chain(["/usr/sbin".into()]);
+    // Debian keeps each version of PostgreSQL in a folder of its own.
+    let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    let others = versions.map(|version| version.path().join("bin")).chain(["/usr/sbin".into()]);
+    let folders = std::env::split_paths(&path).chain(others);
     let found = folders.map(|folder| folder.join(program)).find(|file| file.is_file());
     if found.is_none() {
         assert!(std::env::var_os("CI").is_none(), "{program} must be installed under CI");
@@ -25,6 +28,12 @@ pub fn installed(program: &str) -> Option<PathBuf> {
         let _ = writeln!(std::io::stderr(), "skipped {test}: {program} is not installed");
     }
     found
+}
+
+/// Ports on the loopback address that were free a moment ago.
+pub fn free_ports<const COUNT: usize>() -> [u16; COUNT] {
+    let listeners = [(); COUNT].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    listeners.map(|listener| listener.local_addr().unwrap().port())
 }
 
 pub struct Bench {

@@ -16,6 +16,7 @@ mod frequency;
 mod harness;
 mod hashes;
 #[cfg(unix)]
+mod identify;
 mod interruptions;
 mod key_files;
 mod key_formats;
@@ -23,9 +24,15 @@ mod limits;
 mod manual;
 mod misreading;
 mod observed;
+mod partitioners;
 mod project;
+mod proxies;
 #[cfg(unix)]
 mod real_nginx;
+#[cfg(unix)]
+mod real_postgres;
+#[cfg(unix)]
+mod real_proxies;
 #[cfg(unix)]
 mod real_servers;
 mod reports;

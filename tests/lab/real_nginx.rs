@@ -1,11 +1,11 @@
 //! Agreement with a running nginx, on keys that no recorded file holds.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::time::SystemTime;
 
-use crate::harness::{Bench, installed};
+use crate::harness::{Bench, free_ports, installed};
 
 struct Nginx(Child);
 
@@ -56,8 +56,7 @@ fn configuration(ports: &[u16]) -> String {
 #[test]
 fn route_agrees_with_a_running_nginx() {
     let Some(program) = installed("nginx") else { return };
-    let free = [(); 6].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    let ports = free.map(|listener| listener.local_addr().unwrap().port());
+    let ports = free_ports::<6>();
     let bench = Bench::new();
     bench.write("nginx.conf", configuration(&ports));
     let mut command = Command::new(program);

@@ -98,6 +98,7 @@ pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Sheet> {
             .chain((fill != 1.0).then_some(("rate_as_sized", Unit::Rate)))
             .collect(),
         lines: candidates.iter().map(line).collect(),
+        sets: None,
         findings: remarks(&candidates, fill)
             .into_iter()
             .chain([recommendation(&candidates, n, goal, fill)])

@@ -34,7 +34,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Fills a Bloom filter and asks it for keys that it never saw. \
         Look for the measured rate to climb the theory's curve and end on the target.",
     params: params::all,
-    trailing_params: &[],
+    trailing_params: Vec::new,
     has_traffic: false,
     trace_key: None,
     presentation: Presentation {

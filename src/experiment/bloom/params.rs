@@ -81,7 +81,11 @@ pub(super) static PROBE_COLUMN: Param<String> = Param::optional(
 .only("a `probe_file`", |case| case.has(&PROBE_FILE));
 
 static FILTER_PARAMS: LazyLock<Vec<&ParamSpec>> = LazyLock::new(|| {
-    gather_member_params(FILTER.name, FILTERS.iter().map(|filter| (filter.name, filter.params)))
+    gather_member_params(
+        FILTER.name,
+        None,
+        FILTERS.iter().map(|filter| (filter.name, filter.params)),
+    )
 });
 
 /// This is the order of the CSV's `param_` columns, so it must stay.

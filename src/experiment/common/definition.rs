@@ -14,7 +14,7 @@ pub(crate) struct Experiment {
     /// Lists the experiment's own parameters, apart from those that every experiment has.
     pub params: fn() -> Vec<&'static ParamSpec>,
     /// More of its own, which come last so that the CSV's earlier columns keep their positions.
-    pub trailing_params: &'static [&'static ParamSpec],
+    pub trailing_params: fn() -> Vec<&'static ParamSpec>,
     /// True if the experiment measures requests as well as distinct keys.
     pub has_traffic: bool,
     pub metrics: &'static [&'static Metric],
@@ -64,7 +64,7 @@ impl Experiment {
             traffic,
             params::TRAILING_PARAMS,
             key_params::TRAILING_PARAMS,
-            self.trailing_params,
+            &(self.trailing_params)(),
         ]
         .concat();
         // An experiment's own parameter replaces a common one of the same name.

@@ -62,14 +62,19 @@ pub(crate) static JOIN: Param<String> = Param::optional(
 )
 .by_default("a colon")
 .only(COLUMN_NEEDED, has_columns);
-pub(crate) static TYPES: Param<String> = Param::optional(
-    "keys.types",
-    Domain::TEXT,
-    "int64,text",
-    "The type of each column of a key, with commas between: text, int32, int64 or uuid",
-)
-.by_default("text")
-.only("a `keys.file`", |case| case.has(&FILE));
+pub(crate) static TYPES: Param<String> =
+    types_param().only("a `keys.file`", |case| case.has(&FILE));
+
+/// An experiment in which generated keys can have types too declares this again, with its own condition.
+pub(crate) const fn types_param() -> Param<String> {
+    Param::optional(
+        "keys.types",
+        Domain::TEXT,
+        "int64,text",
+        "The type of each column of a key, with commas between: text, int32, int64 or uuid",
+    )
+    .by_default("text")
+}
 pub(crate) static COLUMN_NEEDED: &str = "a `keys.file` and a `keys.column`";
 pub(crate) static DIGEST_COLUMN: Param<String> = Param::optional(
     "keys.digest_column",

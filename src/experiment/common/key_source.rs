@@ -41,23 +41,24 @@ fn layout(case: &Case) -> Result<Layout> {
             .reject(&[&HEADER], "`keys.header` needs a column")
             .help("add --column 1, or another number"));
     }
-    let parse_type = |name: &str| {
-        let name = choose("key type", name, &KeyType::names())
-            .map_err(|error| case.blame(&[&TYPES], error))?;
-        Ok(KeyType::from_name(name).expect("one of its names was chosen"))
-    };
-    let types = case
-        .get(&TYPES)
-        .map(|types| types.split(',').map(parse_type).collect::<Result<_>>())
-        .transpose()?;
     Ok(Layout {
         format,
         column: case.get(&COLUMN),
         load_column: case.get(&LOAD_COLUMN),
         has_header: case.get(&HEADER),
         join: case.get(&JOIN),
-        types: types.unwrap_or_default(),
+        types: key_types(case)?,
     })
+}
+
+/// The type of each column of a key. There are none if the user has given none.
+pub(crate) fn key_types(case: &Case) -> Result<Vec<KeyType>> {
+    let parse_type = |name: &str| {
+        let name = choose("key type", name, &KeyType::names())
+            .map_err(|error| case.blame(&[&TYPES], error))?;
+        Ok(KeyType::from_name(name).expect("one of its names was chosen"))
+    };
+    case.get(&TYPES).map_or(Ok(Vec::new()), |types| types.split(',').map(parse_type).collect())
 }
 
 /// Takes the keys of an access log from what a proxy's configuration hashes, unless the user has
@@ -81,10 +82,14 @@ pub(crate) fn format_warnings(case: &Case, spec: &FileSpec) -> Result<Vec<String
 pub(crate) fn open(
     case: &mut Case,
     context: &Context<'_>,
+    keeps_columns: bool,
     warnings: &mut Vec<String>,
 ) -> Result<(Keys, Encoding)> {
     let (keys, encoding) = match file_spec(case)? {
-        Some(spec) => {
+        Some(mut spec) => {
+            if keeps_columns {
+                spec.layout.keep_columns_apart();
+            }
             let encoding = spec.encoding;
             warnings.extend(format_warnings(case, &spec)?);
             let file = context.load_keys(spec).map_err(|error| case.blame(&[&FILE], error))?;

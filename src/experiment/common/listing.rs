@@ -8,7 +8,9 @@ use super::traffic::Traffic;
 use super::{CommonParams, Context, key_params, key_source, memory_to_decompress, params};
 use crate::error::Result;
 use crate::hash::HASHES;
-use crate::keys::{BATCH, BatchBuffer, DIGEST_BYTES, FileSpec, Indices, TrialSeed, Zipf};
+use crate::keys::{
+    BATCH, BatchBuffer, DIGEST_BYTES, Encoding, FileSpec, Indices, TrialSeed, Zipf, join_columns,
+};
 use crate::scenario::{Case, Schema};
 
 pub(crate) enum Listing {
@@ -61,6 +63,11 @@ impl Listing {
     /// Encodes a key as a file would have it.
     pub fn encode<'k>(&self, key: &'k [u8]) -> Cow<'k, [u8]> {
         let (encoding, has_digest) = match self {
+            Self::Lines(spec)
+                if spec.layout.keeps_columns_apart() && spec.encoding == Encoding::Text =>
+            {
+                return join_columns(key);
+            }
             Self::Lines(spec) => (spec.encoding, spec.digests.is_some()),
             Self::Drawn(common, _) => (common.encoding, common.hash.is_given()),
         };

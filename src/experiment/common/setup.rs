@@ -1,12 +1,14 @@
 //! What every case has, once its parameters are checked: a hash, some keys, and a number of trials.
 
+use std::borrow::Cow;
+
 use super::hash_params::{self, HASH};
 use super::key_params::{FILE, ZIPF};
 use super::params::{N, SCALE, SEED, TRIALS};
 use super::{Context, PROGRAM_MEMORY, key_source};
 use crate::error::Result;
 use crate::hash::Hash;
-use crate::keys::{DIGEST_BYTES, Encoding, FileSpec, KeyFile, Keys};
+use crate::keys::{DIGEST_BYTES, Encoding, FileSpec, KeyFile, Keys, join_columns};
 use crate::scenario::{Case, NumberOrWord, ParamSpec, Value};
 use crate::text;
 
@@ -38,7 +40,8 @@ impl CommonParams {
             ));
         }
         let mut warnings = Vec::new();
-        let (keys, encoding) = key_source::open(case, context, &mut warnings)?;
+        let keeps_columns = fixed_hash.is_some_and(|hash| hash.keeps_columns());
+        let (keys, encoding) = key_source::open(case, context, keeps_columns, &mut warnings)?;
         let keys_in_file = keys.file().map(|file| file.len());
         let full_n = case.get(&N).or(keys_in_file).unwrap_or(DEFAULT_KEYS);
         let scale = match given_scale {
@@ -170,7 +173,12 @@ impl CommonParams {
     /// Writes a key as the user's file would have it.
     pub fn format_key(&self, key: &[u8]) -> String {
         let start = if self.hash.is_given() { DIGEST_BYTES } else { 0 };
-        text::from_bytes(&self.encoding.encode(&key[start..]))
+        let written = self.encoding.encode(&key[start..]);
+        text::from_bytes(&if self.hash.keeps_columns() {
+            join_columns(&written)
+        } else {
+            Cow::from(&*written)
+        })
     }
 }
 

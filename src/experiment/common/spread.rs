@@ -298,6 +298,12 @@ impl Spread<'_> {
             format!("{}. {}", text::capitalised(&peak), self.reason(common))
         } else if self.is_judged_by_peak() {
             format!("Evenly spread: {peak}, which is within the limit of {}.", times(self.limit()))
+        } else if let Some(key) = &self.hot_key {
+            format!(
+                "The distinct keys are spread as chance would spread them. Requests are not judged among buckets as sparse as a hash table's: {peak}, and {} alone is {} of them. If these are shards, give their real number, or set `max_peak`.",
+                key.name(),
+                percent(key.share)
+            )
         } else {
             format!(
                 "The keys are spread as chance would spread them: {peak}, which is normal with so few keys in each."

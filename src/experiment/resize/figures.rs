@@ -21,10 +21,10 @@ pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
     figures.push(latency_tail(report, results).on_tab("Latency"));
     match results.setup.table.searches {
         SearchModel::Chaining => {
-            figures.push(chain_lengths(report).on_tab(SEARCHES_TAB).showing(&CHAIN_HISTOGRAM))
+            figures.push(chain_lengths(report).on_tab(SEARCHES_TAB).showing(&CHAIN_HISTOGRAM));
         }
         SearchModel::LinearProbing => {
-            figures.push(probes(report).on_tab(SEARCHES_TAB).showing(&PROBES_MISS_BY_LOAD))
+            figures.push(probes(report).on_tab(SEARCHES_TAB).showing(&PROBES_MISS_BY_LOAD));
         }
         SearchModel::Unknown => {}
     }

@@ -37,7 +37,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Times every insert into a growing table. \
             Look for each pause to be twice the last, and for no percentile to show any of them.",
     params: params::all,
-    trailing_params: &[&params::MAX_PAUSE.spec, &params::MEMORY_LIMIT.spec],
+    trailing_params: || vec![&params::MAX_PAUSE.spec, &params::MEMORY_LIMIT.spec],
     has_traffic: false,
     trace_key: None,
     presentation: Presentation {

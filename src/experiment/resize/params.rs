@@ -57,7 +57,7 @@ pub(super) static MEMORY_LIMIT: Param<u64> = Param::optional(
 );
 
 static TABLE_PARAMS: LazyLock<Vec<&ParamSpec>> = LazyLock::new(|| {
-    gather_member_params(TABLE.name, TABLES.iter().map(|table| (table.name, table.params)))
+    gather_member_params(TABLE.name, None, TABLES.iter().map(|table| (table.name, table.params)))
 });
 
 pub(super) fn all() -> Vec<&'static ParamSpec> {

@@ -67,9 +67,16 @@ impl Changes {
         for server in newcomers.iter_mut().filter(|_| cluster.spec.weights != Weights::Equal) {
             server.weight *= cluster.weight_factor as f64;
         }
-        let join = (!newcomers.is_empty()).then_some(Change::Join(newcomers));
-        if let Some(join) = &join {
-            cluster.check(&join.applied_to(&cluster.servers), case, &[&ADD_SERVER, &ADD])?;
+        let mut join = (!newcomers.is_empty()).then_some(Change::Join(newcomers));
+        // A change that the program would refuse is an error only if the user has asked for it.
+        if let Some(Err(refusal)) = join.as_ref().map(|join| {
+            cluster.check(&join.applied_to(&cluster.servers), case, &[&ADD_SERVER, &ADD])
+        }) {
+            if case.is_given(&ADD) || case.has(&ADD_SERVER) {
+                return Err(refusal);
+            }
+            case.resolve(&ADD, 0);
+            join = None;
         }
 
         let mut removals = removals(cluster, case)?;
@@ -92,6 +99,15 @@ impl Changes {
             case.resolve(&REMOVE, 0);
             removals.clear();
         }
+        if let Some(Err(refusal)) = removals.first().map(|removal| {
+            cluster.check(&removal.applied_to(&cluster.servers), case, &[&REMOVE_SERVER, &REMOVE])
+        }) {
+            if case.is_given(&REMOVE) || case.has(&REMOVE_SERVER) {
+                return Err(refusal);
+            }
+            case.resolve(&REMOVE, 0);
+            removals.clear();
+        }
         Ok(Self { join, removals })
     }
 
@@ -109,7 +125,7 @@ fn newcomers(cluster: &Cluster, case: &Case) -> Result<Vec<Server>> {
     let taken: HashSet<&str> = cluster.servers.iter().map(|server| server.name.as_str()).collect();
     let Some(line) = case.get(&ADD_SERVER) else {
         let candidates =
-            (cluster.size() as u64..).map(|index| generated_server(cluster.spec, index));
+            (cluster.size() as u64..).map(|index| generated_server(cluster.is_numbered, index));
         let unused = candidates.filter(|server| !taken.contains(server.name.as_str()));
         return Ok(unused.take(case.required(&ADD) as usize).collect());
     };

@@ -2,17 +2,16 @@
 
 use super::naming::{self, generated_server};
 use super::params::{
-    self, HASH, REPLICAS, SCHEME, SERVER, SERVER_SOURCES, SERVERS, SERVERS_FILE, UPSTREAM,
-    WEIGHT_FACTOR,
+    HASH, PARTITIONS, REPLICAS, SCHEME, SERVER, SERVER_SOURCES, SERVERS, WEIGHT_FACTOR,
 };
+use super::{key_hash, server_source};
 use crate::error::Result;
-use crate::experiment::common::{Context, hash_params, key_source};
+use crate::experiment::common::Context;
 use crate::hash::Hash;
 use crate::keys::TrialSeed;
-use crate::scenario::{Case, Choice, ParamSpec};
+use crate::scenario::{Case, ParamSpec};
 use crate::scheme::{
-    self, CheckParams, ImpliedScheme, KeyHash, Naming, SCHEMES, Scheme, SchemeSpec, ServerFile,
-    Weights,
+    CheckParams, Details, KeyHash, Listed, Naming, SCHEMES, Scheme, SchemeSpec, Weights,
 };
 use crate::servers::Server;
 use crate::text;
@@ -26,40 +25,46 @@ pub(super) struct Cluster {
     pub copies: usize,
     pub warnings: Vec<String>,
     pub has_generated_names: bool,
+    /// True if generated servers are named by numbers from 0.
+    pub is_numbered: bool,
+    /// The program's word for what takes keys.
+    pub noun: &'static str,
     /// The servers' weights have been multiplied by this.
     pub weight_factor: u64,
 }
 
 impl Cluster {
     pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let (listed, mut warnings) = match read_servers_file(case, context)? {
-            Some(file) => (Some(file.servers), file.warnings),
-            None => (case.get(&SERVER), Vec::new()),
+        let (listed, details, mut warnings) = match server_source::read(case, context)? {
+            Some(file) => (Some(file.servers), file.details, file.warnings),
+            None => (case.get(&SERVER), Details::default(), Vec::new()),
         };
         let spec = case.required(&SCHEME);
         let listed = listed.map(|servers| naming::interpret_all(spec, servers, &mut warnings));
         let listed = listed.transpose().map_err(|problem| case.reject(SERVER_SOURCES, problem))?;
-        let hash = match spec.key_hash {
-            KeyHash::Any => hash_params::chosen(case)?,
-            KeyHash::Fixed { choose, .. } => hash_params::require_unchanged(
-                case,
-                choose(case, case.get(&HASH).map(|hash| hash.name))?,
-            )?,
-        };
-        let generate = || (0..case.required(&SERVERS)).map(|index| generated_server(spec, index));
+        let has_generated_names = listed.is_none();
+        let has_partitions = case.has(&PARTITIONS);
+        let is_numbered = has_partitions || spec.naming == Naming::Numbered;
+        let mut servers = listed.unwrap_or_else(|| {
+            let count = case.get(&PARTITIONS).unwrap_or_else(|| case.required(&SERVERS));
+            (0..count).map(|index| generated_server(is_numbered, index)).collect()
+        });
+        let weight_factor = case.get(&WEIGHT_FACTOR).unwrap_or(1);
+        for server in &mut servers {
+            server.weight *= weight_factor as f64;
+        }
         let mut cluster = Self {
             spec,
-            scheme: (spec.configure)(case),
-            hash,
-            has_generated_names: listed.is_none(),
-            servers: listed.unwrap_or_else(|| generate().collect()),
+            hash: key_hash::choose(spec, case)?,
+            scheme: (spec.configure)(case, Listed { servers: &servers, details: &details }),
+            servers,
             copies: case.required(&REPLICAS) as usize,
             warnings,
-            weight_factor: case.get(&WEIGHT_FACTOR).unwrap_or(1),
+            has_generated_names,
+            is_numbered,
+            noun: if has_partitions && spec.noun == "server" { "partition" } else { spec.noun },
+            weight_factor,
         };
-        for server in &mut cluster.servers {
-            server.weight *= cluster.weight_factor as f64;
-        }
         cluster.check(&cluster.servers, case, SERVER_SOURCES)?;
         if spec.weights == Weights::Equal {
             for server in &mut cluster.servers {
@@ -79,7 +84,7 @@ impl Cluster {
 
     /// Returns true if each seed gives the servers other names, and so another placement.
     pub fn varies_with_seed(&self) -> bool {
-        self.has_generated_names && self.spec.naming == Naming::Hashed
+        self.has_generated_names && !self.is_numbered && self.spec.naming == Naming::Hashed
     }
 
     /// Gives `servers` the names that they have in one trial.
@@ -156,33 +161,4 @@ impl Cluster {
 fn schemes_where(is_suitable: fn(&SchemeSpec) -> bool) -> String {
     let suitable = SCHEMES.iter().filter(|spec| is_suitable(spec));
     text::alternatives(&suitable.take(2).map(|spec| spec.name).collect::<Vec<_>>())
-}
-
-fn read_servers_file(case: &mut Case, context: &Context<'_>) -> Result<Option<ServerFile>> {
-    let Some(input) = case.get(&SERVERS_FILE) else { return Ok(None) };
-    let file = context
-        .server_lines(&input)
-        .and_then(|lines| scheme::read_server_file(&lines, case.get(&UPSTREAM).as_deref(), &input))
-        .map_err(|error| case.blame(SERVER_SOURCES, error))?;
-    if !case.is_given(&SCHEME) {
-        adopt_scheme(case, &file.scheme)?;
-    }
-    if let Some(expression) = &file.hashed_field {
-        key_source::adopt_log_field(case, expression)?;
-    }
-    case.record_file_digest(&SERVERS_FILE, Some(file.digest()));
-    Ok(Some(file))
-}
-
-/// Takes the scheme from a configuration file, so that the wrong one is never modelled in silence.
-fn adopt_scheme(case: &mut Case, implied: &ImpliedScheme) -> Result<()> {
-    match implied {
-        ImpliedScheme::Any => Ok(()),
-        ImpliedScheme::Unsupported(error) => Err(case.blame(SERVER_SOURCES, error.clone())),
-        ImpliedScheme::Named { name, unused_param_help } => {
-            let spec = Choice::from_name(name).expect("a reader names a scheme of the list");
-            case.resolve(&SCHEME, spec);
-            case.remove_unused(&params::all()).map_err(|error| error.help(unused_param_help))
-        }
-    }
 }

@@ -22,7 +22,8 @@ pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
     };
     let by_server = |metric: &Metric, [title, label, tab]: [&str; 3], bars: Bars| {
         let points = report.points(metric);
-        let x = Axis::new("server", Unit::Count, Scale::Names(results.names.clone()));
+        let title = &title.replace("server", setup.cluster.noun);
+        let x = Axis::new(setup.cluster.noun, Unit::Count, Scale::Names(results.names.clone()));
         let y = Axis::new(label, metric.unit, Scale::Linear);
         (!points.is_empty())
             .then(|| Figure::new(title, Mark::Bars(bars), x, y, points).on_tab(tab).showing(metric))

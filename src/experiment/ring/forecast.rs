@@ -1,11 +1,11 @@
 //! What a change of servers should move, beside what it did move. All are shares of all copies.
 
-use super::balance_model::mean_shares;
 use super::changes::Change;
+use super::movement::movement_between;
 use super::results::Results;
 use super::sample::{Moved, Sample};
 use crate::experiment::common::mean_of;
-use crate::scheme::{MovementModel, SizeChange};
+use crate::scheme::MovementModel;
 use crate::theory::distribution::{Binomial, Distribution};
 use crate::theory::{Alpha, Band, ring};
 
@@ -21,22 +21,7 @@ pub(super) struct Forecast {
 impl Forecast {
     pub fn new(results: &Results<'_>, change: &Change) -> Self {
         let cluster = &results.setup.cluster;
-        let before = &cluster.servers;
-        let after = &change.applied_to(before);
-        let (larger, smaller) =
-            if after.len() > before.len() { (after, before) } else { (before, after) };
-        let changed = change.changed(before.len());
-        let stayers = Change::Leave(changed.clone()).indices_after(larger.len());
-        let means = mean_shares(cluster, larger);
-        let necessary = changed.iter().map(|&server| means[server]).sum::<f64>().min(1.0);
-
-        let movement = cluster.scheme.movement(&SizeChange {
-            larger,
-            smaller,
-            changed: &changed,
-            stayers: &stayers,
-            changed_share: necessary,
-        });
+        let (movement, necessary) = movement_between(cluster, change);
         let (model, formula) = if cluster.copies > 1 {
             (MovementModel::Mean(necessary), "its share of the copies".into())
         } else {

@@ -5,19 +5,24 @@ use super::forecast::{Forecast, MeasuredMoves};
 use super::metrics::{
     CHI_SQUARE, LOAD, LOAD_PEAK_TO_MEAN, PEAK_TO_MEAN, PEAK_TO_MEAN_AFTER_REMOVE,
 };
-use super::params::{SCHEME, SERVERS, WEIGHT_FACTOR};
+use super::params::{PARTITIONS, SCHEME, SERVERS, WEIGHT_FACTOR};
 use super::results::Results;
 use crate::experiment::common::observed::NEEDS_KEYS;
-use crate::experiment::common::spread::{Bin, HotKey, Spread, next_prime_above, request_peak};
+use crate::experiment::common::spread::{
+    Bin, DEFAULT_MAX_PEAK, HotKey, Spread, next_prime_above, request_peak,
+};
 use crate::experiment::common::{Assessment, Candidate, Report};
-use crate::record::{Cause, Fact, Fix};
-use crate::scheme::{KeyHash, LABEL, Naming, POSITIONS, Remedy, SCHEMES, VNODES};
+use crate::hash::KeyPart;
+use crate::record::{Answer, Cause, Fact, Fix, Health};
+use crate::scheme::{
+    Adjustment, KeyHash, LABEL, Naming, POSITIONS, Remedy, SCHEMES, Trap, TrapEffect, VNODES,
+};
 use crate::text::{self, percent, times};
 use crate::theory::ring::BalanceGoal;
 
 pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
     let setup = results.setup;
-    let noun = if setup.cluster.spec.naming == Naming::Numbered { "partition" } else { "server" };
+    let noun = setup.cluster.noun;
     if let Some(comparison) = results.observed() {
         let is_explained = report.failure_among(&[&CHI_SQUARE, &LOAD]).is_none();
         let assessment = comparison.assess(
@@ -41,7 +46,9 @@ pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
         } else {
             Default::default()
         };
+    let explaining = explaining_trap(results, &spread, report);
     let mut assessment = Assessment { candidates, ..spread.assess(&setup.common) };
+    name_traps(&mut assessment.answer, &setup.traps, explaining);
     assessment.last_resorts.extend(last_resorts);
     // Among schemes that are even enough, one that moves few keys is the better.
     if let Some((score, join)) = assessment.answer.score.as_mut().zip(setup.changes.join.as_ref()) {
@@ -56,6 +63,48 @@ pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
         );
     }
     assessment
+}
+
+/// Finds the trap that is the cause of a problem, if the problem is of the kind that it causes.
+fn explaining_trap(results: &Results<'_>, spread: &Spread<'_>, report: &Report) -> Option<usize> {
+    results.setup.traps.iter().position(|trap| match trap.effect {
+        TrapEffect::AlwaysUneven => true,
+        TrapEffect::UnevenKeys => spread.failure.is_some(),
+        TrapEffect::UnevenShares => {
+            spread.is_over_limit() && is_due_to_shares(report, results, spread.peak)
+        }
+        TrapEffect::NeedlessMoves => false,
+    })
+}
+
+/// The trap that explains a problem goes in the headline, and the others among the facts.
+fn name_traps(answer: &mut Answer, traps: &[Trap], explaining: Option<usize>) {
+    for (index, trap) in traps.iter().enumerate() {
+        if explaining != Some(index) {
+            answer.facts.push(Fact::new("Beware", &trap.text));
+        } else if answer.health == Health::Problem {
+            answer.headline = format!("{} {}", answer.headline.trim_end(), trap.text);
+        } else {
+            // A prediction knows only the exact shares, which look even.
+            answer.health = Health::Problem;
+            answer.headline.clone_from(&trap.text);
+        }
+    }
+}
+
+/// Returns true if the servers' exact shares account for at least half of the excess of `peak`.
+fn is_due_to_shares(report: &Report, results: &Results<'_>, peak: f64) -> bool {
+    let model = &results.setup.model;
+    let of_means = || {
+        model
+            .means
+            .iter()
+            .zip(&results.fair_shares)
+            .map(|(mean, fair)| mean / fair)
+            .fold(1.0, f64::max)
+    };
+    !model.has_routed_shares()
+        && 2.0 * (report.value(&PEAK_TO_MEAN).unwrap_or_else(of_means) - 1.0) >= peak - 1.0
 }
 
 fn moved(results: &Results<'_>, change: &Change) -> Option<f64> {
@@ -107,14 +156,21 @@ fn spread<'a>(report: &'a Report, results: &Results<'_>, noun: &'static str) -> 
         .scheme
         .ring_layout()
         .map(|layout| layout.total_points(&setup.cluster.servers));
-    let is_due_to_shares =
-        !setup.model.has_routed_shares() && 2.0 * (share_peak - 1.0) >= peak - 1.0;
+    let is_due_to_shares = is_due_to_shares(report, results, peak);
+    let has_trap_of_shares = setup.traps.iter().any(|trap| trap.effect == TrapEffect::UnevenShares);
     let chance = match points {
         Some(points) if is_due_to_shares => format!(
             "The ring is the cause: {} are too few to even out {}.",
             text::counted(points, "point"),
             text::counted(size, noun)
         ),
+        // The trap says it better, in the program's own words.
+        _ if is_due_to_shares
+            && has_trap_of_shares
+            && peak > setup.max_peak.unwrap_or(DEFAULT_MAX_PEAK) =>
+        {
+            String::new()
+        }
         _ if is_due_to_shares => "The slots are the cause: they do not divide evenly.".into(),
         _ if hot_key.is_some() && 2.0 * (key_peak - 1.0) < peak - 1.0 => {
             "The distinct keys are spread more evenly, but several busy ones fall together.".into()
@@ -144,7 +200,15 @@ fn spread<'a>(report: &'a Report, results: &Results<'_>, noun: &'static str) -> 
 }
 
 fn facts(report: &Report, results: &Results<'_>, noun: &str) -> Vec<Fact> {
-    let mut facts = Vec::new();
+    let listed = |(server, keys): (String, String)| {
+        let label = if results.setup.cluster.is_numbered {
+            format!("{} {server}", text::capitalised(noun))
+        } else {
+            text::fit_middle(&server, 40)
+        };
+        Fact::new(label, keys)
+    };
+    let mut facts: Vec<Fact> = results.keys_by_server().into_iter().map(listed).collect();
     if let Some(row) = report.row(&PEAK_TO_MEAN).filter(|row| row.measured.is_some()) {
         let label = if results.setup.model.has_routed_shares() {
             "By distinct keys"
@@ -173,12 +237,23 @@ fn facts(report: &Report, results: &Results<'_>, noun: &str) -> Vec<Fact> {
             (Change::Leave(_), peak) => {
                 let worst =
                     if results.setup.changes.removes_each() { ", the worst to lose" } else { "" };
+                let verb = if results
+                    .setup
+                    .traps
+                    .iter()
+                    .any(|trap| trap.effect == TrapEffect::NeedlessMoves)
+                    || results.setup.cluster.is_numbered
+                {
+                    "removed"
+                } else {
+                    "lost"
+                };
                 let after = peak
                     .map(|peak| format!(", and the busiest would take {}", times(peak)))
                     .unwrap_or_default();
                 Fact::new(
                     format!(
-                        "If you lost {}{worst}",
+                        "If you {verb} {}{worst}",
                         text::fit_middle(&results.describe_changed(change), 40)
                     ),
                     moves + &after,
@@ -206,7 +281,10 @@ fn remedies(
     if has_cause(Cause::NarrowHash) && cluster.hash.width >= 32 {
         candidates.push(Candidate::new("Give the ring 2³² positions").set(&POSITIONS, 1u64 << 32));
     }
-    if has_cause(Cause::SharedTags) {
+    let adjust =
+        |Adjustment { action, word }| Candidate { set: vec![word], ..Candidate::new(action) };
+    candidates.extend(setup.traps.iter().filter_map(|trap| trap.fix.clone()).map(adjust));
+    if has_cause(Cause::SharedTags) && matches!(cluster.hash.part, Some(KeyPart::Tag(_))) {
         last_resorts.push(Fix::in_words(
             "Put a finer value between the braces, or none: keys with one tag cannot be parted.",
         ));
@@ -226,7 +304,9 @@ fn remedies(
             Remedy::MultiplyWeights(factor) => candidates.push(
                 Candidate::new(format!("Multiply every weight by {}", text::count(factor))).set(&WEIGHT_FACTOR, factor.saturating_mul(cluster.weight_factor)),
             ),
-            Remedy::PointsAreFixed(points) => last_resorts.push(Fix::in_words(format!(
+            Remedy::Adjust(adjustment) => candidates.push(adjust(adjustment)),
+Remedy::Advice(advice) => last_resorts.push(Fix::in_words(advice)),
+Remedy::PointsAreFixed(points) => last_resorts.push(Fix::in_words(format!(
                 "{} gives a server {points} points on average, and has no setting for more. Lower the busiest server's weight, or give it another name.",
                 cluster.spec.name
             ))),
@@ -249,7 +329,8 @@ fn remedies(
     {
         let size = next_prime_above(cluster.size() as u64);
         candidates.push(
-            Candidate::new(format!("Use {}", text::counted(size, spread.noun))).set(&SERVERS, size),
+            Candidate::new(format!("Use {}", text::counted(size, spread.noun)))
+                .set(if cluster.is_numbered { &PARTITIONS } else { &SERVERS }, size),
         );
     }
     if setup.common.keys.file().is_some() {

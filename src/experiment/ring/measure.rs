@@ -85,7 +85,7 @@ pub(super) fn run(setup: &Setup, trial: &Trial<'_, Sample>) -> Result<Sample> {
         build_work: scheme_cost.build_work,
         lookup_work: scheme_cost.lookup_work * cluster.copies as u64,
     };
-    let before = bench.build(&bench.servers, None)?;
+    let before = bench.build(&bench.servers)?;
 
     let changes: Vec<&Change> = setup.changes.all().collect();
     let mut outcomes = Outcomes::default();
@@ -160,10 +160,9 @@ impl Bench<'_> {
         }
     }
 
-    fn build(&self, servers: &[Server], earlier: Option<&[Server]>) -> Result<Box<dyn Placement>> {
+    fn build(&self, servers: &[Server]) -> Result<Box<dyn Placement>> {
         let Setup { common, cluster, .. } = self.setup;
-        let params =
-            BuildParams { servers, earlier, hash: common.hash, copies: cluster.copies, keys: self };
+        let params = BuildParams { servers, hash: common.hash, copies: cluster.copies, keys: self };
         let placement = cluster.scheme.build(&params)?;
         self.control.advance(self.build_work)?;
         Ok(placement)
@@ -184,7 +183,7 @@ impl Bench<'_> {
         let size = cluster.size();
         let afters = changes.par_iter().map(|&change| {
             let servers = cluster.named_for_trial(&change.applied_to(&cluster.servers), self.seed);
-            let placement = self.build(&servers, Some(&self.servers))?;
+            let placement = self.build(&servers)?;
             Ok(After { change, placement, indices: change.indices_after(size) })
         });
         let routes = self.routes(before, afters.collect::<Result<_>>()?);
@@ -243,8 +242,9 @@ impl Bench<'_> {
         let mut owners = vec![0; digests.len() * cluster.copies];
         placement.route(&digests, Indices::Range(0..VIEW_STEPS), &mut owners);
         let first_copies = owners.into_iter().step_by(cluster.copies);
-        let points =
-            Some(placement.ring()?.points()).filter(|points| points.len() <= MAX_POINTS_IN_VIEW);
+        // Where the nearest point wins, the ring holds the boundaries between points instead.
+        let points = Some(placement.ring()?.points())
+            .filter(|points| points.len() <= MAX_POINTS_IN_VIEW && !model.takes_nearest_point);
         let place =
             |point: &Point| (point.position as f64 / positions, indices[point.owner as usize]);
         Some(RingView {

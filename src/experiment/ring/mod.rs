@@ -8,8 +8,10 @@ mod diagnose;
 mod figures;
 mod forecast;
 mod health;
+mod key_hash;
 mod measure;
 mod metrics;
+mod movement;
 mod naming;
 mod params;
 mod results;
@@ -17,18 +19,20 @@ mod router;
 mod routes;
 mod rows;
 mod sample;
+mod server_source;
 mod setup;
 mod trace;
+mod traps;
 
-pub(crate) use params::{SERVERS_FILE, UPSTREAM as POOL};
+pub(crate) use params::{PARTITIONS, POOL, SCHEME, SERVERS_FILE};
 pub(crate) use router::Router;
 
 use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
-use super::common::observed::OBSERVED;
+
 use super::common::params::N;
-use super::common::spread::MAX_PEAK;
+
 use super::common::traffic_rows::REQUEST_PEAK_TO_MEAN;
 use super::common::{
     Assessment, CommonParams, Cost, Experiment, Presentation, Report, Study, Trial,
@@ -44,7 +48,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Shares keys among servers, then adds one and removes one. \
         Look for every share to lie in its band, and for few keys to move.",
     params: params::all,
-    trailing_params: &[&OBSERVED.spec, &MAX_PEAK.spec, &params::WEIGHT_FACTOR.spec],
+    trailing_params: params::trailing,
     has_traffic: true,
     trace_key: Some(trace::trace_key),
     presentation: Presentation {
@@ -59,10 +63,17 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
             "one-server-takes-all",
             "suffix-or-hashes",
             "all-schemes",
+            "haproxy-renumbering",
+            "haproxy-avalanche",
+            "twemproxy-crc32",
+            "ip-hash-subnets",
+            "flink-key-groups",
+            "few-kafka-keys",
         ],
         home_title: Some("Ring balance"),
         knobs: &[
             &params::SERVERS.spec,
+            &params::PARTITIONS.spec,
             &VNODES.spec,
             &params::SCHEME.spec,
             &params::HASH.spec,

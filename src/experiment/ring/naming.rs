@@ -3,11 +3,8 @@
 use crate::scheme::{Naming, SchemeSpec, Weights};
 use crate::servers::{Server, ServerList, split_weight};
 
-pub(super) fn generated_server(spec: &SchemeSpec, index: u64) -> Server {
-    match spec.naming {
-        Naming::Numbered => Server::new(index.to_string(), 1.0),
-        Naming::Hashed | Naming::Ignored => Server::new(format!("server-{}", index + 1), 1.0),
-    }
+pub(super) fn generated_server(is_numbered: bool, index: u64) -> Server {
+    Server::new(if is_numbered { index.to_string() } else { format!("server-{}", index + 1) }, 1.0)
 }
 
 /// Reads a user's server as the scheme's program would.

@@ -3,6 +3,9 @@
 use std::sync::LazyLock;
 
 use crate::experiment::common::hash_params::hash_param;
+use crate::experiment::common::key_params::{FILE, types_param};
+use crate::experiment::common::observed::OBSERVED;
+use crate::experiment::common::spread::MAX_PEAK;
 use crate::hash::Hash;
 use crate::keys::Input;
 use crate::scenario::{Case, Domain, Param, ParamSpec, gather_member_params};
@@ -11,6 +14,7 @@ use crate::servers::{MAX_SERVERS, Server};
 use crate::text;
 
 const LIST: &str = "list of servers";
+const POOL_NAME: &str = "name of a pool";
 const JOINING: &str = "way to add";
 const LEAVING: &str = "way to remove";
 
@@ -26,7 +30,7 @@ pub(crate) static SERVERS_FILE: Param<Input> = Param::optional(
     "servers_file",
     Domain::PATH,
     "servers.txt",
-    "Your servers: `name weight` lines, the weight optional, or an nginx configuration",
+    "Your servers: `name weight` lines, the weight optional, or a program's own file, which selects its scheme",
 )
 .one_of(LIST);
 pub(super) static SERVER: Param<Vec<Server>> = Param::optional(
@@ -36,10 +40,35 @@ pub(super) static SERVER: Param<Vec<Server>> = Param::optional(
     "Your servers, in the scenario",
 )
 .one_of(LIST);
-pub(crate) static UPSTREAM: Param<String> =
-    Param::optional("upstream", Domain::TEXT, "backend", "The nginx block to read, among several")
+pub(crate) static PARTITIONS: Param<u64> = Param::optional(
+    "partitions",
+    Domain::count(1, MAX_SERVERS),
+    "12",
+    "This many equal partitions, shards or subtasks, numbered from 0",
+)
+.one_of(LIST);
+
+pub(crate) static POOL: Param<String> = Param::optional(
+    "pool",
+    Domain::TEXT,
+    "app",
+    "The backend, cluster, pool or `upstream` block to read, among several",
+)
+.one_of(POOL_NAME)
+.only("a `servers_file`", |case| case.has(&SERVERS_FILE));
+
+pub(super) static UPSTREAM: Param<String> =
+    Param::optional("upstream", Domain::TEXT, "backend", "The same as `pool`")
+        .one_of(POOL_NAME)
         .only("a `servers_file`", |case| case.has(&SERVERS_FILE));
-pub(super) static SCHEME: Param<&SchemeSpec> = Param::new(
+
+static TYPES: Param<String> =
+    types_param().only("a `keys.file`, or a scheme that hashes typed keys", |case| {
+        case.has(&FILE)
+            || case.has(&SERVERS_FILE)
+            || matches!(case.required(&SCHEME).key_hash, KeyHash::Typed(_))
+    });
+pub(crate) static SCHEME: Param<&SchemeSpec> = Param::new(
     "scheme",
     Domain::choice(),
     "ring",
@@ -89,15 +118,23 @@ pub(super) static WEIGHT_FACTOR: Param<u64> = Param::optional(
 
 /// The parameters that can list the servers.
 pub(super) static SERVER_SOURCES: &[&ParamSpec] =
-    &[&SERVER.spec, &SERVERS_FILE.spec, &SERVERS.spec];
+    &[&SERVER.spec, &SERVERS_FILE.spec, &SERVERS.spec, &PARTITIONS.spec];
+
+/// This many of the schemes' parameters have their columns among the experiment's own. The rest trail.
+const LEADING_SCHEME_PARAMS: usize = 8;
 
 static SCHEME_PARAMS: LazyLock<Vec<&ParamSpec>> = LazyLock::new(|| {
-    gather_member_params(SCHEME.name, SCHEMES.iter().map(|scheme| (scheme.name, scheme.params)))
+    gather_member_params(
+        SCHEME.name,
+        Some(SERVERS_FILE.name),
+        SCHEMES.iter().map(|scheme| (scheme.name, scheme.params)),
+    )
 });
 
 /// This is the order of the CSV's `param_` columns, so it must stay.
 pub(super) fn all() -> Vec<&'static ParamSpec> {
-    let (of_default_scheme, of_others) = SCHEME_PARAMS.split_at(SCHEMES[0].params.len());
+    let (of_default_scheme, of_others) =
+        SCHEME_PARAMS[..LEADING_SCHEME_PARAMS].split_at(SCHEMES[0].params.len());
     [
         &[
             &HASH.spec,
@@ -115,9 +152,22 @@ pub(super) fn all() -> Vec<&'static ParamSpec> {
     .concat()
 }
 
+pub(super) fn trailing() -> Vec<&'static ParamSpec> {
+    let own = [
+        &OBSERVED.spec,
+        &MAX_PEAK.spec,
+        &WEIGHT_FACTOR.spec,
+        &TYPES.spec,
+        &PARTITIONS.spec,
+        &POOL.spec,
+    ];
+    [&own, &SCHEME_PARAMS[LEADING_SCHEME_PARAMS..]].concat()
+}
+
 fn takes_hash(case: &Case) -> bool {
     match case.required(&SCHEME).key_hash {
         KeyHash::Any => true,
+        KeyHash::Typed(_) => false,
         KeyHash::Fixed { accepts, .. } => {
             case.get(&HASH).is_some_and(|hash| accepts.contains(&hash.name))
         }

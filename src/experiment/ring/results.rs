@@ -1,5 +1,7 @@
 //! The trials so far, with what the rows, the figures and the answer all need to know of them.
 
+use std::collections::BTreeMap;
+
 use super::changes::Change;
 use super::sample::Sample;
 use super::setup::Setup;
@@ -9,6 +11,9 @@ use crate::keys::TrialSeed;
 use crate::servers::fair_shares;
 use crate::text;
 use crate::theory::Alpha;
+
+/// With at most this many keys, the answer says where each one goes.
+const MAX_LISTED_KEYS: u64 = 20;
 
 pub(super) struct Results<'a> {
     pub setup: &'a Setup,
@@ -86,12 +91,44 @@ impl<'a> Results<'a> {
         shares
     }
 
+    /// With a handful of keys, lists each server that has any, with its keys.
+    pub fn keys_by_server(&self) -> Vec<(String, String)> {
+        let common = &self.setup.common;
+        if common.n > MAX_LISTED_KEYS {
+            return Vec::new();
+        }
+        let numbers: Vec<u64> = (0..common.n).collect();
+        let keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
+        let mut by_server = BTreeMap::<usize, Vec<String>>::new();
+        for (owner, &key) in self
+            .setup
+            .owners_of(&numbers)
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+            .into_iter()
+            .zip(&numbers)
+        {
+            by_server
+                .entry(owner)
+                .or_default()
+                .push(format!("`{}`", text::excerpt(&common.format_key(&keys.key(key)))));
+        }
+        by_server
+            .into_iter()
+            .map(|(server, keys)| (self.names[server].clone(), keys.join(", ")))
+            .collect()
+    }
+
     /// Names the server that joins or leaves, or counts them if there are several.
     pub fn describe_changed(&self, change: &Change) -> String {
         match change {
             Change::Join(newcomers) if newcomers.len() == 1 => format!("`{}`", newcomers[0].name),
             Change::Leave(leavers) if leavers.len() == 1 => format!("`{}`", self.names[leavers[0]]),
-            _ => text::counted(change.changed(self.names.len()).len() as u64, "server"),
+            _ => text::counted(
+                change.changed(self.names.len()).len() as u64,
+                self.setup.cluster.noun,
+            ),
         }
     }
 }

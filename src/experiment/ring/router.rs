@@ -5,11 +5,12 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::cluster::Cluster;
+use super::key_hash::check_key;
 use super::params::SERVER_SOURCES;
 use crate::error::Result;
 use crate::experiment::common::params::SEED;
 use crate::experiment::common::{Context, Listing};
-use crate::keys::{BATCH, BatchBuffer, Indices, TrialSeed};
+use crate::keys::{BATCH, BatchBuffer, Indices, TrialSeed, join_columns};
 use crate::scenario::{Case, Schema};
 use crate::scheme::{AllKeys, BuildParams, Placement};
 use crate::servers::Server;
@@ -58,7 +59,12 @@ impl Router {
         }
         let servers =
             cluster.named_for_trial(&cluster.servers, TrialSeed::new(case.required(&SEED), 0));
-        let listing = Listing::as_written(case, context)?;
+        let mut listing = Listing::as_written(case, context)?;
+        if let Listing::Lines(spec) = &mut listing
+            && cluster.hash.keeps_columns()
+        {
+            spec.layout.keep_columns_apart();
+        }
         Ok(Self { listing, cluster, servers, needs_all_keys: cost.needs_all_keys })
     }
 
@@ -76,10 +82,30 @@ impl Router {
         }
     }
 
+    /// The index of the server of each of `keys`, whose columns are kept apart. Fails if the scheme
+    /// cannot take such keys.
+    pub fn owners_of(&self, keys: &[Vec<u8>]) -> Result<Vec<u32>> {
+        let hash = self.cluster.hash;
+        keys.iter()
+            .take(1)
+            .filter(|_| hash.keeps_columns())
+            .try_for_each(|key| check_key(hash, key))?;
+        let digest = |key: &Vec<u8>| {
+            if hash.keeps_columns() { hash.one(key) } else { hash.one(&join_columns(key)) }
+        };
+        let digests: Vec<u64> = keys.iter().map(digest).collect();
+        let mut owners = vec![0; keys.len()];
+        self.build(&digests)?.route(&digests, Indices::Range(0..keys.len() as u64), &mut owners);
+        Ok(owners)
+    }
+
     fn route_in_batches(&self, visit: Visit<'_>) -> Result<Vec<String>> {
         let placement = self.build(&Vec::new())?;
         let mut pending = PendingKeys::default();
         let read = self.listing.for_each_key(|key| {
+            if !key.is_empty() {
+                check_key(self.cluster.hash, key)?;
+            }
             pending.push(key);
             if pending.spans.len() == BATCH {
                 self.route(&*placement, &std::mem::take(&mut pending), &[], visit)?;
@@ -106,7 +132,7 @@ impl Router {
 
     fn build(&self, keys: &dyn AllKeys) -> Result<Box<dyn Placement>> {
         let Cluster { ref scheme, hash, copies, .. } = self.cluster;
-        scheme.build(&BuildParams { servers: &self.servers, earlier: None, hash, copies, keys })
+        scheme.build(&BuildParams { servers: &self.servers, hash, copies, keys })
     }
 
     fn route(

@@ -7,6 +7,7 @@ use super::changes::Changes;
 use super::cluster::Cluster;
 use super::metrics::{MOVED_NEEDLESSLY, MOVED_ON_ADD, MOVED_ON_REMOVE};
 use super::params::SERVER_SOURCES;
+use super::{key_hash, traps};
 use crate::error::Result;
 use crate::experiment::common::observed::{OBSERVED, Observed};
 use crate::experiment::common::spread::MAX_PEAK;
@@ -14,7 +15,7 @@ use crate::experiment::common::traffic::Traffic;
 use crate::experiment::common::{CommonParams, Context};
 use crate::keys::{Indices, TrialSeed};
 use crate::scenario::Case;
-use crate::scheme::BuildParams;
+use crate::scheme::{BuildParams, Trap};
 
 pub(super) struct Setup {
     pub common: CommonParams,
@@ -22,6 +23,7 @@ pub(super) struct Setup {
     pub cluster: Cluster,
     pub changes: Changes,
     pub model: BalanceModel,
+    pub traps: Vec<Trap>,
     pub max_peak: Option<f64>,
     /// The counts from production, in the servers' order.
     pub observed: Option<Observed>,
@@ -43,6 +45,9 @@ impl Setup {
         }
         let fixed_hash = (!cluster.takes_any_hash()).then_some(cluster.hash);
         let mut common = CommonParams::new(case, context, fixed_hash)?.limit_to_n_keys(case)?;
+        key_hash::check_keys(&common, case)?;
+        let first_keys = (0..common.n.min(100)).map(|key| common.keys.key(key));
+        cluster.warnings.extend(key_hash::untyped_warning(cluster.spec, case, first_keys));
         cluster.hash = context.hash_to_run(cluster.hash);
         common.warnings.append(&mut cluster.warnings);
         if !cluster.varies_with_seed() {
@@ -64,6 +69,7 @@ impl Setup {
             .map(|observed| observed.matched_to(&names, case, &mut common.warnings))
             .transpose()?;
         Ok(Self {
+            traps: traps::find(case, &cluster, &changes, &model.means),
             common,
             traffic,
             cluster,
@@ -76,6 +82,12 @@ impl Setup {
 
     /// Identifies each key's server by its name. A scheme that must see all keys cannot say.
     pub fn locate(&self, numbers: &[u64]) -> Result<Option<Vec<u64>>> {
+        let name_digest = |owner: usize| xxh3_64(self.cluster.servers[owner].name.as_bytes());
+        Ok(self.owners_of(numbers)?.map(|owners| owners.into_iter().map(name_digest).collect()))
+    }
+
+    /// The index of the server that holds the first copy of each of these keys, in the first trial.
+    pub fn owners_of(&self, numbers: &[u64]) -> Result<Option<Vec<usize>>> {
         let Cluster { ref scheme, ref servers, copies, .. } = self.cluster;
         if scheme.cost(servers, copies).needs_all_keys {
             return Ok(None);
@@ -83,24 +95,13 @@ impl Setup {
         let seed = TrialSeed::new(self.common.seed, 0);
         let hash = self.common.hash;
         let named = self.cluster.named_for_trial(servers, seed);
-        let placement = scheme.build(&BuildParams {
-            servers: &named,
-            earlier: None,
-            hash,
-            copies,
-            keys: &Vec::new(),
-        })?;
+        let placement =
+            scheme.build(&BuildParams { servers: &named, hash, copies, keys: &Vec::new() })?;
         let keys = self.common.keys.for_trial(seed);
         let digests: Vec<u64> = numbers.iter().map(|&number| hash.one(&keys.key(number))).collect();
         let mut owners = vec![0; digests.len() * copies];
         placement.route(&digests, Indices::Listed(numbers), &mut owners);
-        Ok(Some(
-            owners
-                .into_iter()
-                .step_by(copies)
-                .map(|owner| xxh3_64(servers[owner as usize].name.as_bytes()))
-                .collect(),
-        ))
+        Ok(Some(owners.into_iter().step_by(copies).map(|owner| owner as usize).collect()))
     }
 
     /// Counts the trials that have shares of their own. Named servers make the same ring each time.

@@ -20,10 +20,11 @@ pub(super) fn trace_key(case: &mut Case, context: &Context<'_>, key: &str) -> Re
         return Err(Error::input("here a key's server cannot be told from the key alone"));
     }
     let seed = TrialSeed::new(case.required(&SEED), 0);
+    hash.check_key(key.as_bytes())
+        .map_err(|expected| Error::input(format!("`{}` is not {expected}", text::excerpt(key))))?;
     let digest = hash.one(key.as_bytes());
-    let place = |servers: &[Server], earlier: Option<&[Server]>| -> Result<_> {
-        let placement =
-            scheme.build(&BuildParams { servers, earlier, hash, copies, keys: &Vec::new() })?;
+    let place = |servers: &[Server]| -> Result<_> {
+        let placement = scheme.build(&BuildParams { servers, hash, copies, keys: &Vec::new() })?;
         let mut owners = vec![0; copies];
         placement.route(&[digest], Indices::Range(0..1), &mut owners);
         let names = owners.into_iter().map(|owner| format!("`{}`", servers[owner as usize].name));
@@ -31,7 +32,7 @@ pub(super) fn trace_key(case: &mut Case, context: &Context<'_>, key: &str) -> Re
     };
 
     let servers = cluster.named_for_trial(&cluster.servers, seed);
-    let (placement, owner) = place(&servers, None)?;
+    let (placement, owner) = place(&servers)?;
     let follows_arcs = matches!(scheme.share_model(&servers, 1), ShareModel::Arcs);
     let path = placement.ring().zip(scheme.ring_layout()).filter(|_| follows_arcs).map(
         |(ring, layout)| {
@@ -50,7 +51,7 @@ pub(super) fn trace_key(case: &mut Case, context: &Context<'_>, key: &str) -> Re
     };
     for change in changes.all().filter(|_| !changes.removes_each()) {
         let after = cluster.named_for_trial(&change.applied_to(&cluster.servers), seed);
-        let (_, new_owner) = place(&after, Some(&servers))?;
+        let (_, new_owner) = place(&after)?;
         let outcome =
             if new_owner == owner { "stays".into() } else { format!("moves to {new_owner}") };
         let event = if matches!(change, Change::Join(_)) { "the join" } else { "the removal" };

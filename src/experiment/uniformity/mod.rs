@@ -39,7 +39,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Hashes keys into buckets and compares the loads with chance. \
             Look for the histogram of loads to follow its bell.",
     params: params::all,
-    trailing_params: &[&OBSERVED.spec, &MAX_PEAK.spec],
+    trailing_params: || vec![&OBSERVED.spec, &MAX_PEAK.spec],
     has_traffic: true,
     trace_key: None,
     presentation: Presentation {

@@ -25,7 +25,7 @@ pub(super) static FILTER: FilterSpec = FilterSpec {
 };
 
 /// The bits are in one Java array of `long`, which has at most 2³¹ − 1 elements.
-const MAX_BITS: f64 = 64.0 * i32::MAX as f64;
+pub(super) const MAX_BITS: f64 = 64.0 * i32::MAX as f64;
 
 fn review(_: &SizeRequest, dimensions: Dimensions) -> Review {
     if dimensions.bits <= MAX_BITS {
@@ -37,16 +37,19 @@ fn review(_: &SizeRequest, dimensions: Dimensions) -> Review {
     }
 }
 
-/// Follows `BloomFilter.create(funnel, n, p)`, in its order of operations.
-fn size(request: &SizeRequest) -> Box<dyn Design> {
+/// Follows `BloomFilter.create(funnel, n, p)`, in its order of operations. Spark has the same code.
+pub(super) fn model(request: &SizeRequest) -> BloomModel {
     let n = request.capacity;
     let wanted_bits = (-n * request.rate().ln() / (LN_2 * LN_2)).trunc();
-    let model = BloomModel {
+    BloomModel {
         bits: round_up_to_words(wanted_bits, 64.0),
         k: ((wanted_bits / n * LN_2).round() as u32).max(1),
         range: None,
         double_hashing: DoubleHashing::Wrapping,
-    };
+    }
+}
+fn size(request: &SizeRequest) -> Box<dyn Design> {
+    let model = model(request);
     // Guava clears the sign bit of each sum, and uses both halves of its digest.
     let indexing = Indexing::Stepped { start_and_step, mask: u64::MAX >> 1 };
     let mut design =

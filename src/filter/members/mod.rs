@@ -9,6 +9,8 @@ mod leveldb;
 mod one_hash;
 mod parquet;
 mod redisbloom;
+mod rocksdb;
+mod spark;
 mod standard;
 
 use super::FilterSpec;
@@ -26,6 +28,9 @@ pub(crate) static FILTERS: &[&FilterSpec] = &[
     &leveldb::FILTER,
     &redisbloom::FILTER,
     &bitmap::FILTER,
+    &spark::V1_FILTER,
+    &spark::V2_FILTER,
+    &rocksdb::FILTER,
 ];
 
 impl_member_choice!(FilterSpec, FILTERS);

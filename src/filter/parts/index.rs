@@ -30,6 +30,8 @@ pub(crate) enum Indexing {
         start_and_step: fn(Batch<'_>, &mut [u64], &mut [u64]),
         mask: u64,
     },
+    /// The same sum is a signed number of this many bits, and is complemented if it is negative.
+    SignFolded { start_and_step: fn(Batch<'_>, &mut [u64], &mut [u64]), bits: u32 },
 }
 
 #[derive(Clone, Copy)]
@@ -124,14 +126,15 @@ impl Index {
                 }
             }
             // A program's own start and step come from its own hash, which a control must replace.
-            Indexing::Stepped { .. } if self.hash.is_stand_in => {
+            Indexing::Stepped { .. } | Indexing::SignFolded { .. } if self.hash.is_stand_in => {
                 let digests = self.hash.batch(keys, starts);
                 hashed.steps = digests.iter().map(|&digest| positions::word(digest, 1)).collect();
                 for digest in digests {
                     *digest = positions::word(*digest, 0);
                 }
             }
-            Indexing::Stepped { start_and_step, .. } => {
+            Indexing::Stepped { start_and_step, .. }
+            | Indexing::SignFolded { start_and_step, .. } => {
                 hashed.steps = vec![0; len];
                 start_and_step(keys, starts, &mut hashed.steps);
             }
@@ -169,6 +172,13 @@ impl Index {
             Indexing::Double => take_steps(0, u64::MAX),
             Indexing::Enhanced => take_steps((i * i * i - i) / 6, u64::MAX),
             Indexing::Stepped { mask, .. } => take_steps(0, mask),
+            Indexing::SignFolded { bits, .. } => {
+                take_steps(0, u64::MAX);
+                for position in &mut *positions {
+                    let signed = (*position << (64 - bits)) as i64 >> (64 - bits);
+                    *position = (signed ^ (signed >> 63)) as u64;
+                }
+            }
             Indexing::Independent => {
                 let mut buffer = BatchBuffer::default();
                 let salted = buffer.fill_variable_length(

@@ -14,6 +14,8 @@ use crate::text;
 #[strum(serialize_all = "snake_case")]
 enum Field {
     RequestUri,
+    /// The target up to its query, as it was sent. nginx has no such variable.
+    RequestPath,
     Uri,
     Args,
     IsArgs,
@@ -96,11 +98,13 @@ impl Part {
     }
 
     fn needs_request(&self) -> bool {
-        use Field::{Args, IsArgs, RequestMethod, RequestUri, ServerProtocol, Uri};
+        use Field::{Args, IsArgs, RequestMethod, RequestPath, RequestUri, ServerProtocol, Uri};
         matches!(
             self,
             Self::Argument(_)
-                | Self::Field(RequestUri | Uri | Args | IsArgs | RequestMethod | ServerProtocol)
+                | Self::Field(
+                    RequestUri | RequestPath | Uri | Args | IsArgs | RequestMethod | ServerProtocol
+                )
         )
     }
 }
@@ -199,6 +203,9 @@ impl LogFields {
             Part::Literal(text) => text.as_bytes(),
             Part::Argument(name) => uri::argument(query(), name),
             Part::Field(Field::RequestUri) => &self.target,
+            Part::Field(Field::RequestPath) => {
+                self.target.split(|&byte| byte == b'?').next().unwrap_or_default()
+            }
             Part::Field(Field::Uri) => {
                 return uri::append_normalised(uri::path_and_query(&self.target).0, key)
                     .ok_or(Suspicion::NoRequest);

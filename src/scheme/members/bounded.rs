@@ -20,9 +20,12 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     key_hash: KeyHash::Any,
     weights: Weights::Any,
     naming: Naming::Hashed,
+    noun: "server",
     has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |case| {
+    configure: |case, _| {
         Box::new(Bounded { layout: virtual_nodes::layout(case), epsilon: case.required(&EPSILON) })
     },
 };

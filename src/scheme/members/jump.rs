@@ -15,9 +15,12 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     key_hash: KeyHash::Any,
     weights: Weights::Equal,
     naming: Naming::Ignored,
+    noun: "server",
     has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |_| Box::new(Jump),
+    configure: |_, _| Box::new(Jump),
 };
 
 struct Jump;

@@ -1,22 +1,35 @@
 //! The default partitioner of Kafka's Java client, for records that have a key.
 
-use super::modulo::Modulo;
-use crate::hash::Hash;
+use crate::hash::{Columns, TypedHash, TypedKey};
+use crate::scheme::parts::Remainder;
 use crate::scheme::{KeyHash, Naming, SchemeSpec, Weights};
 
 pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     name: "kafka",
     params: &[],
-    key_hash: KeyHash::Fixed { accepts: &[], choose: |_, _| Ok(POSITIVE_MURMUR2) },
+    key_hash: KeyHash::Typed(HASH),
     weights: Weights::Equal,
     naming: Naming::Numbered,
+    noun: "partition",
     has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |_| Box::new(Modulo),
+    configure: |_, _| Box::new(Remainder::Unsigned),
+};
+
+const HASH: TypedHash = TypedHash {
+    name: "murmur2",
+    width: 31,
+    is_strong: true,
+    columns: Columns::Joined,
+    infers_integers: false,
+    digest: positive_murmur2,
 };
 
 /// Kafka clears the sign bit, rather than taking the absolute value.
-const POSITIVE_MURMUR2: Hash = Hash::new("murmur2", 31, |keys, digests| {
-    keys.map_into(digests, |key| (murmur2::murmur2(key, murmur2::KAFKA_SEED) & 0x7fff_ffff).into());
-})
-.strong();
+fn positive_murmur2(key: TypedKey<'_>) -> u64 {
+    let digest =
+        key.single_value().as_kafka_bytes(|bytes| murmur2::murmur2(bytes, murmur2::KAFKA_SEED));
+    (digest & 0x7fff_ffff).into()
+}

@@ -10,10 +10,13 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     key_hash: KeyHash::Fixed { accepts: &["md5"], choose: |_, _| Ok(MD5_FIRST_WORD) },
     weights: Weights::WholeNumbers,
     naming: Naming::Hashed,
+    noun: "server",
     has_replicas: false,
     // Its server file, with a tab between each address and its weight, is a plain list.
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |_| Box::new(RingScheme(RingLayout::new(POINTS))),
+    configure: |_, _| Box::new(RingScheme(RingLayout::new(POINTS))),
 };
 
 const POINTS: KetamaPoints = KetamaPoints {

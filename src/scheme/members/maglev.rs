@@ -3,8 +3,8 @@
 
 use crate::error::Result;
 use crate::mix::split_mix;
-use crate::scenario::{Domain, Param};
 use crate::scheme::parts::SlotTable;
+use crate::scheme::parts::maglev_table::{self, Cursor, FREE, TABLE_SIZE};
 use crate::scheme::{
     BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
     Remedy, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
@@ -19,36 +19,21 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     key_hash: KeyHash::Any,
     weights: Weights::Equal,
     naming: Naming::Hashed,
+    noun: "server",
     has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |case| Box::new(Maglev { table_size: case.required(&TABLE_SIZE) }),
+    configure: |case, _| Box::new(Maglev { table_size: case.required(&TABLE_SIZE) }),
 };
 
-static TABLE_SIZE: Param<u64> = Param::new(
-    "table_size",
-    Domain::count(2, 100_000_000),
-    "65537",
-    "Slots in the lookup table; a prime",
-);
-
 struct Maglev {
-    /// The size is prime, so that a server's steps of any length come to every slot.
     table_size: u64,
 }
 
 impl Scheme for Maglev {
     fn check(&self, params: &CheckParams<'_>) -> Result<()> {
-        let size = self.table_size;
-        let servers = params.servers.len() as u64;
-        let (problem, suggestion) = if size < servers {
-            (format!("leaves some of {servers} servers no slot"), next_prime(100 * servers))
-        } else if next_prime(size) != size {
-            ("is not prime".into(), next_prime(size))
-        } else {
-            return Ok(());
-        };
-        let message = format!("a `table_size` of {size} {problem}");
-        Err(params.case.reject(&[&TABLE_SIZE], message).help(format!("try {suggestion}")))
+        maglev_table::check_size(self.table_size, params)
     }
 
     fn cost(&self, _: &[Server], _: usize) -> SchemeCost {
@@ -61,21 +46,14 @@ impl Scheme for Maglev {
     }
 
     fn build(&self, params: &BuildParams<'_>) -> Result<Box<dyn Placement>> {
-        const FREE: u32 = u32::MAX;
-        let size = self.table_size;
-        let offset_and_skip = |server: &Server| {
+        let cursor = |server: &Server| {
             let seed = params.hash.one(server.name.as_bytes());
-            (split_mix(seed, 0) % size, split_mix(seed, 1) % (size - 1) + 1)
+            Cursor::new([split_mix(seed, 0), split_mix(seed, 1)], self.table_size)
         };
-        let mut cursors: Vec<(u64, u64)> = params.servers.iter().map(offset_and_skip).collect();
-        let mut owners = vec![FREE; size as usize];
+        let mut cursors: Vec<Cursor> = params.servers.iter().map(cursor).collect();
+        let mut owners = vec![FREE; self.table_size as usize];
         for server in (0..cursors.len()).cycle().take(owners.len()) {
-            let (slot, skip) = &mut cursors[server];
-            while owners[*slot as usize] != FREE {
-                *slot += *skip;
-                *slot -= if *slot >= size { size } else { 0 };
-            }
-            owners[*slot as usize] = server as u32;
+            cursors[server].claim(server as u32, &mut owners);
         }
         Ok(Box::new(SlotTable::new(owners, cursors.len())))
     }
@@ -107,10 +85,4 @@ impl Scheme for Maglev {
     fn remedy(&self, _: &[Server], _: BalanceGoal) -> Option<Remedy> {
         None
     }
-}
-
-/// The least prime that is at least `start`.
-fn next_prime(start: u64) -> u64 {
-    let is_prime = |n: &u64| (2..=n.isqrt()).all(|divisor| !n.is_multiple_of(divisor));
-    (start.max(2)..u64::MAX).find(is_prime).expect("there is always another prime")
 }

@@ -1,17 +1,27 @@
 //! One file for each scheme, and the list of them all.
 
 mod bounded;
+mod cassandra;
+mod elasticsearch;
+mod envoy;
+mod flink;
+mod haproxy;
+mod iceberg;
+mod java;
 mod jump;
 mod kafka;
 mod ketama;
 mod libketama;
+mod librdkafka;
 mod maglev;
 mod modulo;
 mod multi_probe;
 mod nginx;
+mod postgres;
 mod redis_cluster;
 mod rendezvous;
 mod ring;
+mod spark;
 mod twemproxy;
 
 pub(crate) use nginx::POINTS_PER_WEIGHT as NGINX_POINTS_PER_WEIGHT;
@@ -34,6 +44,22 @@ pub(crate) static SCHEMES: &[&SchemeSpec] = &[
     &redis_cluster::SCHEME,
     &kafka::SCHEME,
     &libketama::SCHEME,
+    &nginx::HASH_SCHEME,
+    &nginx::IP_HASH_SCHEME,
+    &haproxy::CONSISTENT_SCHEME,
+    &haproxy::MAP_SCHEME,
+    &envoy::RING_SCHEME,
+    &envoy::MAGLEV_SCHEME,
+    &twemproxy::MODULA_SCHEME,
+    &cassandra::SCHEME,
+    &librdkafka::SCHEME,
+    &librdkafka::FNV1A_SCHEME,
+    &postgres::SCHEME,
+    &spark::SCHEME,
+    &flink::SCHEME,
+    &elasticsearch::SCHEME,
+    &iceberg::SCHEME,
+    &java::SCHEME,
 ];
 
 impl_member_choice!(SchemeSpec, SCHEMES);

@@ -22,9 +22,12 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     key_hash: KeyHash::Any,
     weights: Weights::Equal,
     naming: Naming::Hashed,
+    noun: "server",
     has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |case| {
+    configure: |case, _| {
         let probes = case.required(&RING_PROBES) as u32;
         Box::new(MultiProbe { layout: virtual_nodes::one_point_each(), probes })
     },

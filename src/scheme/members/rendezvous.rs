@@ -21,9 +21,12 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     key_hash: KeyHash::Any,
     weights: Weights::Any,
     naming: Naming::Hashed,
+    noun: "server",
     has_replicas: true,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |_| Box::new(Rendezvous),
+    configure: |_, _| Box::new(Rendezvous),
 };
 
 /// This many keys are scored side by side, in vector registers.

@@ -10,7 +10,10 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     key_hash: KeyHash::Any,
     weights: Weights::Any,
     naming: Naming::Hashed,
+    noun: "server",
     has_replicas: true,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: None,
-    configure: |case| Box::new(RingScheme(virtual_nodes::layout(case))),
+    configure: |case, _| Box::new(RingScheme(virtual_nodes::layout(case))),
 };

@@ -46,6 +46,7 @@ impl PointAudit {
         }
 
         // The ring keeps no labels, so the points are made again to find those that are tied.
+        let servers = &*layout.rule.as_hashed(servers);
         let name = |server: u32| servers[server as usize].name.as_str();
         let label =
             |server: u32, point: u32| layout.rule.label(&servers[server as usize], point.into());

@@ -2,6 +2,8 @@
 //!
 //! The ring has about 160 points for each server, and shares them out by weight.
 
+use std::borrow::Cow;
+
 use md5::{Digest, Md5};
 
 use super::{PointRule, Rounding, TieBreak};
@@ -51,6 +53,10 @@ impl PointRule for KetamaPoints {
             (self.digest_count)(server.weight as f32 / total as f32, servers.len())
         };
         servers.iter().map(|server| digests(server) * POINTS_PER_DIGEST).collect()
+    }
+
+    fn as_hashed<'a>(&self, servers: &'a [Server]) -> Cow<'a, [Server]> {
+        servers.into()
     }
 
     fn digests(&self, server: &Server, count: u64, _: Hash, visit: &mut dyn FnMut(u64)) {

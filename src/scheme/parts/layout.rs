@@ -1,5 +1,6 @@
 //! Where on a ring each server's points go.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::ring::{Point, PositionSpace, Ring};
@@ -18,6 +19,9 @@ pub(crate) trait PointRule: Send + Sync {
 
     /// The number of points that each server gets.
     fn point_counts(&self, servers: &[Server]) -> Vec<u64>;
+
+    /// Gives the servers the names that their points are made from, which the next two methods take.
+    fn as_hashed<'a>(&self, servers: &'a [Server]) -> Cow<'a, [Server]>;
 
     /// Calls `visit` with the digest of each of a server's `count` points, in order.
     fn digests(&self, server: &Server, count: u64, key_hash: Hash, visit: &mut dyn FnMut(u64));
@@ -127,7 +131,7 @@ impl RingLayout {
             return self.rule.digests(server, count, hash, visit);
         }
         // A rule may have a hash of its own for its points, which a control must replace too.
-        let hash = hash.tagged(None);
+        let hash = hash.of_part(None);
         for point in 0..count {
             visit(hash.one(self.rule.label(server, point).as_bytes()));
         }
@@ -137,7 +141,7 @@ impl RingLayout {
         let space = PositionSpace::new(hash.width, self.positions);
         let counts = self.point_counts(servers);
         let mut points = Vec::with_capacity(counts.iter().sum::<u64>() as usize);
-        for ((owner, server), count) in (0..).zip(servers).zip(counts) {
+        for ((owner, server), count) in (0..).zip(&*self.rule.as_hashed(servers)).zip(counts) {
             self.digests(server, count, hash, &mut |digest| {
                 points.push(Point { position: space.position(digest), owner });
             });

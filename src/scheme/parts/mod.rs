@@ -3,16 +3,23 @@
 mod audit;
 pub(super) mod ketama_points;
 mod layout;
+pub(super) mod maglev_table;
+pub(super) mod reading;
+mod remainder;
 mod replicated;
 mod ring;
 pub(super) mod ring_params;
 mod ring_scheme;
 mod slots;
+mod table_scheme;
 pub(super) mod virtual_nodes;
+pub(super) mod yaml;
 
 pub(crate) use audit::PointAudit;
 pub(crate) use layout::RingLayout;
 pub(super) use layout::{PointRule, Rounding, TieBreak};
+pub(super) use remainder::Remainder;
 pub(crate) use ring::{Point, Ring};
 pub(super) use ring_scheme::RingScheme;
 pub(super) use slots::SlotTable;
+pub(super) use table_scheme::{TableRule, TableScheme, TableShares, indices_by_name};

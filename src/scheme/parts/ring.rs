@@ -125,6 +125,11 @@ pub(crate) struct Ring {
 impl Ring {
     pub const MAX_POINTS: u64 = 100_000_000;
 
+    /// Makes a ring of given points over all digests of `width` bits. The first server wins a tie.
+    pub fn of_points(points: Vec<Point>, servers: usize, width: u32) -> Result<Self> {
+        Self::new(points, &(0..servers as u32).collect::<Vec<_>>(), PositionSpace::new(width, None))
+    }
+
     /// There must be at least one point. The server of lower rank wins a tie.
     pub(super) fn new(mut points: Vec<Point>, ranks: &[u32], space: PositionSpace) -> Result<Self> {
         points.par_sort_unstable_by_key(|point| point.position);

@@ -9,11 +9,22 @@ pub(crate) struct SlotTable {
     owners: Vec<u32>,
     reducer: Reducer,
     servers: usize,
+    reports_shares: bool,
 }
 
 impl SlotTable {
     pub fn new(owners: Vec<u32>, servers: usize) -> Self {
-        Self { reducer: Reducer::modulo(owners.len() as u64), owners, servers }
+        Self {
+            reducer: Reducer::modulo(owners.len() as u64),
+            owners,
+            servers,
+            reports_shares: true,
+        }
+    }
+
+    /// For a table whose exact shares are fair by design, and so would tell nothing.
+    pub fn judged_by_keys(self) -> Self {
+        Self { reports_shares: false, ..self }
     }
 
     pub fn memory(slots: u64) -> u64 {
@@ -39,7 +50,8 @@ impl Placement for SlotTable {
 
     fn exact_shares(&self) -> Option<Vec<f64>> {
         let total = self.owners.len() as f64;
-        Some(self.slot_counts().into_iter().map(|slots| slots as f64 / total).collect())
+        self.reports_shares
+            .then(|| self.slot_counts().into_iter().map(|slots| slots as f64 / total).collect())
     }
 
     fn ring(&self) -> Option<&Ring> {

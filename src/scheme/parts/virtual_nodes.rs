@@ -1,5 +1,7 @@
 //! The points of a generic ring, in which each unit of weight has `vnodes` points.
 
+use std::borrow::Cow;
+
 use super::ring_params::{LABEL, POINTS, POSITIONS, PointSource, VNODES};
 use super::{PointRule, RingLayout, Rounding, TieBreak};
 use crate::error::Result;
@@ -60,6 +62,10 @@ impl PointRule for VirtualNodes {
 
     fn point_counts(&self, servers: &[Server]) -> Vec<u64> {
         servers.iter().map(|server| (self.vnodes as f64 * server.weight).round() as u64).collect()
+    }
+
+    fn as_hashed<'a>(&self, servers: &'a [Server]) -> Cow<'a, [Server]> {
+        servers.into()
     }
 
     fn digests(

@@ -2,6 +2,8 @@
 //!
 //! `stayers` gives, for each server of the smaller cluster, its place in the larger.
 
+use std::collections::HashMap;
+
 use crate::theory::distribution::{Beta, Binomial, Distribution};
 use crate::theory::{Alpha, Band};
 
@@ -10,14 +12,28 @@ use crate::theory::{Alpha, Band};
 /// A digest's two remainders agree modulo the sizes' common divisor, and are otherwise independent.
 pub(crate) fn moved_by_modulo(many: u64, stayers: &[u32]) -> f64 {
     let few = stayers.len() as u64;
-    let mut divisor = many;
-    let mut rest = few;
-    while rest != 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
+    let divisor = greatest_common_divisor(many, few);
     let can_stay = |&(now, &was): &(u64, &u32)| now % divisor == u64::from(was) % divisor;
     let pairs = (0..).zip(stayers).filter(can_stay).count();
     1.0 - pairs as f64 * divisor as f64 / (many * few) as f64
+}
+
+/// The share of keys whose entries, `digest mod` each table's size, have different owners.
+pub(crate) fn moved_between_tables(first: &[u32], second: &[u32]) -> f64 {
+    let divisor = greatest_common_divisor(first.len() as u64, second.len() as u64) as usize;
+    let pairs_that_stay = |remainder: usize| -> u64 {
+        let mut entries = HashMap::<u32, u64>::new();
+        for &owner in first[remainder..].iter().step_by(divisor) {
+            *entries.entry(owner).or_default() += 1;
+        }
+        second[remainder..].iter().step_by(divisor).filter_map(|owner| entries.get(owner)).sum()
+    };
+    let pairs: u64 = (0..divisor).map(pairs_that_stay).sum();
+    1.0 - pairs as f64 * divisor as f64 / (first.len() as f64 * second.len() as f64)
+}
+
+pub(crate) fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 /// The band of the share of `keys` that fall on `points` among `total`, pooled over `rings`.
@@ -39,6 +55,10 @@ mod tests {
             let moved = (0..many * few).filter(|key| stayers[(key % few) as usize] != key % many);
             let counted = moved.count() as f64 / f64::from(many * few);
             assert!((moved_by_modulo(many.into(), stayers) - counted).abs() < 1e-12);
+            let all: Vec<u32> = (0..many).collect();
+            assert!(
+                (moved_between_tables(&all.repeat(2), &stayers.repeat(3)) - counted).abs() < 1e-12
+            );
         }
     }
 }

@@ -297,7 +297,7 @@ fn tick(buffer: &mut Buffer, at: Position, symbol: char, style: Style) {
     let cell = &mut buffer[at];
     match cell.symbol() {
         "█" | "▇" | "▓" | "▉" | "▊" => {
-            _ = cell.set_char(symbol).set_style(Style::new().reversed())
+            _ = cell.set_char(symbol).set_style(Style::new().reversed());
         }
         " " | "┊" | "▏" | "▎" => {
             cell.reset();

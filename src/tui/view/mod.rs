@@ -58,7 +58,7 @@ pub(super) fn draw(app: &mut App, frame: &mut Frame<'_>) -> Targets {
         Screen::Home => home::draw(app, buffer, body, &mut targets),
         Screen::Files => files::draw(app, buffer, body, &mut targets),
         Screen::Running | Screen::Ended | Screen::Editor => {
-            run::draw(app, buffer, body, &mut targets)
+            run::draw(app, buffer, body, &mut targets);
         }
     }
     if !dialogs::draw(app, frame, body, footer_area) {

@@ -34,7 +34,8 @@ pub(super) fn draw(
         let (value, style) = match (summary.origin, summary.value.as_str()) {
             (Origin::Cases, _) => ("by case", theme.muted()),
             (_, "") => (derived.as_deref().unwrap_or("–"), theme.muted()),
-            (Origin::Default, entered) => (entered, theme.muted()),
+            // A program's own file may have replaced the default.
+            (Origin::Default, entered) => (derived.as_deref().unwrap_or(entered), theme.muted()),
             (Origin::File, entered) => (entered, Style::new()),
             (Origin::Override, entered) => (entered, theme.caution()),
         };

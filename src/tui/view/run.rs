@@ -48,7 +48,7 @@ pub(super) fn draw(app: &mut App, buffer: &mut Buffer, mut area: Rect, targets: 
         (_, None, _) => {}
         (_, Some(record), Tab::Details) => scroll = details::draw(run, record, theme, buffer, area),
         (_, Some(record), Tab::BeforeAndAfter) => {
-            before_after::draw(app, run, record, buffer, area)
+            before_after::draw(app, run, record, buffer, area);
         }
         (_, Some(record), _) => draw_plots(app, run, record, buffer, area, targets),
     }

@@ -17,10 +17,11 @@ pub(super) fn shares(report: &Report, results: &Results<'_>) -> Finding {
     let row = |metric| report.row(metric).expect("every ring has the summary rows");
     let peak = row(&PEAK_TO_MEAN);
     let size = text::count(results.names.len() as u64);
+    let noun = results.setup.cluster.noun;
     let rings = results.setup.independent_shares_in(results.trials);
 
     let mut sentences = vec![match peak.measured.zip(row(&MIN_TO_MEAN).measured) {
-        None => format!("The busiest of {size} servers is compared with its fair share."),
+        None => format!("The busiest of {size} {noun}s is compared with its fair share."),
         Some((peak, min)) => {
             let opening = if rings > 1 {
                 format!("Over {}, the", text::counted(rings, "trial"))
@@ -28,7 +29,7 @@ pub(super) fn shares(report: &Report, results: &Results<'_>) -> Finding {
                 "The".into()
             };
             format!(
-                "{opening} busiest of {size} servers holds {} its fair share, and the idlest {}.",
+                "{opening} busiest of {size} {noun}s holds {} its fair share, and the idlest {}.",
                 times(peak),
                 times(min)
             )

@@ -26,6 +26,19 @@ pub(super) fn findings(report: &Report, results: &Results<'_>) -> Vec<Finding> {
     }
     findings.extend(results.reported_changes().map(|change| changes::moves(results, change)));
     findings.extend(changes::takeover(results));
+    findings.extend(
+        results.setup.traps.iter().map(|trap| Finding::new(None, trap.text.clone(), String::new())),
+    );
+    let routes: Vec<String> = results
+        .keys_by_server()
+        .into_iter()
+        .map(|(server, keys)| format!("{server}: {keys}"))
+        .collect();
+    if !routes.is_empty() {
+        let sentence =
+            format!("The keys are few enough to list by {}.", results.setup.cluster.noun);
+        findings.push(Finding { examples: routes, ..Finding::new(None, sentence, String::new()) });
+    }
 
     findings
 }

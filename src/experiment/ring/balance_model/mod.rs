@@ -59,18 +59,24 @@ pub(super) struct BalanceModel {
     pub means: Vec<f64>,
     /// True if a key's digest is its position on a ring.
     pub keys_follow_arcs: bool,
+    pub takes_nearest_point: bool,
     fair_shares: Vec<f64>,
     keys: u64,
     copies: u64,
 }
 
-/// Each server's mean share of all copies, by its points if it has any, or else by its weight.
+/// Each server's mean share of all copies, by its points or its slots if it has any, or else by its weight.
 pub(super) fn mean_shares(cluster: &Cluster, servers: &[Server]) -> Vec<f64> {
     let weights: Vec<f64> = match cluster.scheme.ring_layout() {
         Some(layout) => {
             layout.point_counts(servers).into_iter().map(|count| count as f64).collect()
         }
-        None => servers.iter().map(|server| server.weight).collect(),
+        None => match cluster.scheme.share_model(servers, 1) {
+            ShareModel::Slots { counts, .. } => {
+                counts.into_iter().map(|count| count as f64).collect()
+            }
+            _ => servers.iter().map(|server| server.weight).collect(),
+        },
     };
     ring::shares_of_copies(&weights, cluster.copies)
 }
@@ -81,7 +87,8 @@ impl BalanceModel {
         let size = servers.len() as u64;
         let fair = fair_shares(servers);
         let model = cluster.scheme.share_model(servers, keys);
-        let keys_follow_arcs = matches!(model, ShareModel::Arcs);
+        let takes_nearest_point = matches!(model, ShareModel::NearestArcs);
+        let keys_follow_arcs = takes_nearest_point || matches!(model, ShareModel::Arcs);
         let means: Vec<f64> = if let ShareModel::Slots { counts, .. } = &model {
             let total = counts.iter().sum::<u64>() as f64;
             counts.iter().map(|&slots| slots as f64 / total).collect()
@@ -94,7 +101,9 @@ impl BalanceModel {
 
         let has_several = cluster.usable_servers(servers) > 1;
         let arcs = cluster.scheme.ring_layout().filter(|_| has_several).map(|layout| {
-            let points = layout.point_counts(servers);
+            let pieces_per_point = if takes_nearest_point { 2 } else { 1 };
+            let points: Vec<u64> =
+                layout.point_counts(servers).iter().map(|count| count * pieces_per_point).collect();
             let shapes = points.iter().map(|&count| count as f64);
             Arcs { distribution: ShareDistribution::new(shapes.zip(fair.clone())), points }
         });
@@ -103,11 +112,13 @@ impl BalanceModel {
             copies == 1 || (copies < size && fair.iter().all(|&share| share == fair[0]));
         let shares = match (model, &arcs) {
             _ if !has_several => Shares::SingleServer,
-            (ShareModel::Arcs, None) => unreachable!("a scheme with arcs has a ring layout"),
-            (ShareModel::Arcs, Some(arcs)) if copies == 1 => {
+            (ShareModel::Arcs | ShareModel::NearestArcs, None) => {
+                unreachable!("a scheme with arcs has a ring layout")
+            }
+            (ShareModel::Arcs | ShareModel::NearestArcs, Some(arcs)) if copies == 1 => {
                 Shares::Arcs(DirichletModel::exact(arcs.distribution.clone(), true))
             }
-            (ShareModel::Arcs, Some(Arcs { points, .. })) => {
+            (ShareModel::Arcs | ShareModel::NearestArcs, Some(Arcs { points, .. })) => {
                 let total = points.iter().sum::<u64>() as f64 * ring::points_gain(size, copies);
                 let has_bands = has_theory && points[0] >= MIN_POINTS_FOR_REPLICAS;
                 Shares::Arcs(DirichletModel::exact(
@@ -136,7 +147,17 @@ impl BalanceModel {
             }
             Shares::NearestProbe(_) | Shares::Capped { .. } | Shares::SingleServer => None,
         };
-        Self { shares, arcs, loads, means, keys_follow_arcs, fair_shares: fair, keys, copies }
+        Self {
+            shares,
+            arcs,
+            loads,
+            means,
+            keys_follow_arcs,
+            takes_nearest_point,
+            fair_shares: fair,
+            keys,
+            copies,
+        }
     }
 
     /// Returns true if the scheme has no exact shares, so that they are those of the routed keys.

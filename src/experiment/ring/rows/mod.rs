@@ -55,7 +55,7 @@ pub(super) fn point_collisions(results: &Results<'_>) -> Option<Collisions> {
 
 pub(super) fn bins<'a>(results: &'a Results<'_>) -> Bins<'a> {
     Bins {
-        noun: "server",
+        noun: results.setup.cluster.noun,
         name: Box::new(|server| results.names[server as usize].clone()),
         largest_fair_share: results.fair_shares.iter().copied().fold(0.0, f64::max),
     }

@@ -1,18 +1,23 @@
 //! Reads the servers of an `upstream` block in an nginx configuration.
 
+use std::collections::HashMap;
+use std::net::{IpAddr, SocketAddr};
+
 use indexmap::IndexMap;
 
 use super::syntax::{Directive, directives};
+use super::table::MAX_TRIES;
 use crate::error::{Error, Result};
 use crate::keys::Input;
+use crate::scheme::server_file::ServerLine;
 use crate::scheme::{ImpliedScheme, ServerFile};
 use crate::servers::{Server, ServerList};
 use crate::text;
 
-pub(super) const SCHEME_NAME: &str = "nginx";
-
-/// nginx gives up on the ring after this many points in a row of servers that are down.
-const MAX_DOWN_POINTS: i32 = 21;
+/// These are the names of the three schemes.
+pub(super) const CONSISTENT: &str = "nginx";
+pub(super) const HASH: &str = "nginx-hash";
+pub(super) const IP_HASH: &str = "nginx-ip-hash";
 const NEGLIGIBLE_SHARE: f64 = 0.001;
 
 #[derive(Clone, Copy)]
@@ -77,7 +82,7 @@ fn choose_block<'a>(
         ([http, stream], _) if http.name == stream.name && http.context != stream.context => {
             let name = text::excerpt(http.name);
             warnings.push(format!(
-                "{input} has a block `{name}` in both `http` and `stream`; the first is read, unless `upstream` is `stream/{name}`"
+                "{input} has a block `{name}` in both `http` and `stream`; the first is read, unless `pool` is `stream/{name}`"
             ));
             Ok(*http)
         }
@@ -89,7 +94,7 @@ fn choose_block<'a>(
             text::excerpt(wanted)
         ))),
         (_, None) => Err(Error::input(format!("{input} has {} `upstream` blocks", names.len()))
-            .help(format!("set `upstream` to one of: {}", text::fit(&text::list(&names), 200)))),
+            .help(format!("set `pool` to one of: {}", text::fit(&text::list(&names), 200)))),
     }
 }
 
@@ -97,15 +102,22 @@ fn choose_block<'a>(
 struct Peer {
     server: Server,
     is_down: bool,
+    /// The number of a later line that lists the server again.
+    repeated_at: Option<u64>,
 }
 
 /// What the directives of a block have said so far.
 struct Upstream<'a> {
     input: &'a Input,
     peers: IndexMap<String, Peer>,
-    /// The expression of the `hash` directive, once there has been one.
+    /// Every `server` line but those of backups, with its number in the file.
+    lines: Vec<(u64, ServerLine)>,
+    /// What is hashed, once there has been a `hash` or an `ip_hash` directive.
     hashed_field: Option<String>,
-    is_consistent: bool,
+    /// The scheme that the last method names, if it is one that hashes.
+    scheme: Option<&'static str>,
+    /// The first line that limits a server's load.
+    limited_line: Option<u64>,
     warnings: Vec<String>,
 }
 
@@ -128,18 +140,22 @@ impl Upstream<'_> {
             ["server"] => return Err(mistake("the server has no address")),
             ["hash", expression, ..] => {
                 self.hashed_field = Some(expression.into());
-                self.is_consistent = matches!(words[..], [_, _, "consistent"]);
+                self.scheme =
+                    Some(if matches!(words[..], [_, _, "consistent"]) { CONSISTENT } else { HASH });
+            }
+            ["ip_hash"] => {
+                self.hashed_field = Some("$remote_addr".into());
+                self.scheme = Some(IP_HASH);
             }
             [
-                "ip_hash"
-                | "least_conn"
+                "least_conn"
                 | "least_time"
                 | "random"
                 | "balancer_by_lua_block"
                 | "balancer_by_lua_file",
                 ..,
             ] => {
-                self.is_consistent = false;
+                self.scheme = None;
             }
             ["sticky", ..] => self.warn(
                 *line,
@@ -192,26 +208,74 @@ impl Upstream<'_> {
             return Ok(());
         }
         let is_down = state.is_some();
+        if options
+            .iter()
+            .any(|option| option.starts_with("max_conns=") || option.starts_with("slow_start="))
+            && self.limited_line.is_none()
+        {
+            self.limited_line = Some(line);
+        }
+        self.lines.push((
+            line,
+            ServerLine { takes_keys: !is_down, ..ServerLine::live(address, server.weight as u64) },
+        ));
         // A second line gives the same chain of points again, and nginx drops the repeats.
         let Some(earlier) = self.peers.get_mut(address) else {
-            self.peers.insert(address.into(), Peer { server, is_down });
+            self.peers.insert(address.into(), Peer { server, is_down, repeated_at: None });
             return Ok(());
         };
         earlier.server.weight = earlier.server.weight.max(server.weight);
         earlier.is_down &= is_down;
-        self.warn(line, &format!("`{name}` is listed again; on the ring its weights do not add up, and only the largest counts"));
+        earlier.repeated_at = Some(line);
         Ok(())
+    }
+
+    fn has_table(&self) -> bool {
+        matches!(self.scheme, Some(HASH | IP_HASH))
+    }
+
+    /// In a table, unlike on the ring, each line of a server has entries of its own.
+    fn settle_repeats(&mut self) {
+        let has_table = self.has_table();
+        let mut weights = HashMap::<&str, u64>::new();
+        for (_, line) in self.lines.iter().filter(|(_, line)| line.takes_keys) {
+            *weights.entry(&line.name).or_default() += line.weight;
+        }
+        for peer in self.peers.values_mut().filter(|peer| !peer.is_down) {
+            let Some(line) = peer.repeated_at else { continue };
+            if has_table {
+                peer.server.weight = weights[peer.server.name.as_str()] as f64;
+            } else {
+                let name = text::excerpt(&peer.server.name);
+                self.warnings.push(format!("{}:{line}: `{name}` is listed again; on the ring its weights do not add up, and only the largest counts", self.input));
+            }
+        }
+    }
+
+    /// Warns of what a table's routes depend on, and the file does not show.
+    fn warn_about_table(&mut self) {
+        if let Some(line) = self.limited_line {
+            self.warn(line, "`max_conns` and `slow_start` are not modelled; they matter only when a server is full, or has just come back");
+        }
+        let is_address = |name: &str| {
+            name.starts_with("unix:")
+                || name.parse::<SocketAddr>().is_ok()
+                || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+        };
+        if let Some((line, named)) = self.lines.iter().find(|(_, line)| !is_address(&line.name)) {
+            let name = text::excerpt(&named.name);
+            self.warn(*line, &format!("`{name}` is taken to have one address; nginx gives each address of a name entries of its own"));
+        }
     }
 
     /// A point belongs to a server that is down with that server's share of the weight.
     fn round_robin_warning(&self) -> Option<String> {
         let weight = |peer: &Peer| peer.server.weight;
         let down: f64 = self.peers.values().filter(|peer| peer.is_down).map(weight).sum();
-        let share = (down / self.peers.values().map(weight).sum::<f64>()).powi(MAX_DOWN_POINTS);
-        (self.is_consistent && share > NEGLIGIBLE_SHARE).then(|| {
-            format!(
-                "so many servers are down that about {} of the keys meet {MAX_DOWN_POINTS} of their points in a row; \
-                 nginx sends those keys round robin, and hashlab to the next server that is up",
+        let share = (down / self.peers.values().map(weight).sum::<f64>()).powi(MAX_TRIES as i32);
+        (self.scheme.is_some() && share > NEGLIGIBLE_SHARE).then(|| { format!(
+"so many servers are down that about {} of the keys meet {MAX_TRIES} of them in a row; \
+                 nginx sends those keys round robin, and hashlab to one server that is up",
                 text::percent(share)
             )
         })
@@ -223,15 +287,22 @@ pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<
     let mut upstream = Upstream {
         input,
         peers: IndexMap::new(),
+        lines: Vec::new(),
         hashed_field: None,
-        is_consistent: false,
+        scheme: None,
+        limited_line: None,
         warnings: Vec::new(),
     };
     let block = choose_block(&all, wanted, input, &mut upstream.warnings)?;
     for directive in block.directives {
         upstream.read_directive(directive)?;
     }
+    upstream.settle_repeats();
     upstream.warnings.extend(upstream.round_robin_warning());
+    let has_table = upstream.has_table();
+    if has_table {
+        upstream.warn_about_table();
+    }
 
     let mut list = ServerList::default();
     for peer in upstream.peers.into_values().filter(|peer| !peer.is_down) {
@@ -240,31 +311,25 @@ pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<
     if list.servers.is_empty() {
         return Err(Error::input(format!("the block in {input} has no server that takes keys")));
     }
-    let scheme = implied_scheme(block.name, upstream.is_consistent);
-    Ok(ServerFile {
-        servers: list.servers,
-        scheme,
-        hashed_field: upstream.hashed_field,
-        warnings: upstream.warnings,
-    })
-}
-/// `block_name` is empty for a file of bare `server` lines.
-fn implied_scheme(block_name: &str, is_consistent: bool) -> ImpliedScheme {
-    if is_consistent {
-        return ImpliedScheme::Named {
-            name: SCHEME_NAME,
-            unused_param_help: "the block's `hash … consistent` selects nginx, whose ring is fixed; \
-                --set scheme=ring models a generic ring of these servers",
-        };
+    let scheme = upstream.scheme.map_or_else(|| no_scheme(block.name), ImpliedScheme::Named);
+    let mut file = ServerFile::new(list.servers, scheme, upstream.warnings);
+    file.hashed_field = upstream.hashed_field;
+    if has_table {
+        file.details.lines = upstream.lines.into_iter().map(|(_, line)| line).collect();
     }
+    Ok(file)
+}
+
+/// `block_name` is empty for a file of bare `server` lines.
+fn no_scheme(block_name: &str) -> ImpliedScheme {
     let block = if block_name.is_empty() {
         "the file".into()
     } else {
         format!("the block `{}`", text::excerpt(block_name))
     };
     ImpliedScheme::Unsupported(
-        Error::input(format!("{block} has no `hash … consistent`, so it names no ring"))
-            .help("say which `scheme` to model: --set scheme=nginx shows what that line would do"),
+        Error::input(format!("{block} has no `hash` or `ip_hash`, so a key has no server of its own"))
+            .help("say which `scheme` to model: --set scheme=nginx shows what `hash … consistent` would do"),
     )
 }
 

@@ -1,113 +1,90 @@
-//! nginx's `hash … consistent`, as in `ngx_http_upstream_hash_module.c`.
+//! nginx's `hash … consistent`, plain `hash` and `ip_hash`, as in its upstream modules.
 
 mod config;
+mod consistent;
 mod syntax;
+mod table;
 
-use crate::error::Result;
+pub(crate) use consistent::POINTS_PER_WEIGHT;
+
+use self::config::{CONSISTENT, HASH, IP_HASH};
+use self::consistent::CrcChain;
+use self::table::{Method, PeerTable};
 use crate::hash::Hash;
-use crate::scheme::parts::{PointRule, RingScheme, Rounding, TieBreak};
+use crate::scheme::parts::RingScheme;
 use crate::scheme::server_file::ConfigFormat;
-use crate::scheme::{CheckParams, KeyHash, Naming, Remedy, RingLayout, SchemeSpec, Weights};
-use crate::servers::Server;
-use crate::theory::ring::BalanceGoal;
+use crate::scheme::{
+    Adjustment, KeyHash, Naming, RingLayout, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
+};
+use crate::text;
 
 pub(super) static SCHEME: SchemeSpec = SchemeSpec {
-    name: config::SCHEME_NAME,
+    name: CONSISTENT,
     params: &[],
     key_hash: KeyHash::Fixed { accepts: &["crc32"], choose: |_, _| Ok(Hash::built_in("crc32")) },
     weights: Weights::WholeNumbers,
     naming: Naming::Hashed,
+    noun: "server",
     has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
     config_format: Some(ConfigFormat {
         description: "an nginx configuration",
+        schemes: &[CONSISTENT, HASH, IP_HASH],
         pools: config::pools,
-        recognises_line: syntax::is_nginx_line,
+        recognises: |text| text.lines().any(syntax::is_nginx_line),
         read: config::read,
     }),
-    configure: |_| Box::new(RingScheme(RingLayout::new(CrcChain))),
+    configure: |_, _| Box::new(RingScheme(RingLayout::new(CrcChain))),
 };
 
-pub(crate) const POINTS_PER_WEIGHT: u64 = 160;
+pub(super) static HASH_SCHEME: SchemeSpec = SchemeSpec {
+    name: HASH,
+    params: &[],
+    key_hash: KeyHash::Fixed { accepts: &["crc32"], choose: |_, _| Ok(table::CRC_AND_LENGTH) },
+    weights: Weights::WholeNumbers,
+    naming: Naming::Ignored,
+    noun: "server",
+    has_replicas: false,
+    traps: |inputs| deleted_line_trap(inputs).into_iter().collect(),
+    usual_settings: |_| Vec::new(),
+    config_format: None,
+    configure: |_, listed| {
+        Box::new(PeerTable { method: Method::Hash, details: listed.details.clone() })
+    },
+};
 
-/// Each point is the CRC of the server's address and of the point before it.
-struct CrcChain;
+pub(super) static IP_HASH_SCHEME: SchemeSpec = SchemeSpec {
+    name: IP_HASH,
+    params: &[],
+    key_hash: KeyHash::Fixed { accepts: &[], choose: |_, _| Ok(table::ADDRESS_HASH) },
+    weights: Weights::WholeNumbers,
+    naming: Naming::Ignored,
+    noun: "server",
+    has_replicas: false,
+    traps: |inputs| [subnet_trap()].into_iter().chain(deleted_line_trap(inputs)).collect(),
+    usual_settings: |_| Vec::new(),
+    config_format: None,
+    configure: |_, listed| {
+        Box::new(PeerTable { method: Method::IpHash, details: listed.details.clone() })
+    },
+};
 
-impl PointRule for CrcChain {
-    fn check(&self, _: &CheckParams<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    fn point_counts(&self, servers: &[Server]) -> Vec<u64> {
-        servers.iter().map(|server| POINTS_PER_WEIGHT * server.weight as u64).collect()
-    }
-
-    fn digests(
-        &self,
-        Server { name, .. }: &Server,
-        count: u64,
-        _: Hash,
-        visit: &mut dyn FnMut(u64),
-    ) {
-        let (host, port) = split_address(name);
-        let mut address = crc32fast::Hasher::new();
-        for part in [host, "\0", port] {
-            address.update(part.as_bytes());
-        }
-        let mut point = 0u32;
-        for _ in 0..count {
-            let mut crc = address.clone();
-            crc.update(&point.to_le_bytes());
-            point = crc.finalize();
-            visit(point.into());
-        }
-    }
-
-    fn label(&self, Server { name, .. }: &Server, point: u64) -> String {
-        format!("point {point} of {name}")
-    }
-
-    fn hash_name(&self, _: Hash) -> &'static str {
-        "crc32"
-    }
-
-    fn tie_break(&self) -> TieBreak {
-        TieBreak::FirstListed
-    }
-
-    fn counts_depend_on_other_servers(&self) -> bool {
-        false
-    }
-
-    fn rounding(&self) -> Rounding {
-        Rounding { formula: "points = 160 × weight", fix: "Raise the weights" }
-    }
-
-    fn remedy(&self, servers: &[Server], goal: BalanceGoal) -> Option<Remedy> {
-        let vnodes = goal.min_vnodes(servers.iter().map(|server| server.weight))?;
-        let factor = vnodes.div_ceil(POINTS_PER_WEIGHT);
-        (factor > 1).then_some(Remedy::MultiplyWeights(factor))
-    }
+fn subnet_trap() -> Trap {
+    let text = "`ip_hash` reads only three bytes of an IPv4 address, so all clients in one /24, or behind one proxy, go to one server.";
+    let fix = Adjustment::other_scheme(
+        "Write `hash $remote_addr consistent` in place of `ip_hash`",
+        CONSISTENT,
+    );
+    Trap::new(TrapEffect::UnevenKeys, text).with_fix(fix)
 }
 
-/// Splits a name into host and port as it is written: nginx neither resolves nor normalises it.
-fn split_address(name: &str) -> (&str, &str) {
-    match name.split_at_checked("unix:".len()) {
-        Some((scheme, path)) if scheme.eq_ignore_ascii_case("unix:") => (path, ""),
-        _ => name
-            .rsplit_once(':')
-            .filter(|(_, port)| port.bytes().all(|byte| byte.is_ascii_digit()))
-            .unwrap_or((name, "")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_is_split_only_before_a_port() {
-        assert_eq!(split_address("[::1]:80"), ("[::1]", "80"));
-        assert_eq!(split_address("[::1]"), ("[::1]", ""));
-        assert_eq!(split_address("unix:/run/app:1"), ("/run/app:1", ""));
-    }
+fn deleted_line_trap(inputs: &TrapInputs<'_>) -> Option<Trap> {
+    let removal = inputs.disruptive_removal?;
+    let text = format!(
+        "Deleting the line of `{}` shifts nginx's whole table. Marking it `down` moves only its own {} of the keys, as its failure would.",
+        text::excerpt(removal.name),
+        text::percent(removal.share)
+    );
+    Some(Trap::new(TrapEffect::NeedlessMoves, text))
 }

@@ -1,41 +1,97 @@
 //! Redis Cluster, in which each master owns some of 16,384 slots.
 
+mod nodes;
+
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use self::nodes::SLOTS;
 use crate::error::Result;
-use crate::hash::Hash;
+use crate::hash::{Hash, KeyPart};
 use crate::scheme::parts::SlotTable;
+use crate::scheme::server_file::ConfigFormat;
 use crate::scheme::{
     BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
     Remedy, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
 };
+use crate::scheme::{Listed, Trap, TrapEffect, TrapInputs};
 use crate::servers::Server;
+use crate::text;
 use crate::theory::ring::BalanceGoal;
 
 pub(super) static SCHEME: SchemeSpec = SchemeSpec {
-    name: "redis-cluster",
+    name: nodes::SCHEME_NAME,
     params: &[],
     key_hash: KeyHash::Fixed { accepts: &[], choose: |_, _| Ok(TAGGED_CRC16) },
     weights: Weights::Equal,
     naming: Naming::Ignored,
+    noun: "node",
     has_replicas: false,
-    config_format: None,
-    configure: |_| Box::new(RedisCluster),
+    traps,
+    usual_settings: |_| Vec::new(),
+    config_format: Some(ConfigFormat {
+        description: "the nodes of a Redis Cluster",
+        schemes: &[nodes::SCHEME_NAME],
+        pools: |_, _| Ok(Vec::new()),
+        recognises: nodes::is_node_list,
+        read: nodes::read,
+    }),
+    configure: |_, listed| Box::new(RedisCluster::new(listed)),
 };
-
-const SLOTS: usize = 16_384;
 
 const TAGGED_CRC16: Hash = Hash::new("crc16", 16, |keys, digests| {
     static XMODEM: crc::Crc<u16, crc::Table<16>> =
         crc::Crc::<u16, crc::Table<16>>::new(&crc::CRC_16_XMODEM);
     keys.map_into(digests, |key| XMODEM.checksum(key).into());
 })
-.tagged(Some(*b"{}"));
+.of_part(Some(KeyPart::Tag(*b"{}")));
 
-struct RedisCluster;
+/// Slots that are this far from even were not left so by `redis-cli --cluster rebalance`.
+const UNEVEN_PEAK: f64 = 1.02;
+
+fn traps(inputs: &TrapInputs<'_>) -> Vec<Trap> {
+    let text = format!(
+        "The slots are unevenly assigned: one node owns {} its share of them.",
+        text::times(inputs.peak)
+    );
+    (inputs.peak > UNEVEN_PEAK)
+        .then(|| Trap::new(TrapEffect::UnevenShares, text))
+        .into_iter()
+        .collect()
+}
+
+/// The cluster before any change.
+struct RedisCluster {
+    masters: Vec<Server>,
+    /// The master of each slot, if a file says. Otherwise the slots are as `redis-cli` first shares them.
+    given_owners: Option<Vec<u32>>,
+}
+
+impl RedisCluster {
+    fn new(Listed { servers, details }: Listed<'_>) -> Self {
+        let given_owners = (!details.lines.is_empty()).then(|| {
+            let mut owners = vec![0; SLOTS];
+            for (master, line) in (0..).zip(&details.lines) {
+                for &slot in &line.positions {
+                    owners[slot as usize] = master;
+                }
+            }
+            owners
+        });
+        Self { masters: servers.to_vec(), given_owners }
+    }
+
+    fn owners(&self, servers: &[Server]) -> Vec<u32> {
+        let before = self.given_owners.clone().unwrap_or_else(|| initial_owners(&self.masters));
+        let is_unchanged = servers
+            .iter()
+            .map(|server| &server.name)
+            .eq(self.masters.iter().map(|master| &master.name));
+        if is_unchanged { before } else { rebalanced_owners(&self.masters, before, servers) }
+    }
+}
 
 impl Scheme for RedisCluster {
     fn check(&self, params: &CheckParams<'_>) -> Result<()> {
@@ -51,11 +107,7 @@ impl Scheme for RedisCluster {
     }
 
     fn build(&self, params: &BuildParams<'_>) -> Result<Box<dyn Placement>> {
-        let owners = match params.earlier {
-            Some(earlier) => rebalanced_owners(earlier, params.servers),
-            None => initial_owners(params.servers),
-        };
-        Ok(Box::new(SlotTable::new(owners, params.servers.len())))
+        Ok(Box::new(SlotTable::new(self.owners(params.servers), params.servers.len())))
     }
 
     fn ring_layout(&self) -> Option<&RingLayout> {
@@ -63,15 +115,36 @@ impl Scheme for RedisCluster {
     }
 
     fn share_model(&self, servers: &[Server], _: u64) -> ShareModel {
-        let counts = SlotTable::new(initial_owners(servers), servers.len()).slot_counts();
+        let counts = SlotTable::new(self.owners(servers), servers.len()).slot_counts();
         ShareModel::Slots { counts, is_guaranteed: false }
     }
 
     fn balance_formula(&self, inputs: &FormulaInputs<'_>) -> String {
+        if self.given_owners.is_some() {
+            return "a node's share is its slots over 16,384".into();
+        }
         format!("each node owns a range of about 16,384 / {} slots", inputs.servers.len())
     }
 
     fn movement(&self, change: &SizeChange<'_>) -> Movement {
+        if self.given_owners.is_some() {
+            let smaller =
+                self.owners(change.smaller).into_iter().map(|owner| change.stayers[owner as usize]);
+            let moved = self
+                .owners(change.larger)
+                .into_iter()
+                .zip(smaller)
+                .filter(|(one, other)| one != other)
+                .count();
+            return Movement {
+                model: MovementModel::IndependentKeys(moved as f64 / SLOTS as f64),
+                is_minimal: false,
+                formula: format!(
+                    "{} / 16,384 slots, if they are rebalanced",
+                    text::count(moved as u64)
+                ),
+            };
+        }
         let fraction = format!("{} / {}", change.changed.len(), change.larger.len());
         Movement {
             model: MovementModel::Mean(change.changed_share),
@@ -81,7 +154,17 @@ impl Scheme for RedisCluster {
     }
 
     fn remedy(&self, _: &[Server], _: BalanceGoal) -> Option<Remedy> {
-        None
+        let counts = SlotTable::new(self.given_owners.clone()?, self.masters.len()).slot_counts();
+        let surplus: u64 = counts
+            .iter()
+            .map(|slots| slots.saturating_sub(SLOTS.div_ceil(counts.len()) as u64))
+            .sum();
+        (surplus > 0).then(|| {
+            Remedy::Advice(format!(
+                "`redis-cli --cluster rebalance` evens out the slots, by moving about {}.",
+                text::counted(surplus, "slot")
+            ))
+        })
     }
 }
 
@@ -113,12 +196,11 @@ fn initial_owners(masters: &[Server]) -> Vec<u32> {
 }
 
 /// The owners once a cluster of `before` is evened out over `after`, moving the fewest slots.
-fn rebalanced_owners(before: &[Server], after: &[Server]) -> Vec<u32> {
+fn rebalanced_owners(before: &[Server], owners_before: Vec<u32>, after: &[Server]) -> Vec<u32> {
     let indices: HashMap<&str, usize> =
         after.iter().enumerate().map(|(index, server)| (server.name.as_str(), index)).collect();
     let index_after = |owner: u32| indices.get(before[owner as usize].name.as_str()).copied();
-    let mut owners: Vec<Option<usize>> =
-        initial_owners(before).into_iter().map(index_after).collect();
+    let mut owners: Vec<Option<usize>> = owners_before.into_iter().map(index_after).collect();
 
     let mut surplus = vec![0i64; after.len()];
     for &owner in owners.iter().flatten() {
@@ -147,11 +229,12 @@ fn rebalanced_owners(before: &[Server], after: &[Server]) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text;
 
     #[test]
     fn slots_are_those_of_cluster_keyslot() {
-        for line in include_str!("../../../tests/vectors/extra/redis-keyslot.tsv").lines().skip(1) {
+        for line in
+            include_str!("../../../../tests/vectors/extra/redis-keyslot.tsv").lines().skip(1)
+        {
             let (key, slot) = line.split_once('\t').unwrap();
             assert_eq!(Ok(TAGGED_CRC16.one(key.as_bytes()) % 16_384), slot.parse(), "{key}");
         }
@@ -159,7 +242,8 @@ mod tests {
 
     #[test]
     fn ranges_end_where_redis_cli_ends_them() {
-        for line in include_str!("../../../tests/vectors/extra/redis-ranges.tsv").lines().skip(1) {
+        for line in include_str!("../../../../tests/vectors/extra/redis-ranges.tsv").lines().skip(1)
+        {
             let (masters, last_slots) = line.split_once('\t').unwrap();
             let node = |port: u32| Server::new(format!("host:{port}"), 1.0);
             let owners =

@@ -1,0 +1,57 @@
+//! `hashlab identify`.
+
+use clap::Args;
+
+use super::console;
+use crate::engine;
+use crate::error::{Error, Result};
+use crate::experiment::Router;
+use crate::export::Format;
+use crate::scenario::{Override, Scenario};
+
+#[derive(Args)]
+pub(super) struct IdentifyArgs {
+    /// A CSV or JSON lines, with keys beside the partitions that they were seen in; - is standard input
+    #[arg(value_name = "FILE")]
+    file: String,
+    /// The column that holds the keys; a,b makes one key
+    #[arg(long, value_name = "NAME")]
+    column: String,
+    /// The column that holds each key's partition, as a number from 0
+    #[arg(long, value_name = "NAME")]
+    partition_column: String,
+    /// What you know already: partitions=12, keys.types=int64, scheme=flink
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = Override::from_word)]
+    assignments: Vec<Override>,
+    /// What to print
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn print(args: &IdentifyArgs) -> Result<()> {
+    if !Format::FOR_SHEETS.contains(&args.format) {
+        return Err(
+            Error::input("`identify` has no verdicts to write as JUnit").help("use another format")
+        );
+    }
+    let mut scenario = Scenario::blank(Router::schema());
+    scenario.set_literal("keys.file", &args.file)?;
+    scenario.set_literal("keys.column", &args.column)?;
+    for given in &args.assignments {
+        scenario.apply(given)?;
+    }
+    let [case] = &scenario.cases()?[..] else {
+        return Err(Error::input("`identify` tries the alternatives itself, so it takes no sweep")
+            .help("give single values"));
+    };
+    let (sheet, warnings) =
+        engine::identify(&engine::Lab::default(), case, &args.partition_column)?;
+    console::warn(&warnings);
+    // These formats have no place for the conclusion, which says when the sample is too small.
+    for finding in
+        sheet.findings.iter().filter(|_| matches!(args.format, Format::Csv | Format::Json))
+    {
+        console::print_status(crate::text::printable(&finding.sentence));
+    }
+    console::print(|out| args.format.write_sheet(&sheet, out))
+}

@@ -1,0 +1,181 @@
+//! The partitioners to try: each scheme that numbers its partitions, with each hash and each key type.
+
+use super::sample::Sample;
+use crate::engine::Lab;
+use crate::error::{Error, Result};
+use crate::experiment::common::hash_params::HASH;
+use crate::experiment::common::key_params::{FILE, TYPES};
+use crate::experiment::common::key_source;
+use crate::experiment::{Control, PARTITIONS, Router, SCHEME};
+use crate::hash::HASHES;
+use crate::keys::KeyType;
+use crate::scenario::{Case, Choice, Scenario};
+use crate::scheme::{KeyHash, Naming, SCHEMES, SchemeSpec};
+use crate::text;
+
+/// A larger number of partitions is tried if the sample has at least this chance to miss the extra ones.
+const MIN_CHANCE_TO_MISS: f64 = 1e-3;
+const MAX_EXTRA_PARTITIONS: u64 = 32;
+/// Beyond this many combinations of types, a column is tried only as its narrowest type.
+const MAX_TYPE_COMBINATIONS: usize = 32;
+
+#[derive(Clone)]
+pub(super) struct Candidate {
+    pub scheme: &'static SchemeSpec,
+    pub partitions: u64,
+    /// The hash, if the scheme takes any.
+    hash: Option<&'static str>,
+    /// There are no types if all the columns are text.
+    types: Option<String>,
+    /// The `NAME=VALUE` words for the scheme's own parameters.
+    settings: Vec<String>,
+}
+
+impl Candidate {
+    /// The `NAME=VALUE` words under which `route` and `run` have this partitioner.
+    pub fn words(&self) -> Vec<String> {
+        let mut words = vec![
+            format!("{}={}", SCHEME.name, self.scheme.name),
+            format!("{}={}", PARTITIONS.name, self.partitions),
+        ];
+        words.extend(self.hash.map(|hash| format!("{}={hash}", HASH.name)));
+        words.extend(self.types.iter().map(|types| format!("{}={types}", TYPES.name)));
+        words.extend_from_slice(&self.settings);
+        words
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{} ({})", self.scheme.name, self.words()[1..].join(" "))
+    }
+
+    pub fn differs_only_in_types(&self, other: &Self) -> bool {
+        (self.scheme.name, self.hash, self.partitions, &self.settings)
+            == (other.scheme.name, other.hash, other.partitions, &other.settings)
+    }
+
+    /// Returns `None` if the scheme refuses these settings or these keys.
+    pub fn owners(&self, lab: &Lab, keys: &[Vec<u8>]) -> Option<Vec<u32>> {
+        let mut scenario = Scenario::blank(Router::schema());
+        // A router reads nothing until it is asked to list its keys.
+        scenario.set_literal(FILE.name, "-").ok()?;
+        for word in self.words() {
+            let (name, value) = word.split_once('=')?;
+            scenario.set_literal(name, value).ok()?;
+        }
+        let router =
+            Router::new(&mut scenario.cases().ok()?[0], &lab.context(&Control::default())).ok()?;
+        router.owners_of(keys).ok()
+    }
+}
+
+/// A family has one scheme, hash and list of types, with each likely size and setting. The likeliest
+/// come first. What the user has given in `case` is not varied.
+pub(super) fn families(case: &Case, sample: &Sample) -> Result<Vec<Vec<Candidate>>> {
+    let sizes = partition_counts(case, sample)?;
+    let types = type_lists(case, sample)?;
+    let is_partitioner = |scheme: &&&SchemeSpec| match scheme.key_hash {
+        _ if case.is_given(&SCHEME) && case.required(&SCHEME).name != scheme.name => false,
+        KeyHash::Any => scheme.naming != Naming::Hashed,
+        _ => scheme.naming == Naming::Numbered && !case.is_given(&HASH),
+    };
+    let mut schemes: Vec<&SchemeSpec> = SCHEMES.iter().filter(is_partitioner).copied().collect();
+    // A program's name tells the user more than a general scheme that comes to the same.
+    schemes.sort_by_key(|scheme| matches!(scheme.key_hash, KeyHash::Any));
+
+    let mut families = Vec::new();
+    for scheme in schemes {
+        let kinds: Vec<(Option<&str>, Option<String>)> = if matches!(scheme.key_hash, KeyHash::Any)
+        {
+            let hashes = HASHES.iter().filter(|hash| {
+                !hash.is_given()
+                    && (!case.is_given(&HASH) || case.required(&HASH).name == hash.name)
+            });
+            hashes.map(|hash| (Some(hash.name), None)).collect()
+        } else {
+            types.iter().map(|types| (None, types.clone())).collect()
+        };
+        for (hash, types) in kinds {
+            let of_size = |&partitions: &u64| {
+                let types = types.clone();
+                settings(scheme, case, partitions).into_iter().map(move |settings| Candidate {
+                    scheme,
+                    partitions,
+                    hash,
+                    types: types.clone(),
+                    settings,
+                })
+            };
+            families.push(sizes.iter().flat_map(of_size).collect());
+        }
+    }
+    if families.is_empty() {
+        return Err(case
+            .reject(&[&SCHEME, &HASH], "that is no partitioner: it does not number its partitions")
+            .help("leave it out, to try them all"));
+    }
+    Ok(families)
+}
+
+fn settings(scheme: &SchemeSpec, case: &Case, partitions: u64) -> Vec<Vec<String>> {
+    let given = scheme.params.iter().filter(|param| case.is_given(param));
+    let given: Vec<String> =
+        given.filter_map(|param| Some(format!("{}={}", param.name, case.value(param)?))).collect();
+    if !given.is_empty() {
+        return vec![given];
+    }
+    [Vec::new()]
+        .into_iter()
+        .chain((scheme.usual_settings)(partitions).into_iter().map(|word| vec![word]))
+        .collect()
+}
+
+/// A small sample may have no key in the last partitions.
+fn partition_counts(case: &Case, sample: &Sample) -> Result<Vec<u64>> {
+    let fewest = sample.partitions.iter().max().map_or(1, |&last| u64::from(last) + 1);
+    match case.get(&PARTITIONS) {
+        Some(given) if given < fewest => {
+            let message =
+                format!("`partitions` is {given}, but a key was seen in partition {}", fewest - 1);
+            Err(case.blame(
+                &[&PARTITIONS],
+                Error::input(message).help("partitions are numbered from 0"),
+            ))
+        }
+        Some(given) => Ok(vec![given]),
+        None => {
+            let could_be_missed = |count: &u64| {
+                (fewest as f64 / *count as f64).powf(sample.len() as f64) >= MIN_CHANCE_TO_MISS
+            };
+            let counts = (fewest..=fewest + MAX_EXTRA_PARTITIONS).take_while(could_be_missed);
+            // With one partition every partitioner would fit.
+            Ok(Some(counts.filter(|&count| count > 1).collect::<Vec<_>>())
+                .filter(|counts| !counts.is_empty())
+                .unwrap_or(vec![2]))
+        }
+    }
+}
+
+fn type_lists(case: &Case, sample: &Sample) -> Result<Vec<Option<String>>> {
+    let describe = |types: &[KeyType]| {
+        types
+            .iter()
+            .any(|&kind| kind != KeyType::Text)
+            .then(|| text::join(types.iter().map(Choice::name), ","))
+    };
+    if case.has(&TYPES) {
+        return Ok(vec![describe(&key_source::key_types(case)?)]);
+    }
+    let mut lists = vec![Vec::new()];
+    for possible in &sample.possible_types {
+        let options = if lists.len() * possible.len() > MAX_TYPE_COMBINATIONS {
+            &possible[possible.len().min(2) - 1..][..1]
+        } else {
+            &possible[..]
+        };
+        lists = lists
+            .iter()
+            .flat_map(|list| options.iter().map(move |&kind| [&list[..], &[kind]].concat()))
+            .collect();
+    }
+    Ok(lists.iter().map(|types| describe(types)).collect())
+}

@@ -1,0 +1,204 @@
+//! Reads one cluster of an Envoy configuration, and its load balancer's settings.
+
+use super::ring::{MAXIMUM_RING_SIZE, MINIMUM_RING_SIZE, RING_HASH_FUNCTION};
+use super::{hosts, routes};
+use crate::error::{Error, Result};
+use crate::keys::Input;
+use crate::scenario::{ParamSpec, Value};
+use crate::scheme::parts::maglev_table::TABLE_SIZE;
+use crate::scheme::parts::reading::{Reading, choose_pool};
+use crate::scheme::parts::yaml::Node;
+use crate::scheme::{ImpliedScheme, ServerFile};
+use crate::text;
+
+/// These are the names of the two schemes.
+pub(super) const RING: &str = "envoy-ring";
+pub(super) const MAGLEV: &str = "envoy-maglev";
+
+pub(super) fn is_envoy(source: &str) -> bool {
+    let is_key = |line: &str, key: &str| {
+        line.split_once(key)
+            .is_some_and(|(_, rest)| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
+    };
+    let mut lines = source.lines().filter(|line| !line.trim_start().starts_with('#'));
+    lines.any(|line| {
+        ["static_resources", "staticResources", "dynamic_resources", "lb_endpoints", "lbEndpoints"]
+            .iter()
+            .any(|key| is_key(line, key))
+    })
+}
+
+/// A file for the cluster discovery service has its clusters under `resources`.
+fn clusters(root: &Node) -> Vec<(&str, &Node)> {
+    let list = root.get("static_resources.clusters").or(root.get("resources"));
+    let clusters = list.map(Node::items).unwrap_or_default();
+    clusters.iter().filter_map(|cluster| Some((cluster.get("name")?.text()?, cluster))).collect()
+}
+
+pub(super) fn pools(source: &str, input: &Input) -> Result<Vec<String>> {
+    Ok(clusters(&Node::parse(source, input)?).into_iter().map(|(name, _)| name.into()).collect())
+}
+
+pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<ServerFile> {
+    let root = Node::parse(source, input)?;
+    let (names, clusters): (Vec<&str>, Vec<&Node>) = clusters(&root).into_iter().unzip();
+    let chosen = choose_pool(&names, wanted, "cluster", input)?;
+    let cluster = clusters[chosen];
+    let mut reading = Reading::new(input);
+
+    let policy = Policy::of(cluster);
+    policy.refuse_unmodelled(cluster, &reading)?;
+    for key in ["health_checks", "outlier_detection"] {
+        if let Some(node) = cluster.get(key) {
+            reading.warn_unmodelled(
+                node.line,
+                key,
+                "while a host fails; here all are taken to be healthy",
+            );
+        }
+    }
+    let lines = hosts::read(cluster, policy.uses_hostnames(cluster, input)?, &mut reading)?;
+    let hashed_field = if policy.scheme.is_some() {
+        routes::hashed_field(&root, names[chosen], &mut reading)?
+    } else {
+        None
+    };
+
+    let (servers, warnings) = reading.finish(cluster.line)?;
+    let scheme = policy.scheme.map_or_else(|| does_not_hash(names[chosen]), ImpliedScheme::Named);
+    let mut file = ServerFile::new(servers, scheme, warnings);
+    file.settings = policy.settings(input)?;
+    file.details.lines = lines;
+    file.hashed_field = hashed_field;
+    Ok(file)
+}
+
+fn does_not_hash(name: &str) -> ImpliedScheme {
+    let message = format!(
+        "the cluster `{}` uses neither `RING_HASH` nor `MAGLEV`, so a key has no host of its own",
+        text::excerpt(name)
+    );
+    ImpliedScheme::Unsupported(
+        Error::input(message).help(format!("say which `scheme` to model: {RING} or {MAGLEV}")),
+    )
+}
+
+/// A cluster's load balancer, from `load_balancing_policy` or from the older `lb_policy`.
+struct Policy<'a> {
+    scheme: Option<&'static str>,
+    /// The mapping that holds the sizes.
+    own: Option<&'a Node>,
+    /// The mapping that holds the settings which the two balancers share.
+    common: Option<&'a Node>,
+    is_typed: bool,
+}
+
+impl<'a> Policy<'a> {
+    fn of(cluster: &'a Node) -> Self {
+        let first = cluster
+            .get("load_balancing_policy.policies")
+            .and_then(|policies| policies.items().first());
+        if let Some(typed) =
+            first.and_then(|policy| policy.get("typed_extension_config.typed_config"))
+        {
+            let scheme = match typed
+                .child("@type")
+                .and_then(Node::text)
+                .and_then(|name| name.rsplit('.').next())
+            {
+                Some("RingHash") => Some(RING),
+                Some("Maglev") => Some(MAGLEV),
+                _ => None,
+            };
+            return Self { scheme, own: Some(typed), common: Some(typed), is_typed: true };
+        }
+        let (scheme, own) =
+            match cluster.get("lb_policy").and_then(Node::text).map(str::to_uppercase).as_deref() {
+                Some("RING_HASH") => (Some(RING), cluster.get("ring_hash_lb_config")),
+                Some("MAGLEV") => (Some(MAGLEV), cluster.get("maglev_lb_config")),
+                _ => (None, None),
+            };
+        Self { scheme, own, common: cluster.get("common_lb_config"), is_typed: false }
+    }
+
+    /// Finds a setting of consistent hashing, which an early form of the typed policy holds directly.
+    fn hashing_setting(&self, key: &str) -> Option<&'a Node> {
+        let common = self.common?;
+        common
+            .get("consistent_hashing_lb_config")
+            .and_then(|hashing| hashing.get(key))
+            .or(common.get(key))
+    }
+
+    fn refuse_unmodelled(&self, cluster: &Node, reading: &Reading<'_>) -> Result<()> {
+        // This one is switched on by its key alone, even with an empty value.
+        let entries = self.common.map(Node::entries).unwrap_or_default();
+        let locality = entries.iter().find(|(key, _)| {
+            ["locality_weighted_lb_config", "localityWeightedLbConfig"].contains(&key.as_str())
+        });
+        let settings = [
+            (
+                locality.map(|(_, node)| node),
+                "locality_weighted_lb_config",
+                "changes the hosts' weights",
+            ),
+            (
+                self.hashing_setting("hash_balance_factor"),
+                "hash_balance_factor",
+                "takes keys off a host that is busy",
+            ),
+            (
+                self.hashing_setting("hash_policy"),
+                "hash_policy",
+                "replaces the hash policy of the routes",
+            ),
+            (
+                cluster.get("lb_subset_config"),
+                "lb_subset_config",
+                "gives each subset a ring or a table of its own",
+            ),
+        ];
+        match settings.into_iter().find_map(|(node, key, effect)| Some((node?.line, key, effect))) {
+            Some((line, key, effect)) => Err(reading.unmodelled(line, key, effect)),
+            None => Ok(()),
+        }
+    }
+
+    fn uses_hostnames(&self, cluster: &Node, input: &Input) -> Result<bool> {
+        let Some(setting) =
+            self.hashing_setting("use_hostname_for_hashing").filter(|node| node.is_true())
+        else {
+            return Ok(false);
+        };
+        if !self.is_typed && hosts::discovery_type(cluster) == "STATIC" {
+            return Err(input.error_at(
+                setting.line,
+                "Envoy refuses `use_hostname_for_hashing` here, in a `STATIC` cluster",
+            ));
+        }
+        Ok(true)
+    }
+
+    fn settings(&self, input: &Input) -> Result<Vec<(&'static ParamSpec, Value)>> {
+        let keys = [
+            ("minimum_ring_size", &MINIMUM_RING_SIZE.spec),
+            ("maximum_ring_size", &MAXIMUM_RING_SIZE.spec),
+            ("hash_function", &RING_HASH_FUNCTION.spec),
+            ("table_size", &TABLE_SIZE.spec),
+        ];
+        let mut settings = Vec::new();
+        for (key, param) in keys {
+            let Some(node) = self.own.and_then(|own| own.get(key)) else { continue };
+            let written = node.get("value").unwrap_or(node).text().unwrap_or_default();
+            if written != "DEFAULT_HASH" {
+                settings.push((
+                    param,
+                    param
+                        .parse(written)
+                        .map_err(|error| input.error_at(node.line, error.in_one_line()))?,
+                ));
+            }
+        }
+        Ok(settings)
+    }
+}

@@ -1,0 +1,74 @@
+//! Envoy's `RING_HASH` and `MAGLEV` load balancers, with one `header` hash policy.
+
+mod config;
+mod hosts;
+mod labels;
+mod maglev;
+mod ring;
+mod routes;
+
+use self::config::{MAGLEV, RING};
+use self::labels::Labels;
+use self::maglev::WeightedMaglev;
+use self::ring::{MAXIMUM_RING_SIZE, MINIMUM_RING_SIZE, RING_HASH_FUNCTION, ScaledPoints};
+use crate::hash::Hash;
+use crate::scheme::parts::maglev_table::TABLE_SIZE;
+use crate::scheme::parts::{RingScheme, TableScheme};
+use crate::scheme::server_file::ConfigFormat;
+use crate::scheme::{
+    KeyHash, Naming, RingLayout, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
+};
+use crate::text;
+
+/// The key is hashed by XXH64, whatever `hash_function` says.
+const KEY_HASH: KeyHash =
+    KeyHash::Fixed { accepts: &["xxh64"], choose: |_, _| Ok(Hash::built_in("xxh64")) };
+
+pub(super) static RING_SCHEME: SchemeSpec = SchemeSpec {
+    name: RING,
+    params: &[&MINIMUM_RING_SIZE.spec, &MAXIMUM_RING_SIZE.spec, &RING_HASH_FUNCTION.spec],
+    key_hash: KEY_HASH,
+    weights: Weights::WholeNumbers,
+    naming: Naming::Hashed,
+    noun: "host",
+    has_replicas: false,
+    traps: |inputs| rescaling_trap(inputs).into_iter().collect(),
+    usual_settings: |_| Vec::new(),
+    config_format: Some(ConfigFormat {
+        description: "an Envoy configuration",
+        schemes: &[RING, MAGLEV],
+        pools: config::pools,
+        recognises: config::is_envoy,
+        read: config::read,
+    }),
+    configure: |case, listed| {
+        Box::new(RingScheme(RingLayout::new(ScaledPoints::new(case, Labels::new(listed.details)))))
+    },
+};
+
+pub(super) static MAGLEV_SCHEME: SchemeSpec = SchemeSpec {
+    name: MAGLEV,
+    params: &[&TABLE_SIZE.spec],
+    key_hash: KEY_HASH,
+    weights: Weights::WholeNumbers,
+    naming: Naming::Hashed,
+    noun: "host",
+    has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
+    config_format: None,
+    configure: |case, listed| {
+        Box::new(TableScheme(WeightedMaglev {
+            size: case.required(&TABLE_SIZE),
+            labels: Labels::new(listed.details),
+        }))
+    },
+};
+
+fn rescaling_trap(inputs: &TrapInputs<'_>) -> Option<Trap> {
+    let text = format!(
+        "Envoy shares the ring's points out again when `{}` fails or leaves, so keys can also move between the other hosts.",
+        text::excerpt(inputs.disruptive_removal?.name)
+    );
+    Some(Trap::new(TrapEffect::NeedlessMoves, text))
+}

@@ -1,0 +1,97 @@
+//! HAProxy's hashing, in which a server's name and address play no part: only its id, its weight and
+//! its position do.
+
+mod config;
+mod consistent;
+mod key_hash;
+mod map;
+mod sections;
+mod server_options;
+
+use self::config::{CONSISTENT, MAP};
+use self::consistent::NearestPoint;
+use self::key_hash::{AVALANCHE, BALANCE, HASH_FUNCTION};
+use self::map::WeightedMap;
+use crate::scenario::{Case, ParamSpec};
+use crate::scheme::parts::TableScheme;
+use crate::scheme::server_file::ConfigFormat;
+use crate::scheme::{
+    Adjustment, KeyHash, Naming, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
+};
+use crate::text;
+
+static PARAMS: &[&ParamSpec] = &[&BALANCE.spec, &HASH_FUNCTION.spec, &AVALANCHE.spec];
+
+pub(super) static CONSISTENT_SCHEME: SchemeSpec = SchemeSpec {
+    name: CONSISTENT,
+    params: PARAMS,
+    key_hash: KeyHash::Fixed {
+        accepts: &[],
+        choose: |case, _| key_hash::choose(case, has_avalanche_on_ring(case)),
+    },
+    weights: Weights::WholeNumbers,
+    naming: Naming::Ignored,
+    noun: "server",
+    has_replicas: false,
+    traps: |inputs| avalanche_trap(inputs).into_iter().chain(renumbering_trap(inputs)).collect(),
+    usual_settings: |_| Vec::new(),
+    config_format: Some(ConfigFormat {
+        description: "an HAProxy configuration",
+        schemes: &[CONSISTENT, MAP],
+        pools: config::pools,
+        recognises: sections::is_haproxy,
+        read: config::read,
+    }),
+    configure: |_, listed| Box::new(NearestPoint::new(listed.details)),
+};
+
+pub(super) static MAP_SCHEME: SchemeSpec = SchemeSpec {
+    name: MAP,
+    params: PARAMS,
+    key_hash: KeyHash::Fixed {
+        accepts: &[],
+        choose: |case, _| key_hash::choose(case, case.get(&AVALANCHE).unwrap_or(false)),
+    },
+    weights: Weights::WholeNumbers,
+    naming: Naming::Ignored,
+    noun: "server",
+    has_replicas: false,
+    traps: |inputs| map_trap(inputs).into_iter().collect(),
+    usual_settings: |_| Vec::new(),
+    config_format: None,
+    configure: |_, _| Box::new(TableScheme(WeightedMap)),
+};
+
+/// A bare `hash-type consistent` has avalanche, and naming a function turns it off.
+fn has_avalanche_on_ring(case: &Case) -> bool {
+    case.get(&AVALANCHE).unwrap_or(!case.has(&HASH_FUNCTION))
+}
+
+fn avalanche_trap(inputs: &TrapInputs<'_>) -> Option<Trap> {
+    let function = inputs.hash.name;
+    let is_weak = !has_avalanche_on_ring(inputs.case) && function != "crc32";
+    is_weak.then(|| {
+        let text = format!("Naming a function after `hash-type consistent` turns avalanche off, and without it {function} puts similar keys side by side on the ring.");
+        Trap::new(TrapEffect::UnevenKeys, text).with_fix(Adjustment::new("Add `avalanche` to the `hash-type` line", &AVALANCHE, true))
+    })
+}
+
+fn renumbering_trap(inputs: &TrapInputs<'_>) -> Option<Trap> {
+    let removal = inputs.disruptive_removal?;
+    let text = format!(
+        "Deleting the line of `{}` renumbers the servers below it, which moves their keys too. Mark it `disabled`, or first give each server the `id` that it has now: then only its own {} or so move, as when it fails.",
+        text::excerpt(removal.name),
+        text::percent(removal.share)
+    );
+    Some(Trap::new(TrapEffect::NeedlessMoves, text))
+}
+
+fn map_trap(inputs: &TrapInputs<'_>) -> Option<Trap> {
+    let removal = inputs.disruptive_removal?;
+    let text = format!(
+        "HAProxy builds its map again whenever a server fails or leaves, so most keys move. Under `hash-type consistent`, a failure of `{}` would move only its own {} or so.",
+        text::excerpt(removal.name),
+        text::percent(removal.share)
+    );
+    Some(Trap::new(TrapEffect::NeedlessMoves, text))
+}

@@ -1,0 +1,40 @@
+//! Apache Iceberg's `bucket[N]` transform.
+
+use crate::hash::{Columns, KeyValue, TypedHash, TypedKey};
+use crate::scheme::parts::Remainder;
+use crate::scheme::{KeyHash, Naming, SchemeSpec, Weights};
+
+pub(super) static SCHEME: SchemeSpec = SchemeSpec {
+    name: "iceberg",
+    params: &[],
+    key_hash: KeyHash::Typed(HASH),
+    weights: Weights::Equal,
+    naming: Naming::Numbered,
+    noun: "bucket",
+    has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
+    config_format: None,
+    configure: |_, _| Box::new(Remainder::Unsigned),
+};
+
+const HASH: TypedHash = TypedHash {
+    name: "murmur3-32",
+    width: 31,
+    is_strong: true,
+    columns: Columns::Refused,
+    infers_integers: true,
+    digest: bucket_hash,
+};
+
+/// An int32 is widened, so that a column keeps its buckets when its type is promoted.
+fn bucket_hash(key: TypedKey<'_>) -> u64 {
+    let murmur3 = |bytes: &[u8]| murmur3::murmur3_32_of_slice(bytes, 0);
+    let digest = match key.single_value() {
+        KeyValue::Text(text) => murmur3(text),
+        KeyValue::Int32(value) => murmur3(&i64::from(value).to_le_bytes()),
+        KeyValue::Int64(value) => murmur3(&value.to_le_bytes()),
+        KeyValue::Uuid(value) => murmur3(value.as_bytes()),
+    };
+    (digest & 0x7fff_ffff).into()
+}

@@ -1,0 +1,38 @@
+//! Spark's `repartition(N, columns)` and `bucketBy`.
+
+use crate::hash::{Columns, KeyValue, TypedHash, TypedKey, spark_murmur3};
+use crate::scheme::parts::Remainder;
+use crate::scheme::{KeyHash, Naming, SchemeSpec, Weights};
+
+pub(super) static SCHEME: SchemeSpec = SchemeSpec {
+    name: "spark",
+    params: &[],
+    key_hash: KeyHash::Typed(HASH),
+    weights: Weights::Equal,
+    naming: Naming::Numbered,
+    noun: "partition",
+    has_replicas: false,
+    traps: |_| Vec::new(),
+    usual_settings: |_| Vec::new(),
+    config_format: None,
+    configure: |_, _| Box::new(Remainder::Signed),
+};
+
+const HASH: TypedHash = TypedHash {
+    name: "spark-murmur3",
+    width: 32,
+    is_strong: true,
+    columns: Columns::Combined,
+    infers_integers: true,
+    digest: row_hash,
+};
+
+/// SQL's `hash()`, in which each column's digest seeds the next. Spark holds a uuid as text.
+fn row_hash(key: TypedKey<'_>) -> u64 {
+    let absorb = |seed: u32, value: KeyValue<'_>| match value {
+        KeyValue::Int32(value) => spark_murmur3(&value.to_le_bytes(), seed),
+        KeyValue::Int64(value) => spark_murmur3(&value.to_le_bytes(), seed),
+        KeyValue::Text(_) | KeyValue::Uuid(_) => value.as_text(|text| spark_murmur3(text, seed)),
+    };
+    key.values().fold(42, absorb).into()
+}

@@ -1,0 +1,71 @@
+//! The mistakes that a program invites, which a scheme names when the user's input has one.
+
+use std::fmt::Display;
+
+use crate::hash::Hash;
+use crate::scenario::{Case, ParamSpec};
+use crate::servers::Server;
+
+pub(crate) struct TrapInputs<'a> {
+    pub case: &'a Case,
+    pub servers: &'a [Server],
+    pub hash: Hash,
+    /// The largest of the servers' mean shares, each over its fair share.
+    pub peak: f64,
+    /// A server that the user asks to remove, if that also moves keys between servers that stay.
+    pub disruptive_removal: Option<Removal<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Removal<'a> {
+    pub name: &'a str,
+    /// The server's mean share of the keys.
+    pub share: f64,
+}
+
+pub(crate) struct Trap {
+    /// One or two sentences that say what the program does, and what follows for this input.
+    pub text: String,
+    pub effect: TrapEffect,
+    pub fix: Option<Adjustment>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TrapEffect {
+    /// The servers' exact shares are uneven.
+    UnevenShares,
+    /// Some kinds of key spread unevenly.
+    UnevenKeys,
+    /// Any keys spread unevenly, whatever the exact shares are.
+    AlwaysUneven,
+    NeedlessMoves,
+}
+
+/// A change of one of the program's own settings.
+#[derive(Clone)]
+pub(crate) struct Adjustment {
+    /// Says what to do in the program's own words, as in "Write `hash: murmur`".
+    pub action: String,
+    /// The `NAME=VALUE` word that models it.
+    pub word: String,
+}
+
+impl Trap {
+    pub(super) fn new(effect: TrapEffect, text: impl Into<String>) -> Self {
+        Self { text: text.into(), effect, fix: None }
+    }
+
+    pub(super) fn with_fix(self, fix: Adjustment) -> Self {
+        Self { fix: Some(fix), ..self }
+    }
+}
+
+impl Adjustment {
+    pub(super) fn new(action: impl Into<String>, param: &ParamSpec, value: impl Display) -> Self {
+        Self { action: action.into(), word: format!("{}={value}", param.name) }
+    }
+
+    pub(super) fn other_scheme(action: impl Into<String>, scheme: &str) -> Self {
+        Self { action: action.into(), word: format!("scheme={scheme}") }
+    }
+}

@@ -223,6 +223,15 @@ pub(crate) fn abbreviated(value: f64) -> String {
     significant(value / size, 3) + suffix
 }
 
+/// Writes ascending numbers with their runs joined, as in `0-4 7 9-10`.
+pub(crate) fn ranges(numbers: &[u64]) -> String {
+    let run = |run: &[u64]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => join(run, ""),
+    };
+    join(numbers.chunk_by(|one, next| one.checked_add(1) == Some(*next)).map(run), " ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,17 +1,16 @@
 //! The command line.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 
 use super::identify::IdentifyArgs;
+use super::params::ParamArgs;
 use super::plan::PlanArgs;
-use crate::engine::{Lab, Overrides, Tolerance};
+use crate::engine::{Lab, Tolerance};
 use crate::export::Format;
 use crate::record::Shard;
-use crate::scenario::{Override, quantity};
+use crate::scenario::quantity;
 use crate::store::ServerUrls;
 
 const EXAMPLES: &str = "\
@@ -23,7 +22,6 @@ Examples:
   hashlab run scenarios --out results         Gate on a folder, and keep CSV and JSON
 
 Exit status: 0 passed, 1 a check or a limit failed, 2 bad input, 3 could not finish, 130 interrupted";
-const MAX_THREADS: usize = 1024;
 
 /// Measures hashes, Bloom filters, table resizes and rings against theory.
 ///
@@ -43,6 +41,12 @@ pub(super) enum Command {
     /// Run scenarios without the dashboard: results to stdout, progress to stderr
     #[command(after_help = EXAMPLES, mut_arg("scenarios", |arg| arg.required(true)))]
     Run(RunArgs),
+    /// Say which keys move between two files of servers, and the balance afterwards
+    #[command(
+    after_help = "Example:\n  hashlab diff old.conf new.conf --keys access.log",
+    mut_arg("scenarios", |arg| arg.required(true).num_args(2).action(clap::ArgAction::Set).value_names(["BEFORE", "AFTER"]).help("Two configurations, or two lists of servers"))
+)]
+    Diff(RunArgs),
     /// List the built-in scenarios, and the names of hashes, filters, tables and schemes
     List,
     /// Print a commented scenario to start from
@@ -186,31 +190,6 @@ impl OutputArgs {
     }
 }
 
-#[derive(Args)]
-pub(super) struct ParamArgs {
-    /// Override a parameter: n=1e7, keys.kind=uuids, 'hash=[xxh3, crc32]'
-    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = Override::from_word)]
-    assignments: Vec<Override>,
-    /// Your own keys: a list, a CSV, JSON lines or an access log; - is standard input. Several files are read as one
-    #[arg(long, value_name = "FILE")]
-    keys: Vec<String>,
-    /// Where the keys are: a CSV's column, a JSON path or a log's field. a,b makes one key, and '[a, b]' tries each
-    #[arg(long, value_name = "NAME")]
-    column: Option<String>,
-    /// The column that holds each key's requests
-    #[arg(long, value_name = "NAME")]
-    load_column: Option<String>,
-    /// Varies generated keys and server names
-    #[arg(long, value_name = "N")]
-    seed: Option<String>,
-    /// Threads to use [default: all cores]
-    #[arg(long, value_name = "N", value_parser = threads)]
-    threads: Option<NonZeroUsize>,
-    /// The memory budget, such as 500MB or 8GiB [default: 70% of what is available]
-    #[arg(long, value_name = "SIZE")]
-    memory: Option<ByteSize>,
-}
-
 impl RunArgs {
     pub fn lab(&self) -> Lab {
         let given = |url: &Option<String>| url.clone().filter(|url| !url.is_empty());
@@ -232,57 +211,10 @@ impl RunArgs {
     }
 }
 
-impl ParamArgs {
-    pub fn lab(&self) -> Lab {
-        let mut lab = Lab::default();
-        if let Some(threads) = self.threads {
-            lab = lab.threads(threads);
-        }
-        if let Some(ByteSize(bytes)) = self.memory {
-            lab = lab.memory(bytes);
-        }
-        lab
-    }
-
-    pub fn overrides(&self) -> Overrides {
-        let files = (!self.keys.is_empty()).then(|| self.keys.join("\n"));
-        let flags = [
-            ("keys.file", &files),
-            ("keys.column", &self.column),
-            ("keys.load_column", &self.load_column),
-            ("seed", &self.seed),
-        ];
-        let literal = |(name, value): (&str, &Option<String>)| {
-            let value = value.clone()?;
-            // One name in brackets is a column's own, as SQL Server writes them.
-            let is_sweep = name == "keys.column"
-                && value.starts_with('[')
-                && value.ends_with(']')
-                && value.contains(',');
-            Some(Override { name: name.into(), value, is_toml: is_sweep })
-        };
-        Overrides(
-            self.assignments.iter().cloned().chain(flags.into_iter().filter_map(literal)).collect(),
-        )
-    }
-
-    pub fn reads_stdin(&self) -> bool {
-        self.keys
-            .iter()
-            .chain(self.assignments.iter().map(|set| &set.value))
-            .any(|value| value == "-")
-    }
-}
-
 fn percent(text: &str) -> Result<f64, &'static str> {
     let percent =
         quantity::number(text.trim().trim_end_matches('%')).filter(|&percent| percent >= 0.0);
     percent.map(|percent| percent / 100.0).ok_or("give a percentage from 0, such as 5 or 5%")
-}
-
-fn threads(text: &str) -> Result<NonZeroUsize, String> {
-    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
-    threads.ok_or(format!("give a whole number from 1 to {MAX_THREADS}"))
 }
 
 fn file_name(text: &str) -> Result<String, &'static str> {

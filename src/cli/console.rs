@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 use crate::error::{Error, Result};
+use crate::export::Format;
+use crate::record::Sheet;
 use crate::text;
 
 /// Writes to stdout. It is no failure if the reader has had enough, as `head` does.
@@ -33,4 +35,18 @@ pub(super) fn warn_about(scenario: &str, warnings: &[String]) {
     for warning in warnings {
         warn(&[format!("{name}: {warning}")]);
     }
+}
+
+/// CSV and JSON have no place for a sheet's conclusions, so with those they go to stderr.
+pub(super) fn print_sheet(sheet: &Sheet, format: Format) -> Result<()> {
+    if matches!(format, Format::Csv | Format::Json) {
+        for line in sheet
+            .findings
+            .iter()
+            .flat_map(|finding| [&finding.sentence].into_iter().chain(&finding.examples))
+        {
+            print_status(crate::text::printable(line));
+        }
+    }
+    print(|out| format.write_sheet(sheet, out))
 }

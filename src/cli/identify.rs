@@ -15,10 +15,10 @@ pub(super) struct IdentifyArgs {
     #[arg(value_name = "FILE")]
     file: String,
     /// The column that holds the keys; a,b makes one key
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", default_value = "key")]
     column: String,
     /// The column that holds each key's partition, as a number from 0
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", default_value = "partition")]
     partition_column: String,
     /// What you know already: partitions=12, keys.types=int64, scheme=flink
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = Override::from_word)]
@@ -47,11 +47,5 @@ pub(super) fn print(args: &IdentifyArgs) -> Result<()> {
     let (sheet, warnings) =
         engine::identify(&engine::Lab::default(), case, &args.partition_column)?;
     console::warn(&warnings);
-    // These formats have no place for the conclusion, which says when the sample is too small.
-    for finding in
-        sheet.findings.iter().filter(|_| matches!(args.format, Format::Csv | Format::Json))
-    {
-        console::print_status(crate::text::printable(&finding.sentence));
-    }
-    console::print(|out| args.format.write_sheet(&sheet, out))
+    console::print_sheet(&sheet, args.format)
 }

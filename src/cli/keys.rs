@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::args::ParamArgs;
 use super::console;
+use super::params::ParamArgs;
 use crate::error::{Error, Result};
 use crate::experiment::common::hash_params;
 use crate::experiment::{Context, Control, Listing, Router};
@@ -63,10 +63,10 @@ fn listing<T>(
     list(&mut only_case(scenario, params)?, &params.lab().context(&Control::default()))
 }
 
-fn only_case(mut scenario: Scenario, params: &ParamArgs) -> Result<Case> {
+pub(super) fn only_case(mut scenario: Scenario, params: &ParamArgs) -> Result<Case> {
     params.overrides().apply(std::slice::from_mut(&mut scenario))?;
     let [case] = scenario.cases()?.try_into().map_err(|_| {
-        Error::input("this command prints one list, so it takes no sweep")
+        Error::input("this command answers for one case, so it takes no sweep")
             .help("give single values")
     })?;
     Ok(case)

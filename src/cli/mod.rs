@@ -11,8 +11,10 @@ mod list;
 mod manual;
 mod new;
 mod output;
+mod params;
 mod plan;
 mod progress;
+mod rebalance;
 #[cfg(test)]
 mod reference;
 mod run;
@@ -36,9 +38,10 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         None => dashboard::open(&dashboard),
         Some(Command::Run(args)) => run::scenarios(&args),
+        Some(Command::Diff(args)) => run::diff(args),
         Some(Command::List) => list::print().map(done),
         Some(Command::New { experiment }) => new::print(&experiment).map(done),
-        Some(Command::Plan(args)) => plan::print(&args).map(done),
+        Some(Command::Plan(args)) => plan::print(&args),
         Some(Command::Keys(params)) => keys::print_keys(&params).map(done),
         Some(Command::Hash { hash, params }) => keys::print_digests(&hash, &params).map(done),
         Some(Command::Route(params)) => keys::print_routes(&params).map(done),

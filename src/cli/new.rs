@@ -21,8 +21,15 @@ pub(super) fn print_schema() -> Result<()> {
 fn scenario(experiment: &Experiment) -> String {
     let Experiment { name, title, about, .. } = experiment;
     let about = text::wrap(about, 96).join("\n");
-    let (keys, top): (Vec<_>, Vec<_>) =
+    let (keys, mut top): (Vec<_>, Vec<&ParamSpec>) =
         experiment.schema().params.into_iter().partition(|param| param.name.starts_with("keys."));
+    // The first parameter of another table stands for the rest, which only repeat those above.
+    top.dedup_by(|next, first| {
+        first
+            .name
+            .split_once('.')
+            .is_some_and(|(table, _)| next.name.starts_with(&format!("{table}.")))
+    });
     let settings = |params: Vec<&ParamSpec>| params.into_iter().map(setting).collect::<String>();
     format!(
         "## Runs as it is. To change a setting, take the `# ` off its line. A list is a sweep.\n\

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::args::OutputArgs;
 use super::console::{print, print_status, warn, warn_about};
 use super::exit::Exit;
-use crate::engine::{Baseline, RunId, catalog};
+use crate::engine::{Baseline, Plan, RunId, catalog};
 use crate::error::Result;
 use crate::export::{self, Folder, Format};
 use crate::record::Record;
@@ -80,10 +80,22 @@ impl<'a> Output<'a> {
         Ok(())
     }
 
-    /// Judges, saves and prints a record. The first `warned` of its warnings have been printed already.
-    pub fn add(&mut self, mut record: Record, warned: usize) -> Result<()> {
+    /// Judges, saves and prints a record. The warnings of its `plan` have been printed already. A merged
+    /// record has no plan.
+    pub fn add(&mut self, mut record: Record, plan: Option<&Plan>) -> Result<()> {
+        let warned = plan.map_or(0, |plan| plan.warnings().len());
         record.strict |= self.args.strict;
         if let Some(baseline) = self.baselines.get(&record.scenario.name) {
+            let has_limit =
+                record.scenario.cases.iter().any(|case| case.params.contains_key("max_moved"));
+            match plan.filter(|_| record.complete && !record.predicted) {
+                Some(plan) => baseline.add_movement(plan, &mut record)?,
+                None if has_limit => record.warnings.push(
+                    "only a whole, measured `run` tells which keys have moved since the baseline"
+                        .into(),
+                ),
+                None => {}
+            }
             baseline.judge(&mut record);
         }
         warn_about(&record.scenario.name, &record.warnings[warned..]);

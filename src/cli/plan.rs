@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 
-use super::console;
+use super::exit::Exit;
+use super::params::ParamArgs;
+use super::{console, rebalance};
 use crate::engine::{Lab, advice};
 use crate::error::{Error, Result};
 use crate::export::Format;
@@ -60,7 +62,7 @@ enum Subject {
         #[arg(long, value_name = "FILE", conflicts_with = "servers")]
         servers_file: Option<PathBuf>,
         /// The backend, cluster, pool or `upstream` block to read, among several
-        #[arg(long, visible_alias = "pool", value_name = "NAME", conflicts_with = "servers")]
+        #[arg(long, alias = "pool", value_name = "NAME", conflicts_with = "servers")]
         upstream: Option<String>,
         /// The most that any server may hold, over its fair share
         #[arg(long, value_name = "RATIO", value_parser = peak, default_value = "1.05")]
@@ -68,6 +70,20 @@ enum Subject {
         /// The chance with which that must hold
         #[arg(long, value_name = "CHANCE", value_parser = rate, default_value = "0.99")]
         confidence: f64,
+    },
+    /// Find the weights, or the Redis Cluster slots, that even out your load while moving the fewest keys
+    #[command(
+        after_help = "Example:\n  hashlab plan rebalance --set servers_file=nginx.conf --keys access.log --peak 1.1 --write new.conf"
+    )]
+    Rebalance {
+        #[command(flatten)]
+        params: ParamArgs,
+        /// The most that any server may take, over its fair share by the weights that it has now
+        #[arg(long, value_name = "RATIO", value_parser = peak, default_value = "1.05")]
+        peak: f64,
+        /// Save a copy of the file of servers, with only those numbers changed
+        #[arg(long, value_name = "FILE")]
+        write: Option<PathBuf>,
     },
 }
 
@@ -106,12 +122,15 @@ fn weights(path: &Path, upstream: Option<&str>) -> Result<Vec<f64>> {
     Ok(file.servers.iter().map(|server| server.weight).collect())
 }
 
-pub(super) fn print(args: &PlanArgs) -> Result<()> {
+pub(super) fn print(args: &PlanArgs) -> Result<Exit> {
     if !Format::FOR_SHEETS.contains(&args.format) {
         return Err(Error::input("advice has no verdicts to write as JUnit")
             .help("use `run`, or another format"));
     }
     let sheet = match args.subject {
+        Subject::Rebalance { ref params, peak, ref write } => {
+            return rebalance::print(params, peak, write.as_deref(), args.format);
+        }
         Subject::Bloom { n, p, bits, size, fill } => {
             let bits = bits.or(size.map(|ByteSize(bytes)| bytes.saturating_mul(8)));
             advice::filters(&Lab::default(), advice::FilterQuestion { n, p, bits, fill })?
@@ -124,5 +143,5 @@ pub(super) fn print(args: &PlanArgs) -> Result<()> {
             advice::ring(&weights, BalanceGoal { peak, confidence })?
         }
     };
-    console::print(|out| args.format.write_sheet(&sheet, out))
+    console::print(|out| args.format.write_sheet(&sheet, out)).map(|()| Exit::AsExpected)
 }

@@ -68,6 +68,15 @@ pub(super) fn scenarios(args: &RunArgs) -> Result<Exit> {
     output.close(outcome)
 }
 
+/// `hashlab diff`, whose two arguments are files of servers.
+pub(super) fn diff(mut args: RunArgs) -> Result<Exit> {
+    let files = std::mem::replace(&mut args.scenarios, vec!["ring".into()]);
+    for (name, file) in ["servers_file", "after.servers_file"].into_iter().zip(files) {
+        args.params.set_literal(name, file.display().to_string());
+    }
+    scenarios(&args)
+}
+
 /// Loads the scenarios that the arguments name, with their overrides.
 pub(super) fn chosen(args: &RunArgs, arguments: &[PathBuf]) -> Result<Vec<Scenario>> {
     let resolved = arguments.iter().map(|argument| catalog::resolve(argument));
@@ -94,15 +103,15 @@ pub(super) fn chosen(args: &RunArgs, arguments: &[PathBuf]) -> Result<Vec<Scenar
 fn run(plan: &Arc<Plan>, predict: bool, output: &mut Output<'_>) -> Result<()> {
     warn_about(plan.name(), plan.warnings());
     let running = plan.clone();
-    let warned = plan.warnings().len();
+
     let outcome = progress::follow(&text::fit(plan.name(), 40), move |monitor| {
         if predict { running.predict(monitor) } else { running.run(monitor) }
     });
     match outcome {
-        Ok(record) => output.add(record, warned),
+        Ok(record) => output.add(record, Some(plan)),
         Err(error) => {
             if let Some(record) = plan.unfinished()
-                && let Err(not_saved) = output.add(record, warned)
+                && let Err(not_saved) = output.add(record, Some(plan))
             {
                 warn(&[not_saved.in_one_line()]);
             }

@@ -30,7 +30,7 @@ pub(super) fn merge(arguments: &[PathBuf], args: &OutputArgs) -> Result<Exit> {
         .collect();
     let mut output = Output::open(args, &runs)?;
     output.warn_of_scenarios_left_out(arguments)?;
-    let outcome = records.into_iter().try_for_each(|record| output.add(record, 0));
+    let outcome = records.into_iter().try_for_each(|record| output.add(record, None));
     output.close(outcome)
 }
 

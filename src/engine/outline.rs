@@ -167,6 +167,7 @@ fn resolve_case(scenario: &Scenario, case: &Case) -> ResolvedCase {
         swept: case.swept().map(|(name, _)| name.into()).collect(),
         params: params.collect(),
         file_digests: file_digests(case),
+        placement: case.placement.clone(),
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) use common::{
 };
 #[cfg(test)]
 pub(crate) use resize::prepare_leaky_table;
-pub(crate) use ring::{PARTITIONS, POOL, Router, SCHEME, SERVERS_FILE};
+pub(crate) use ring::{PARTITIONS, POOL, Router, SCHEME, SERVERS_FILE, rebalance};
 
 use crate::scenario::{Scenario, Schema};
 

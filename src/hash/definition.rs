@@ -144,6 +144,12 @@ impl Hash {
         self.typed.is_some_and(|(columns, _)| columns != Columns::Joined)
     }
 
+    /// Two programs may give one name to different hashes, so this holds only among one program's.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.name, self.width, self.seed, self.part)
+            == (other.name, other.width, other.seed, other.part)
+    }
+
     pub fn takes_addresses(&self) -> bool {
         matches!(self.part, Some(KeyPart::Address { .. }))
     }

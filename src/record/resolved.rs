@@ -42,6 +42,8 @@ pub(crate) struct ResolvedCase {
     pub params: IndexMap<String, Value>,
     /// A digest of the contents for each parameter that names a file. It is `None` for a pipe.
     pub file_digests: IndexMap<String, Option<String>>,
+    /// The servers of a file, in a form that only the experiment reads.
+    pub placement: Option<Value>,
 }
 
 impl ResolvedCase {

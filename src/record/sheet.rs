@@ -1,6 +1,6 @@
 //! Sizing advice as a small table, with a column for each quantity.
 
-use super::{Finding, Unit};
+use super::{Figure, Finding, Unit};
 
 pub(crate) struct Sheet {
     pub title: String,
@@ -11,5 +11,7 @@ pub(crate) struct Sheet {
     pub lines: Vec<(String, Vec<Option<f64>>)>,
     /// If there is a last column `set`, these are the `NAME=VALUE` words that reproduce each line.
     pub sets: Option<Vec<Vec<String>>>,
+    /// A plot of the lines, for the formats that can show one.
+    pub figure: Option<Figure>,
     pub findings: Vec<Finding>,
 }

@@ -81,13 +81,16 @@ impl Case {
         let unused: Vec<&ParamSpec> =
             params.iter().copied().filter(|param| !param.applies_to(self)).collect();
         if let Some(given) = unused.iter().find(|param| self.is_given(param)) {
-            return Err(self.reject(&[given], format!("no case uses `{}`", given.name)).help(
-                format!("it applies only with {}", given.condition_text().unwrap_or_default()),
-            ));
+            return Err(self.unused_error(given));
         }
         self.assignments
             .retain(|assignment| unused.iter().all(|param| param.name != assignment.param));
         Ok(())
+    }
+
+    pub(super) fn unused_error(&self, given: &ParamSpec) -> Error {
+        self.reject(&[given], format!("no case uses `{}`", given.name))
+            .help(format!("it applies only with {}", given.condition_text().unwrap_or_default()))
     }
 
     /// Points `error` at the first of `params` that the user wrote.

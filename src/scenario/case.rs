@@ -17,6 +17,8 @@ pub(crate) struct Case {
     pub is_optional: bool,
     /// A digest of the contents for each parameter whose file was read. It is `None` for a pipe.
     pub file_digests: Vec<(&'static str, Option<u64>)>,
+    /// What a later run needs of a file's servers to tell which keys have moved since. The record keeps it.
+    pub placement: Option<serde_json::Value>,
     /// The parameters, such as `scheme`, that the scenario gives nowhere, so that a file may yet decide them.
     pub(super) open_choices: Vec<&'static str>,
 }

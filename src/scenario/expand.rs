@@ -220,6 +220,7 @@ fn nth_case(
         assignments,
         is_optional: settings.iter().any(|setting| setting.is_all),
         file_digests: Vec::new(),
+        placement: None,
         open_choices: open_choices.to_vec(),
     };
     let paired = unfiltered.assignments.iter().zip(settings);

@@ -24,6 +24,9 @@ pub(crate) struct SchemeSpec {
     pub noun: &'static str,
     /// True if the scheme can put copies of a key on several servers.
     pub has_replicas: bool,
+    /// If an operator can give any of the scheme's slots to any server, their number. A key's slot is its
+    /// digest modulo that.
+    pub movable_slots: Option<u64>,
     /// Names the program's traps that the user's input has.
     pub traps: fn(&TrapInputs<'_>) -> Vec<Trap>,
     /// Lists the `NAME=VALUE` words that `identify` should try besides the defaults, for this many partitions.

@@ -1,6 +1,6 @@
 //! Tells which kind of server file a user has given, and reads it.
 
-use super::server_file::ConfigFormat;
+use super::server_file::{ConfigFormat, Edit};
 use super::{SCHEMES, ServerFile, server_list};
 use crate::error::{Error, Result};
 use crate::keys::Input;
@@ -21,6 +21,11 @@ pub(crate) fn describe_configuration(
 ) -> Option<(&'static str, Vec<String>)> {
     let (format, text) = configuration(lines)?;
     Some((format.description, (format.pools)(&text, input).unwrap_or_default()))
+}
+
+/// Says how a plan can be written into a file with these lines.
+pub(crate) fn edit_for(lines: &[Vec<u8>]) -> Edit {
+    configuration(lines).map_or(Edit::Weights(server_list::add_weight), |(format, _)| format.edit)
 }
 
 /// `lines` are those of `input`. `pool` names one of several groups of servers in it.

@@ -25,6 +25,13 @@ pub(crate) enum ShareModel {
     CappedArcs { capacities: Vec<u64> },
 }
 
+impl ShareModel {
+    /// Returns true if a key's digest is its position on a ring.
+    pub fn follows_arcs(&self) -> bool {
+        matches!(self, Self::Arcs | Self::NearestArcs)
+    }
+}
+
 /// The numbers that a scheme's formula for balance may quote.
 pub(crate) struct FormulaInputs<'a> {
     pub servers: &'a [Server],

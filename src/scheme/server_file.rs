@@ -61,8 +61,20 @@ pub(crate) struct ConfigFormat {
     pub pools: fn(&str, &Input) -> Result<Vec<String>>,
     /// Returns true if a text can only be such a file.
     pub recognises: fn(&str) -> bool,
+    pub edit: Edit,
     /// Reads the text of `input`. The second argument names one of several groups of servers.
     pub read: fn(&str, Option<&str>, &Input) -> Result<ServerFile>,
+}
+
+/// How a plan is written into a file, a line at a time. The caller reads the result to check it.
+#[derive(Clone, Copy)]
+pub(crate) enum Edit {
+    /// The caller replaces a weight that is written. Given a line, a server's name and a weight, this adds
+    /// the weight, if the line may be that server's.
+    Weights(fn(&str, &str, &str) -> Option<String>),
+    /// Given a line, a server's name and its slots in order, this rewrites the line if it is that server's.
+    Slots(fn(&str, &str, &[u64]) -> Option<String>),
+    Impossible,
 }
 
 impl ServerFile {

@@ -191,6 +191,11 @@ fn parse_line(header: Option<&Header>, line: &[u8]) -> Result<Option<Entry>, Str
     }
 }
 
+pub(super) fn add_weight(line: &str, name: &str, weight: &str) -> Option<String> {
+    let (before, after) = line.split_once(name)?;
+    Some(format!("{before}{name} {weight}{after}"))
+}
+
 pub(super) fn read(lines: &[Vec<u8>], input: &Input) -> Result<ServerFile> {
     let (header_index, header) = Header::find(lines).unzip();
     let mut list = ServerList::default();

@@ -252,7 +252,7 @@ fn a_log_and_a_configuration_become_a_run_and_esc_leads_all_the_way_back() {
     app.paste(&format!("'{}/access.log'\n", folder.path().display()));
     assert_eq!(app.place, Place::Home);
     assert!(text(types(&mut app, "\n")).contains("/p/0?a=1"));
-    assert!(text(types(&mut app, "lll")).contains("10.0.0.3"));
+    assert!(text(types(&mut app, "llll")).contains("10.0.0.3"));
     types(&mut app, &format!("o{}/ng\t\n", folder.path().display()));
     insta::assert_snapshot!("own-files", text(&mut app));
 

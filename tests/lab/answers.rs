@@ -99,7 +99,7 @@ fn a_fix_added_to_the_same_command_gives_what_it_promised() {
 }
 
 #[test]
-fn a_hot_key_is_a_problem_that_theory_expects_and_no_setting_mends() {
+fn a_hot_key_is_a_problem_that_theory_expects_and_only_caching_mends() {
     let (code, record) = record(&with_files(), HOT_TENANT);
     let answer = &record["answers"][0];
     assert_eq!((code, &answer["health"]), (0, &"problem".into()));
@@ -110,7 +110,7 @@ fn a_hot_key_is_a_problem_that_theory_expects_and_no_setting_mends() {
     let fixes = answer["fixes"].as_array().unwrap();
     // A third of the requests in one of 8 buckets is 8/3 of a fair share.
     assert!(fixes[0]["text"].as_str().unwrap().contains("below 2.67×"), "{answer}");
-    assert!(fixes.iter().all(|fix| fix.get("set").is_none()));
+    assert_eq!((fixes.len(), &fixes[0]["set"]), (1, &["cache_hottest=1"].into()));
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_users_file_on_the_command_line_opens_on_its_columns() {
     let tenants: String = (0..500).map(|number| format!("t{number};3\n")).collect();
     bench.write("tenants.csv", format!("tenant;load\nacme;9000\n{tenants}"));
     let mut terminal = open(&bench, "tenants.csv --set buckets=8");
-    terminal.sees("‹ tenant ›").sees("acme").types("jl").sees("9,000").types("j\r");
+    terminal.sees("‹ tenant ›").sees("acme").sees("9,000").types("jj\r");
     terminal.sees("Problem").sees("one key: acme").types("q").ends_with(0);
     bench.write("picture.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
     assert!(open(&bench, "picture.png").ends_with(2).contains("picture.png"));

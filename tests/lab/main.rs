@@ -6,6 +6,7 @@ mod bad_input;
 mod baselines;
 mod caches;
 mod causes;
+mod changes;
 mod commands;
 #[cfg(unix)]
 mod dashboard;
@@ -35,6 +36,7 @@ mod real_postgres;
 mod real_proxies;
 #[cfg(unix)]
 mod real_servers;
+mod rebalancing;
 mod reports;
 mod rings;
 mod routes;

@@ -199,7 +199,7 @@ fn each_trap_is_named_only_when_the_input_has_it() {
 
     let narrow = format!("{TWEMPROXY}  hash: crc32\n");
     assert!(answer(&narrow, "", 1).contains("15 bits"));
-    assert!(answer(&narrow, "--predict", 0).contains("Problem"));
+    assert!(answer(&narrow, "--predict", 0).contains("PROBLEM"));
 
     let subnets = answer(&recorded("nginx-iphash.conf"), "--set keys.kind=ipv4 --set n=600", 1);
     assert!(subnets.contains("/24") && subnets.contains("scheme=nginx"), "{subnets}");

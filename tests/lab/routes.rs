@@ -128,7 +128,7 @@ fn the_wrong_ring_is_never_modelled_in_silence() {
         bench.run(&format!("run ring --predict --set servers_file=nginx.conf {flags}"))
     };
     run("").refuses(&["2 `upstream` blocks", "other, shop"]);
-    run("--set upstream=other").refuses(&["`other` has no `hash … consistent`", "`scheme`"]);
+    run("--set upstream=other").refuses(&["`other` has no `hash`", "`scheme`"]);
     run("--set upstream=other --set scheme=nginx").exits(0);
     run("--set upstream=shop --set vnodes=500")
         .refuses(&["no case uses `vnodes`", "selects nginx"]);

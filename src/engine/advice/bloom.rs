@@ -99,6 +99,7 @@ pub(crate) fn filters(lab: &Lab, question: FilterQuestion) -> Result<Sheet> {
             .collect(),
         lines: candidates.iter().map(line).collect(),
         sets: None,
+        figure: None,
         findings: remarks(&candidates, fill)
             .into_iter()
             .chain([recommendation(&candidates, n, goal, fill)])
@@ -160,7 +161,8 @@ impl Candidate {
                     filters: copies.ceil() as u64,
                     copies,
                     remark: Some(format!(
-                        "{reason}: at about {keys_per_filter} keys each, its rate is the same at any size."
+                        "{reason}: at about {} keys each, its rate is the same at any size.",
+                        text::count(keys_per_filter)
                     )),
                     ..single
                 }

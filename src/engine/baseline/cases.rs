@@ -81,7 +81,10 @@ fn params_key(case: &ResolvedCase) -> String {
 
 /// For each new case, finds the old one with the same id, or else the same name and swept values.
 /// A case with no name may also match by all its parameters.
-fn match_cases<'a>(old: &[CaseRows<'a>], new: &[ResolvedCase]) -> Vec<Option<CaseRows<'a>>> {
+pub(super) fn match_cases<'a>(
+    old: &[CaseRows<'a>],
+    new: &[ResolvedCase],
+) -> Vec<Option<CaseRows<'a>>> {
     // A parameter that only one side sweeps still tells cases apart.
     let mut swept = HashMap::<&Option<String>, IndexSet<&String>>::new();
     for case in old.iter().map(|&(case, _)| case).chain(new) {

@@ -2,6 +2,7 @@
 
 mod cases;
 mod folder;
+mod movement;
 mod rows;
 mod ruling;
 

@@ -64,6 +64,7 @@ pub(crate) fn identify(
         subject: "scheme",
         columns: vec![("matched", Unit::Share)],
         lines: fits.iter().map(line).collect(),
+        figure: None,
         sets: Some(fits.iter().map(|fit| fit.candidate.words()).collect()),
         findings: sentences
             .into_iter()

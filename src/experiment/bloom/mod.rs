@@ -37,6 +37,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     trailing_params: Vec::new,
     has_traffic: false,
     trace_key: None,
+    moved_since: None,
     presentation: Presentation {
         question: "How big a filter?",
         question_for_keys: "How large a Bloom filter do they need, and does it meet its rate?",

@@ -39,6 +39,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     trailing_params: Vec::new,
     has_traffic: false,
     trace_key: None,
+    moved_since: None,
     presentation: Presentation {
         question: "Is my database shielded?",
         question_for_keys: "How many requests would get past a cache of them?",

@@ -44,7 +44,7 @@ pub(crate) struct Candidate {
 }
 
 impl Requirement {
-    pub(super) fn row(self) -> Row {
+    pub fn row(self) -> Row {
         let Self { limit, unit, value, .. } = self;
         let mut row = LIMIT
             .row(value.filter(|_| self.is_measured))

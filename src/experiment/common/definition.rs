@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::{Context, Prepared, key_params, params};
+use super::{Context, Prepared, Report, key_params, params};
 use crate::error::Result;
-use crate::record::{Highlights, KeyTrace, Metric};
+use crate::record::{Highlights, KeyTrace, Metric, ResolvedCase};
 use crate::scenario::{Case, ParamSpec, Schema};
 
 pub(crate) struct Experiment {
@@ -21,8 +21,14 @@ pub(crate) struct Experiment {
     pub prepare: Prepare,
     /// Present if the experiment can say where a single key goes.
     pub trace_key: Option<TraceKey>,
+    /// Present if the experiment can say which keys have moved since an earlier run.
+    pub moved_since: Option<MovedSince>,
     pub presentation: Presentation,
 }
+
+/// Gives the rows, findings and answer about the keys that a case places otherwise than an earlier one
+/// did. It gives `None` if the two place them alike.
+pub(crate) type MovedSince = fn(&mut Case, &Context<'_>, &ResolvedCase) -> Result<Option<Report>>;
 
 pub(crate) type TraceKey = fn(&mut Case, &Context<'_>, &str) -> Result<KeyTrace>;
 

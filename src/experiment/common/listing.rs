@@ -39,7 +39,7 @@ impl Listing {
         // Some schemes have no `hash` parameter. Any hash will do, since a listing hashes nothing.
         let fixed_hash = (!case.has(&HASH)).then_some(HASHES[0]);
         let common = CommonParams::new(case, context, fixed_hash)?.limit_to_n_keys(case)?;
-        let zipf = Traffic::new(case, &common).and_then(Traffic::into_zipf);
+        let zipf = Traffic::new(case, &common).and_then(|traffic| traffic.zipf());
         Ok(Self::Drawn(common, zipf))
     }
 

@@ -13,6 +13,7 @@ mod listing;
 pub(crate) mod loads;
 pub(crate) mod observed;
 pub(crate) mod params;
+pub(crate) mod relief;
 mod report;
 mod setup;
 pub(crate) mod spread;

@@ -286,6 +286,7 @@ impl Comparison<'_> {
             written_limit,
             is_sparse: false,
             hot_key: None,
+            relief: None,
             failure: None,
             chance: comparison.clone(),
             facts,

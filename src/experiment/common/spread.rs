@@ -1,6 +1,7 @@
 //! The health of anything that shares keys among buckets or servers.
 
 use super::assessment::{Assessment, Requirement};
+use super::relief::Relief;
 use super::traffic::{Traffic, TrafficSample};
 use super::{CommonParams, mean_of};
 use crate::keys::TrialSeed;
@@ -56,6 +57,8 @@ pub(crate) struct Spread<'a> {
     /// True if the bins are so many and so light that only theory judges them, as in a hash table.
     pub is_sparse: bool,
     pub hot_key: Option<HotKey>,
+    /// The few hot keys without which the peak would be within the limit, if it is not now.
+    pub relief: Option<Relief>,
     /// The first row that shows the load to be more uneven than chance allows.
     pub failure: Option<&'a Row>,
     /// Explains a high peak that is due to neither a hot key nor a failure.
@@ -309,7 +312,10 @@ impl Spread<'_> {
                 "The keys are spread as chance would spread them: {peak}, which is normal with so few keys in each."
             )
         };
-        if let Some(key) = &self.hot_key {
+        // A key that is the cause stands in the headline already.
+        let is_in_headline =
+            self.decisive_key().is_some() && self.failure.is_none() && !self.has_idle_bins();
+        if let Some(key) = self.hot_key.as_ref().filter(|_| !is_in_headline) {
             let label = if key.ratio_in_busiest > 0.0 {
                 format!("Top key in that {}", self.noun)
             } else {
@@ -342,7 +348,16 @@ impl Spread<'_> {
             .decisive_key()
             .and_then(|key| key.peak_without)
             .is_some_and(|peak| peak <= self.limit());
-        let (fixes, last_resorts) = self.hot_key_advice().into_iter().partition(|_| is_enough);
+        let relief = self.relief.filter(|_| self.is_over_limit() && self.failure.is_none());
+        let (mut fixes, mut last_resorts): (Vec<Fix>, Vec<Fix>) =
+            self.hot_key_advice().into_iter().partition(|_| is_enough);
+        match (fixes.first_mut(), relief) {
+            (Some(advice), Some(relief)) if relief.keys == 1 => {
+                advice.set.push(relief.cache_word());
+            }
+            (None, Some(relief)) => last_resorts.extend(relief.fixes(self.noun)),
+            _ => {}
+        }
         Assessment {
             requirements: self.written_limit.map(requirement).into_iter().collect(),
             last_resorts,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use serde::{Deserialize, Serialize};
 
 use super::CommonParams;
-use super::key_params::{REQUESTS, ZIPF};
+use super::key_params::{CACHE_HOTTEST, REQUESTS, SPLIT_HOTTEST, ZIPF};
 use super::stream::{BinCounter, Stream, new_counts, split_range};
 use crate::error::Result;
 use crate::keys::{BATCH, Indices, TrialSeed, Zipf};
@@ -16,13 +16,23 @@ use crate::theory::distribution::{Binomial, Distribution};
 const HOT_KEYS: usize = 5;
 const WORK_PER_REQUEST: u64 = 30;
 
-pub(crate) enum Traffic {
+pub(crate) struct Traffic {
+    source: Source,
+    /// The hottest keys whose requests are cached or split, in order of their numbers.
+    relieved: Vec<u64>,
+    /// The hottest of the other keys, hottest first, each with the requests that it expects.
+    hottest: Vec<KeyLoad>,
+    /// The requests that go where their keys do.
+    routed: f64,
+    /// The requests of the keys that are split, which every bin takes its fair share of.
+    pub spread: f64,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
     Zipf(Zipf),
     /// The requests come from a file's repeats, or from its load column.
-    Recorded {
-        total: f64,
-        hottest: Vec<KeyLoad>,
-    },
+    Recorded,
 }
 
 #[derive(Clone, Copy)]
@@ -58,64 +68,116 @@ pub(crate) struct HotKey {
 impl Traffic {
     /// Returns `None` if every key has the same load.
     pub fn new(case: &mut Case, common: &CommonParams) -> Option<Self> {
-        if let Some(exponent) = case.get(&ZIPF) {
+        let source = if let Some(exponent) = case.get(&ZIPF) {
             let requests = case.get(&REQUESTS).unwrap_or(common.full_n);
             case.resolve(&REQUESTS, requests);
-            let requests = common.scaled(requests);
-            return Some(Self::Zipf(Zipf { keys: common.n, exponent, requests }));
-        }
-        let file = common.keys.file().filter(|file| file.has_skew)?;
-        let loads = split_range(0..common.n, 1 << 14).flat_map(|keys| file.loads(keys));
-        let mut hottest = Vec::<KeyLoad>::new();
-        let mut total = 0.0;
-        for (key, requests) in (0..).zip(loads) {
-            total += requests;
-            if hottest.get(HOT_KEYS - 1).is_none_or(|coldest| requests > coldest.requests) {
-                let rank = hottest.partition_point(|hotter| hotter.requests >= requests);
-                hottest.insert(rank, KeyLoad { key, requests });
-                hottest.truncate(HOT_KEYS);
-            }
-        }
-        (total > 0.0).then_some(Self::Recorded { total, hottest })
+            Source::Zipf(Zipf { keys: common.n, exponent, requests: common.scaled(requests) })
+        } else {
+            common.keys.file().filter(|file| file.has_skew)?;
+            Source::Recorded
+        };
+        let relief = case.get(&CACHE_HOTTEST).or(case.get(&SPLIT_HOTTEST)).unwrap_or(0) as usize;
+        let (total, mut hottest) = source.hottest(common, relief + HOT_KEYS);
+        // At least one key with requests is left, or there would be nothing to measure.
+        let with_requests = hottest.iter().filter(|key| key.requests > 0.0).count();
+        let relieved: Vec<KeyLoad> =
+            hottest.drain(..relief.min(with_requests.checked_sub(1)?)).collect();
+        hottest.truncate(HOT_KEYS);
+        let taken: f64 = relieved.iter().map(|key| key.requests).sum();
+        let mut relieved: Vec<u64> = relieved.iter().map(|key| key.key).collect();
+        relieved.sort_unstable();
+        let spread = if case.has(&SPLIT_HOTTEST) && taken > 0.0 { taken } else { 0.0 };
+        Some(Self {
+            source,
+            relieved,
+            routed: (total - taken).max(hottest[0].requests),
+            hottest,
+            spread,
+        })
     }
 
-    pub fn into_zipf(self) -> Option<Zipf> {
-        if let Self::Zipf(zipf) = self { Some(zipf) } else { None }
+    /// Like [`Self::new`], for an experiment that can cache or split the hottest keys.
+    pub fn with_relief(case: &mut Case, common: &mut CommonParams) -> Result<Option<Self>> {
+        let traffic = Self::new(case, common);
+        let asked = case.get(&CACHE_HOTTEST).or(case.get(&SPLIT_HOTTEST)).unwrap_or(0);
+        match &traffic {
+            None if asked > 0 => {
+                return Err(case
+                    .reject(&[&CACHE_HOTTEST, &SPLIT_HOTTEST], "no key is hotter than another here")
+                    .help("give keys with repeats, a --load-column, or `keys.zipf`"));
+            }
+            Some(traffic) if traffic.relieved_count() < asked => {
+                common.warnings.push(format!(
+                    "that would leave no requests, so only the {} hottest keys are cached or split",
+                    traffic.relieved.len()
+                ));
+            }
+            _ => {}
+        }
+        Ok(traffic)
+    }
+
+    pub fn relieved_count(&self) -> u64 {
+        self.relieved.len() as u64
+    }
+
+    pub fn zipf(&self) -> Option<Zipf> {
+        if let Source::Zipf(zipf) = self.source { Some(zipf) } else { None }
     }
 
     pub fn work(&self, common: &CommonParams) -> u64 {
-        WORK_PER_REQUEST * if let Self::Zipf(zipf) = self { zipf.requests } else { common.n }
+        WORK_PER_REQUEST * self.zipf().map_or(common.n, |zipf| zipf.requests)
     }
 
+    /// The requests that reach any bin.
     pub fn total(&self) -> f64 {
-        match self {
-            Self::Zipf(zipf) => zipf.requests as f64,
-            Self::Recorded { total, .. } => *total,
+        self.routed + self.spread
+    }
+
+    /// Up to `count` more of the hottest keys than are cached or split already.
+    pub fn next_hottest(&self, common: &CommonParams, count: usize) -> Vec<KeyLoad> {
+        self.source.hottest(common, self.relieved.len() + count).1.split_off(self.relieved.len())
+    }
+
+    /// The requests that go where each key does, in one trial.
+    pub fn requests_by_key(&self, common: &CommonParams, seed: TrialSeed) -> Vec<f64> {
+        let mut requests = common
+            .keys
+            .file()
+            .filter(|_| self.zipf().is_none())
+            .map_or_else(|| vec![0.0; common.n as usize], |file| file.loads(0..common.n));
+        if let Some(zipf) = self.zipf() {
+            for batch in split_range(0..zipf.requests, BATCH as u64) {
+                let keys = &mut [0; BATCH][..(batch.end - batch.start) as usize];
+                zipf.draw(seed, batch.start, keys);
+                for &key in &*keys {
+                    requests[key as usize] += 1.0;
+                }
+            }
         }
+        for &key in &self.relieved {
+            requests[key as usize] = 0.0;
+        }
+        requests
     }
 
     /// The fraction by which the random draw of requests alone can lift the busiest of equal bins.
     pub fn sampling_noise(&self, bins: u64, alpha: Alpha) -> f64 {
-        let Self::Zipf(zipf) = self else { return 0.0 };
+        let Some(zipf) = self.zipf() else { return 0.0 };
         let load = Binomial { draws: zipf.requests, chance: 1.0 / bins as f64 };
         load.band(alpha.bonferroni(bins)).high / load.mean() - 1.0
     }
 
     /// The hottest keys, hottest first, each with the requests that it expects.
     pub fn hottest(&self) -> Vec<KeyLoad> {
-        match self {
-            Self::Zipf(zipf) => (0..zipf.keys)
-                .take(HOT_KEYS)
-                .map(|key| KeyLoad { key, requests: zipf.share(key) * self.total() })
-                .collect(),
-            Self::Recorded { hottest, .. } => hottest.clone(),
-        }
+        self.hottest.clone()
     }
 
     /// Sends every request to its bin.
     ///
     /// `route` turns a batch of digests into bins. It may count a batch again under other bins, as a
-    /// ring does for each change of servers. `fair_shares` are those of the first bins.
+    /// ring does for each change of servers. `fair_shares` are those of the first bins, which
+    /// alone are given their part of the requests that are spread.
     pub fn measure(
         &self,
         common: &CommonParams,
@@ -128,14 +190,15 @@ impl Traffic {
         let stream = Stream { work_per_key: WORK_PER_REQUEST, ..stream };
         let mut hottest = self.hottest();
         let mut digester = stream.digester();
-        let by_bin: Vec<f64> = match self {
-            Self::Zipf(zipf) => {
+        let mut by_bin: Vec<f64> = match self.source {
+            Source::Zipf(zipf) => {
                 let totals = new_counts(bins as u64);
                 let hot_totals = new_counts(HOT_KEYS as u64);
                 stream.count_bins(0..zipf.requests, &totals, |digester, batch, count| {
                     let keys = &mut [0; BATCH][..(batch.end - batch.start) as usize];
                     zipf.draw(seed, batch.start, keys);
-                    count_hottest(keys, &hot_totals);
+                    let keys = without_first(keys, self.relieved_count());
+                    count_hottest(keys, self.relieved_count(), &hot_totals);
                     route(digester.digests(Indices::Listed(keys)), Indices::Listed(keys), count);
                 })?;
                 for (hot, total) in hottest.iter_mut().zip(hot_totals) {
@@ -143,12 +206,17 @@ impl Traffic {
                 }
                 totals.into_iter().map(|total| total.into_inner() as f64).collect()
             }
-            Self::Recorded { .. } => {
+            Source::Recorded => {
                 // This runs on one thread, because floats added in another order give another sum.
                 let mut totals = vec![0.0; bins];
                 for batch in split_range(0..common.n, BATCH as u64) {
                     let file = common.keys.file();
-                    let loads = file.map(|file| file.loads(batch.clone())).unwrap_or_default();
+                    let mut loads = file.map(|file| file.loads(batch.clone())).unwrap_or_default();
+                    let relieved =
+                        &self.relieved[self.relieved.partition_point(|&key| key < batch.start)..];
+                    for key in relieved.iter().take_while(|&key| batch.contains(key)) {
+                        loads[(key - batch.start) as usize] = 0.0;
+                    }
                     let keys = Indices::Range(batch);
                     route(digester.digests(keys.clone()), keys.clone(), &mut |bins| {
                         for (&bin, load) in bins.iter().zip(&loads) {
@@ -169,20 +237,66 @@ impl Traffic {
             HotKey { name, requests, bin: bin.unwrap_or_default() }
         };
         let hot_keys = hottest.into_iter().map(locate).collect();
-        let over_fair =
-            by_bin.iter().zip(fair_shares).map(|(requests, fair)| requests / (fair * self.total()));
+        let over_fair = by_bin.iter_mut().zip(fair_shares).map(|(requests, fair)| {
+            *requests += self.spread * fair;
+            *requests / (fair * self.total())
+        });
         let (busiest, peak_to_mean) =
             (0..).zip(over_fair).max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         Ok(TrafficSample { by_bin, peak_to_mean, busiest, hot_keys })
     }
 }
 
-/// Counts the requests for the hottest keys, which under Zipf skew are the first.
-fn count_hottest(keys: &[u64], totals: &[AtomicU64]) {
+impl Source {
+    /// Returns all the requests, and the `count` hottest keys, hottest first.
+    fn hottest(self, common: &CommonParams, count: usize) -> (f64, Vec<KeyLoad>) {
+        if let Self::Zipf(zipf) = self {
+            let total = zipf.requests as f64;
+            return (
+                total,
+                (0..zipf.keys)
+                    .take(count)
+                    .map(|key| KeyLoad { key, requests: zipf.share(key) * total })
+                    .collect(),
+            );
+        }
+        let loads =
+            common.keys.file().into_iter().flat_map(|file| {
+                split_range(0..common.n, 1 << 14).flat_map(|keys| file.loads(keys))
+            });
+        let mut hottest = Vec::<KeyLoad>::new();
+        let mut total = 0.0;
+        for (key, requests) in (0..).zip(loads) {
+            total += requests;
+            if hottest.get(count - 1).is_none_or(|coldest| requests > coldest.requests) {
+                let rank = hottest.partition_point(|hotter| hotter.requests >= requests);
+                hottest.insert(rank, KeyLoad { key, requests });
+                hottest.truncate(count);
+            }
+        }
+        (total, hottest)
+    }
+}
+
+/// Drops the requests for the first `count` keys, which under Zipf skew are the hottest.
+fn without_first(keys: &mut [u64], count: u64) -> &[u64] {
+    if count == 0 {
+        return keys;
+    }
+    let mut kept = 0;
+    for index in 0..keys.len() {
+        keys[kept] = keys[index];
+        kept += usize::from(keys[kept] >= count);
+    }
+    &keys[..kept]
+}
+
+/// Counts the requests for the hottest keys, which under Zipf skew are those from `first` on.
+fn count_hottest(keys: &[u64], first: u64, totals: &[AtomicU64]) {
     // The extra counter takes all other keys, which saves a branch.
     let mut counts = [0; HOT_KEYS + 1];
     for &key in keys {
-        counts[key.min(HOT_KEYS as u64) as usize] += 1;
+        counts[(key - first).min(HOT_KEYS as u64) as usize] += 1;
     }
     for (total, count) in totals.iter().zip(counts) {
         total.fetch_add(count, Relaxed);

@@ -60,7 +60,7 @@ pub(crate) fn add(
         let mut row = HOT_KEY
             .row(seen.map(|hot| hot.requests))
             .labelled(common.format_key(&keys.key(expected.key)))
-            .theory(matches!(traffic, Traffic::Zipf(_)).then_some(expected.requests));
+            .theory(traffic.zipf().map(|_| expected.requests));
         if let Some(hot) = seen {
             row = row.note(format!("goes to {}", bins.describe(hot.bin)));
         }

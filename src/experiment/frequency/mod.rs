@@ -34,6 +34,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     trailing_params: Vec::new,
     has_traffic: true,
     trace_key: None,
+    moved_since: None,
     presentation: Presentation {
         question: "Which keys are hot?",
         question_for_keys: "Which of them are the most frequent?",

@@ -124,7 +124,7 @@ fn open(case: &mut Case, context: &Context<'_>) -> Result<(CommonParams, Source)
         ));
     }
     let common = CommonParams::with_n_keys(case, context)?;
-    let zipf = Traffic::new(case, &common).and_then(Traffic::into_zipf);
+    let zipf = Traffic::new(case, &common).and_then(|traffic| traffic.zipf());
     Ok((common, Source::Generated(zipf)))
 }
 

@@ -40,6 +40,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     trailing_params: || vec![&params::MAX_PAUSE.spec, &params::MEMORY_LIMIT.spec],
     has_traffic: false,
     trace_key: None,
+    moved_since: None,
     presentation: Presentation {
         question: "Will my table stall?",
         question_for_keys: "How long does a hash table of them stall as it grows?",

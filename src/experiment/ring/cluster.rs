@@ -29,16 +29,29 @@ pub(super) struct Cluster {
     pub is_numbered: bool,
     /// The program's word for what takes keys.
     pub noun: &'static str,
+    /// What the program's own file says is hashed.
+    pub hashed_field: Option<String>,
     /// The servers' weights have been multiplied by this.
     pub weight_factor: u64,
 }
 
 impl Cluster {
     pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
-        let (listed, details, mut warnings) = match server_source::read(case, context)? {
-            Some(file) => (Some(file.servers), file.details, file.warnings),
-            None => (case.get(&SERVER), Details::default(), Vec::new()),
+        let Some(file) = server_source::read(case, context)? else {
+            return Self::of_servers(case.get(&SERVER), &Details::default(), case);
         };
+        let mut cluster = Self::of_servers(Some(file.servers), &file.details, case)?;
+        cluster.warnings.splice(..0, file.warnings);
+        Ok(Self { hashed_field: file.hashed_field, ..cluster })
+    }
+
+    /// Without a list of servers, the case says how many to generate.
+    pub fn of_servers(
+        listed: Option<Vec<Server>>,
+        details: &Details,
+        case: &mut Case,
+    ) -> Result<Self> {
+        let mut warnings = Vec::new();
         let spec = case.required(&SCHEME);
         let listed = listed.map(|servers| naming::interpret_all(spec, servers, &mut warnings));
         let listed = listed.transpose().map_err(|problem| case.reject(SERVER_SOURCES, problem))?;
@@ -56,10 +69,11 @@ impl Cluster {
         let mut cluster = Self {
             spec,
             hash: key_hash::choose(spec, case)?,
-            scheme: (spec.configure)(case, Listed { servers: &servers, details: &details }),
+            scheme: (spec.configure)(case, Listed { servers: &servers, details }),
             servers,
             copies: case.required(&REPLICAS) as usize,
             warnings,
+            hashed_field: None,
             has_generated_names,
             is_numbered,
             noun: if has_partitions && spec.noun == "server" { "partition" } else { spec.noun },

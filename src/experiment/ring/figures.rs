@@ -73,6 +73,10 @@ pub(super) fn all(report: &Report, results: &Results<'_>) -> Vec<Figure> {
         ["Each server's share", "share", BALANCE_TAB],
         bars(fair, 1.0),
     ));
+    if let Some((after, shift)) = setup.after.as_ref().zip(results.shifts().first()) {
+        figures
+            .splice(..0, super::transition::figures(&after.transition, shift, setup.peak_limit()));
+    }
     figures
 }
 

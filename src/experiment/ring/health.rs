@@ -2,15 +2,16 @@
 
 use super::changes::Change;
 use super::forecast::{Forecast, MeasuredMoves};
+
 use super::metrics::{
     CHI_SQUARE, LOAD, LOAD_PEAK_TO_MEAN, PEAK_TO_MEAN, PEAK_TO_MEAN_AFTER_REMOVE,
 };
 use super::params::{PARTITIONS, SCHEME, SERVERS, WEIGHT_FACTOR};
 use super::results::Results;
+use super::transition::{self, Limits};
 use crate::experiment::common::observed::NEEDS_KEYS;
-use crate::experiment::common::spread::{
-    Bin, DEFAULT_MAX_PEAK, HotKey, Spread, next_prime_above, request_peak,
-};
+use crate::experiment::common::relief::{BinLoads, Relief};
+use crate::experiment::common::spread::{Bin, HotKey, Spread, next_prime_above, request_peak};
 use crate::experiment::common::{Assessment, Candidate, Report};
 use crate::hash::KeyPart;
 use crate::record::{Answer, Cause, Fact, Fix, Health};
@@ -23,6 +24,16 @@ use crate::theory::ring::BalanceGoal;
 pub(super) fn assess(report: &Report, results: &Results<'_>) -> Assessment {
     let setup = results.setup;
     let noun = setup.cluster.noun;
+    if let Some(after) = &setup.after {
+        let limits = Limits { max_moved: setup.max_moved, max_peak: setup.max_peak };
+        return transition::assess(
+            report,
+            &after.transition,
+            results.shifts().first().copied(),
+            limits,
+            &setup.traps,
+        );
+    }
     if let Some(comparison) = results.observed() {
         let is_explained = report.failure_among(&[&CHI_SQUARE, &LOAD]).is_none();
         let assessment = comparison.assess(
@@ -165,12 +176,7 @@ fn spread<'a>(report: &'a Report, results: &Results<'_>, noun: &'static str) -> 
             text::counted(size, noun)
         ),
         // The trap says it better, in the program's own words.
-        _ if is_due_to_shares
-            && has_trap_of_shares
-            && peak > setup.max_peak.unwrap_or(DEFAULT_MAX_PEAK) =>
-        {
-            String::new()
-        }
+        _ if is_due_to_shares && has_trap_of_shares && peak > setup.peak_limit() => String::new(),
         _ if is_due_to_shares => "The slots are the cause: they do not divide evenly.".into(),
         _ if hot_key.is_some() && 2.0 * (key_peak - 1.0) < peak - 1.0 => {
             "The distinct keys are spread more evenly, but several busy ones fall together.".into()
@@ -192,6 +198,20 @@ fn spread<'a>(report: &'a Report, results: &Results<'_>, noun: &'static str) -> 
         trials: results.trials,
         written_limit: setup.max_peak,
         is_sparse: false,
+        relief: setup
+            .traffic
+            .as_ref()
+            .zip(first_traffic)
+            .filter(|_| peak > setup.peak_limit())
+            .and_then(|(traffic, sample)| {
+                let bins = BinLoads {
+                    requests: &sample.by_bin,
+                    fair_share: &|server| fair_shares[server],
+                };
+                Relief::find(common, traffic, &bins, setup.peak_limit(), |keys| {
+                    setup.owners_of(keys).ok().flatten()
+                })
+            }),
         hot_key,
         failure: report.failures().next(),
         chance,
@@ -231,23 +251,23 @@ fn facts(report: &Report, results: &Results<'_>, noun: &str) -> Vec<Fact> {
         let Some(moved) = moved(results, change) else { continue };
         let moves = format!("{} of the keys would move", percent(moved));
         facts.push(match (change, report.value(&PEAK_TO_MEAN_AFTER_REMOVE)) {
-            (Change::Join(_), _) => {
-                Fact::new(format!("If you added {}", count_changed(results, change, noun)), moves)
+            (Change::Join(newcomers), _) => {
+                let weight = newcomers[0].weight;
+                let is_unusual =
+                    results.setup.cluster.servers.iter().any(|server| server.weight != weight);
+                let of_weight =
+                    if is_unusual { format!(" of weight {weight}") } else { String::new() };
+                Fact::new(
+                    format!("If you added {}{of_weight}", count_changed(results, change, noun)),
+                    moves,
+                )
             }
             (Change::Leave(_), peak) => {
                 let worst =
                     if results.setup.changes.removes_each() { ", the worst to lose" } else { "" };
-                let verb = if results
-                    .setup
-                    .traps
-                    .iter()
-                    .any(|trap| trap.effect == TrapEffect::NeedlessMoves)
-                    || results.setup.cluster.is_numbered
-                {
-                    "removed"
-                } else {
-                    "lost"
-                };
+                // Where other servers' keys move too, deleting a line is not the same as a failure.
+                let verb =
+                    if Forecast::new(results, change).is_minimal { "lost" } else { "removed" };
                 let after = peak
                     .map(|peak| format!(", and the busiest would take {}", times(peak)))
                     .unwrap_or_default();

@@ -61,14 +61,14 @@ pub(super) fn check_key(hash: Hash, key: &[u8]) -> Result<()> {
 }
 
 /// Generated keys all have one form, so a few of them stand for the rest.
-pub(super) fn check_keys(common: &CommonParams, case: &Case) -> Result<()> {
-    let must_check_all = common.keys.file().is_some() && common.hash.takes_addresses();
+pub(super) fn check_keys(hash: Hash, common: &CommonParams, case: &Case) -> Result<()> {
+    let must_check_all = common.keys.file().is_some() && hash.takes_addresses();
     let count = if must_check_all { common.n } else { common.n.min(BATCH as u64) };
     let mut buffer = BatchBuffer::default();
     for first in (0..count).step_by(BATCH) {
         let keys =
             common.keys.read(Indices::Range(first..count.min(first + BATCH as u64)), &mut buffer);
-        let checked = keys.iter().try_for_each(|key| check_key(common.hash, key));
+        let checked = keys.iter().try_for_each(|key| check_key(hash, key));
         checked.map_err(|error| case.blame(&[&TYPES, &FILE, &KIND, &TEMPLATE], error))?;
     }
     Ok(())

@@ -2,10 +2,12 @@
 
 use rayon::prelude::*;
 
+use super::after::After as NewPlacement;
 use super::changes::Change;
 use super::routes::{After, Routes};
 use super::sample::{Balance, Moved, Removal, RingView, Sample};
 use super::setup::Setup;
+use super::transition::{self, Keyed};
 use crate::error::Result;
 use crate::experiment::common::stream::Stream;
 use crate::experiment::common::traffic::TrafficSample;
@@ -23,6 +25,8 @@ const MAX_CHANGES_PER_PASS: u64 = 32;
 const MAX_BYTES_PER_PASS: u64 = 8 << 20;
 /// The rough nanoseconds to make and hash a key.
 const HASH_WORK: u64 = 4;
+/// The most that a thread's table of flows between servers takes.
+const FLOW_TABLE_BYTES: u64 = 8_000_000;
 const VIEW_STEPS: u64 = 360;
 /// More servers than this could not be told apart in a picture.
 const MAX_SERVERS_IN_VIEW: usize = 52;
@@ -67,6 +71,14 @@ pub(super) fn cost(setup: &Setup, threads: u64) -> Cost {
         .saturating_add(common.n.saturating_mul(work_per_key))
         .saturating_add(passes * traffic_work);
 
+    // A change builds the first placement again, beside the second, and sends the requests through both.
+    let of_change = |after: &NewPlacement| {
+        after.cluster.scheme.cost(&after.cluster.servers, 1).memory
+            + scheme.memory
+            + FLOW_TABLE_BYTES * (1 + threads)
+    };
+    let memory = memory + setup.after.as_ref().map_or(0, of_change);
+    let work = work.saturating_add(if setup.after.is_some() { traffic_work } else { 0 });
     let why_so_large = layout.map(|layout| layout.why_so_large(&cluster.servers));
     Cost { memory, work, is_timed: false, is_serial: false, why_so_large }
 }
@@ -104,7 +116,18 @@ pub(super) fn run(setup: &Setup, trial: &Trial<'_, Sample>) -> Result<Sample> {
         ring.map(|(ring, layout)| PointAudit::new(ring, layout, &bench.servers, common.hash));
     let time_lookups = || bench.routes(&*before, Vec::new()).lookup_ns(bench.stream(0), common.n);
     let all_indices: Vec<u32> = (0..cluster.size() as u32).collect();
+    let keyed = Keyed { common, traffic: setup.traffic.as_ref() };
+    let shift = setup.after.as_ref().map(|after| {
+        transition::measure(
+            &after.transition,
+            [cluster, &after.cluster],
+            keyed,
+            trial.seed,
+            trial.control,
+        )
+    });
     let mut sample = Sample {
+        shift: shift.transpose()?,
         share_balance: Balance::new(&shares, &bench.fair_shares),
         load_balance: Balance::new(&routed, &bench.fair_shares),
         imbalance: setup.model.imbalance(ring.map(|(ring, _)| ring.arcs()), &loads),
@@ -202,7 +225,17 @@ impl Bench<'_> {
                 continue;
             };
             let loads: Vec<f64> = match requests_by_removal.next() {
-                Some(requests) => requests.to_vec(),
+                Some(requests) => {
+                    let spread = self.setup.traffic.as_ref().map_or(0.0, |traffic| traffic.spread);
+                    let remaining: f64 =
+                        after.indices.iter().map(|&server| self.fair_shares[server as usize]).sum();
+                    let mut requests = requests.to_vec();
+                    for &server in &after.indices {
+                        requests[server as usize] +=
+                            spread * self.fair_shares[server as usize] / remaining;
+                    }
+                    requests
+                }
                 None => counts.loads.iter().map(|&load| load as f64).collect(),
             };
             let peak = peak_among(&after.indices, &loads, &self.fair_shares);

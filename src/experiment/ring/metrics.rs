@@ -166,6 +166,58 @@ pub(super) static MEMORY: Metric = Metric::new(
 .plotted("Memory of the lookup structure")
 .baseline_rule(BaselineRule::Cost);
 
+pub(super) static KEYS_MOVED: Metric = Metric::new("keys_moved", "Keys moved", Unit::Share, Harm::High, "With `[after]`, or since a baseline: the distinct keys whose first copy changes server. Mean of trials").plotted("Keys that the change moves");
+pub(super) static REQUESTS_MOVED: Metric = Metric::new(
+    "requests_moved",
+    "Requests moved",
+    Unit::Share,
+    Harm::High,
+    "The requests for those keys. Without skew, each key counts as one",
+);
+pub(super) static LEAST_KEYS_MOVED: Metric = Metric::new(
+    "least_keys_moved",
+    "Least that must move",
+    Unit::Share,
+    Harm::Neither,
+    "The keys that any scheme must move to reach the new shares. `theory` is that for fair shares",
+);
+pub(super) static MOVED_BETWEEN_STAYERS: Metric = Metric::new(
+    "moved_between_stayers",
+    "Moved between stayers",
+    Unit::Share,
+    Harm::High,
+    "The keys that move between two servers that are in both lists",
+);
+pub(super) static FLOW: Metric = Metric::new(
+    "flow",
+    "Flow",
+    Unit::Share,
+    Harm::Neither,
+    "[from -> to] The keys on each of the 50 largest paths, among at most 1,000 servers. First trial",
+);
+pub(super) static SHARE_AFTER: Metric = Metric::new(
+    "share_after",
+    "Share afterwards",
+    Unit::Share,
+    Harm::Neither,
+    "[server] Its part of the requests after the change, or without skew of the keys, beside its fair share. First trial",
+);
+pub(super) static PEAK_AFTER: Metric = Metric::new(
+    "peak_after",
+    "Peak afterwards",
+    Unit::Ratio,
+    Harm::High,
+    "The largest of those shares over its fair share. Mean of trials",
+)
+.plotted("Busiest after the change, over its fair share");
+pub(super) static PEAK_BY_OLD_WEIGHTS: Metric = Metric::new(
+    "peak_after_by_old_weights",
+    "Peak by the old weights",
+    Unit::Ratio,
+    Harm::High,
+    "If only weights change: the same, with fair shares as they were, which is the `peak` of `plan rebalance`",
+);
+
 pub(super) static ALL: &[&Metric] = &[
     &PEAK_TO_MEAN,
     &WORST_PEAK_TO_MEAN,
@@ -192,4 +244,12 @@ pub(super) static ALL: &[&Metric] = &[
     &MEMORY,
     &CHI_SQUARE,
     &LARGEST_DEVIATION,
+    &KEYS_MOVED,
+    &REQUESTS_MOVED,
+    &LEAST_KEYS_MOVED,
+    &MOVED_BETWEEN_STAYERS,
+    &FLOW,
+    &SHARE_AFTER,
+    &PEAK_AFTER,
+    &PEAK_BY_OLD_WEIGHTS,
 ];

@@ -1,5 +1,6 @@
 //! How evenly do these servers share the keys, and how many keys move when one comes or goes?
 
+mod after;
 mod answer;
 mod balance_model;
 mod changes;
@@ -14,6 +15,7 @@ mod metrics;
 mod movement;
 mod naming;
 mod params;
+mod rebalance;
 mod results;
 mod router;
 mod routes;
@@ -21,10 +23,14 @@ mod rows;
 mod sample;
 mod server_source;
 mod setup;
+mod since_baseline;
+mod snapshot;
 mod trace;
+mod transition;
 mod traps;
 
 pub(crate) use params::{PARTITIONS, POOL, SCHEME, SERVERS_FILE};
+pub(crate) use rebalance::rebalance;
 pub(crate) use router::Router;
 
 use self::results::Results;
@@ -51,6 +57,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     trailing_params: params::trailing,
     has_traffic: true,
     trace_key: Some(trace::trace_key),
+    moved_since: Some(since_baseline::moved_since),
     presentation: Presentation {
         question: "Will my servers balance?",
         question_for_keys: "How would a ring share them among servers?",
@@ -62,6 +69,7 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
             "server-counts",
             "one-server-takes-all",
             "suffix-or-hashes",
+            "twelve-to-eighteen",
             "all-schemes",
             "haproxy-renumbering",
             "haproxy-avalanche",
@@ -82,6 +90,8 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
             &params::REMOVE.spec,
         ],
         main_metrics: &[
+            &metrics::KEYS_MOVED,
+            &metrics::PEAK_AFTER,
             &REQUEST_PEAK_TO_MEAN,
             &metrics::LOAD_PEAK_TO_MEAN,
             &metrics::MOVED_ON_ADD,

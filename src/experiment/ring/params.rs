@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use crate::experiment::common::hash_params::hash_param;
-use crate::experiment::common::key_params::{FILE, types_param};
+use crate::experiment::common::hash_params::{HASH_SEED, WIDTH, hash_param};
+use crate::experiment::common::key_params::{CACHE_HOTTEST, FILE, SPLIT_HOTTEST, types_param};
 use crate::experiment::common::observed::OBSERVED;
 use crate::experiment::common::spread::MAX_PEAK;
 use crate::hash::Hash;
 use crate::keys::Input;
-use crate::scenario::{Case, Domain, Param, ParamSpec, gather_member_params};
+use crate::scenario::{Bounds, Case, Domain, Mirror, Param, ParamSpec, gather_member_params};
 use crate::scheme::{KeyHash, SCHEMES, SchemeSpec};
 use crate::servers::{MAX_SERVERS, Server};
 use crate::text;
@@ -116,6 +116,11 @@ pub(super) static WEIGHT_FACTOR: Param<u64> = Param::optional(
     "Multiplies every server's weight, which is how nginx is given more points",
 );
 
+pub(super) static MAX_MOVED: Param<f64> = Param::optional(
+    "max_moved", Domain::number(Bounds::Within(0.0, 1.0)), "0.1",
+    "The largest share of the keys that `[after]`, or a change since the baseline, may move. If you write it, breaking it exits 1",
+).by_default("25%, which only colours the answer");
+
 /// The parameters that can list the servers.
 pub(super) static SERVER_SOURCES: &[&ParamSpec] =
     &[&SERVER.spec, &SERVERS_FILE.spec, &SERVERS.spec, &PARTITIONS.spec];
@@ -160,9 +165,34 @@ pub(super) fn trailing() -> Vec<&'static ParamSpec> {
         &TYPES.spec,
         &PARTITIONS.spec,
         &POOL.spec,
+        &CACHE_HOTTEST.spec,
+        &SPLIT_HOTTEST.spec,
+        &MAX_MOVED.spec,
     ];
-    [&own, &SCHEME_PARAMS[LEADING_SCHEME_PARAMS..]].concat()
+    let after: Vec<_> = AFTER.iter().map(|mirror| mirror.copy).collect();
+    [&own, &SCHEME_PARAMS[LEADING_SCHEME_PARAMS..], &after].concat()
 }
+
+/// The parameters that decide where keys go, each with its counterpart in `[after]`.
+pub(super) static AFTER: LazyLock<Vec<Mirror>> = LazyLock::new(|| {
+    let own = [
+        &SERVERS_FILE.spec,
+        &SERVERS.spec,
+        &SERVER.spec,
+        &PARTITIONS.spec,
+        &POOL.spec,
+        &UPSTREAM.spec,
+        &WEIGHT_FACTOR.spec,
+        &SCHEME.spec,
+        &HASH.spec,
+        &HASH_SEED.spec,
+        &WIDTH.spec,
+    ];
+    own.iter()
+        .chain(&*SCHEME_PARAMS)
+        .map(|param| Mirror::new("after", param, "after the change"))
+        .collect()
+});
 
 fn takes_hash(case: &Case) -> bool {
     match case.required(&SCHEME).key_hash {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::changes::Change;
 use super::sample::Sample;
 use super::setup::Setup;
+use super::transition::Shift;
 use crate::experiment::common::observed::Comparison;
 use crate::experiment::common::traffic::TrafficSample;
 use crate::keys::TrialSeed;
@@ -59,6 +60,10 @@ impl<'a> Results<'a> {
             model: "the servers' exact shares",
             is_measured: first.is_some(),
         })
+    }
+
+    pub fn shifts(&self) -> Vec<&Shift> {
+        self.samples.iter().filter_map(|sample| sample.shift.as_ref()).collect()
     }
 
     pub fn traffic_samples(&self) -> Vec<&TrafficSample> {

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::transition::Shift;
 use crate::experiment::common::traffic::TrafficSample;
 use crate::scheme::PointAudit;
 
@@ -39,6 +40,9 @@ pub(super) struct Sample {
     /// For each removal, the busiest survivor's load over its fair share.
     #[serde(rename = "peaks_without")]
     pub peaks_without: Vec<f64>,
+    /// What `[after]` moves.
+    #[serde(rename = "shift", default, skip_serializing_if = "Option::is_none")]
+    pub shift: Option<Shift>,
 }
 
 /// Statistics of the servers' shares, each taken over its fair share.

@@ -1,6 +1,7 @@
 //! Reads a case's `servers_file`, and takes the scheme and its settings from a program's own file.
 
 use super::params::{self, POOL, SCHEME, SERVER_SOURCES, SERVERS_FILE, UPSTREAM};
+use super::snapshot;
 use crate::error::Result;
 use crate::experiment::common::{Context, key_source};
 use crate::scenario::{Case, Choice};
@@ -19,6 +20,9 @@ pub(super) fn read(case: &mut Case, context: &Context<'_>) -> Result<Option<Serv
     }
     let spec = case.required(&SCHEME);
     if file.own_schemes.contains(&spec.name) {
+        // The case of `[after]` starts with the settings of the file before it.
+        case.forget_resolved(spec.params)?;
+
         for (param, value) in &file.settings {
             if !case.is_given(param) && spec.params.iter().any(|own| own.name == param.name) {
                 case.set_value(param, value.clone());
@@ -31,6 +35,7 @@ pub(super) fn read(case: &mut Case, context: &Context<'_>) -> Result<Option<Serv
         key_source::adopt_log_field(case, expression)?;
     }
     case.record_file_digest(&SERVERS_FILE, Some(file.digest()));
+    case.placement = Some(snapshot::write(&file));
     Ok(Some(file))
 }
 

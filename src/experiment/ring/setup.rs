@@ -2,15 +2,16 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::after::After;
 use super::balance_model::BalanceModel;
 use super::changes::Changes;
 use super::cluster::Cluster;
-use super::metrics::{MOVED_NEEDLESSLY, MOVED_ON_ADD, MOVED_ON_REMOVE};
-use super::params::SERVER_SOURCES;
+use super::metrics::{KEYS_MOVED, MOVED_NEEDLESSLY, MOVED_ON_ADD, MOVED_ON_REMOVE};
+use super::params::{MAX_MOVED, SERVER_SOURCES};
 use super::{key_hash, traps};
 use crate::error::Result;
 use crate::experiment::common::observed::{OBSERVED, Observed};
-use crate::experiment::common::spread::MAX_PEAK;
+use crate::experiment::common::spread::{DEFAULT_MAX_PEAK, MAX_PEAK};
 use crate::experiment::common::traffic::Traffic;
 use crate::experiment::common::{CommonParams, Context};
 use crate::keys::{Indices, TrialSeed};
@@ -24,6 +25,8 @@ pub(super) struct Setup {
     pub changes: Changes,
     pub model: BalanceModel,
     pub traps: Vec<Trap>,
+    pub after: Option<After>,
+    pub max_moved: Option<f64>,
     pub max_peak: Option<f64>,
     /// The counts from production, in the servers' order.
     pub observed: Option<Observed>,
@@ -33,27 +36,43 @@ impl Setup {
     pub fn new(case: &mut Case, context: &Context<'_>) -> Result<Self> {
         let observed = Observed::read(case, context)?;
         let mut cluster = Cluster::new(case, context)?;
+        let mut after =
+            After::new(case, &cluster, context)?.filter(|_| context.wants_any(&[&KEYS_MOVED]));
         let changes = Changes::new(&mut cluster, case)?;
         let changes = if context.wants_any(&[&MOVED_ON_ADD, &MOVED_ON_REMOVE, &MOVED_NEEDLESSLY]) {
             changes
         } else {
             Changes::NONE
         };
-        if cluster.size() < 2 {
+        if cluster.size() < 2 && after.is_none() {
             let message = "one server has no balance to measure, and none to remove";
             return Err(case.reject(SERVER_SOURCES, message).help("give at least two"));
         }
         let fixed_hash = (!cluster.takes_any_hash()).then_some(cluster.hash);
         let mut common = CommonParams::new(case, context, fixed_hash)?.limit_to_n_keys(case)?;
-        key_hash::check_keys(&common, case)?;
+        key_hash::check_keys(cluster.hash, &common, case)?;
         let first_keys = (0..common.n.min(100)).map(|key| common.keys.key(key));
         cluster.warnings.extend(key_hash::untyped_warning(cluster.spec, case, first_keys));
         cluster.hash = context.hash_to_run(cluster.hash);
         common.warnings.append(&mut cluster.warnings);
+        if let Some(After { cluster: changed, .. }) = &mut after {
+            key_hash::check_keys(changed.hash, &common, case)?;
+            changed.warnings.retain(|warning| !common.warnings.contains(warning));
+            common.warnings.append(&mut changed.warnings);
+        }
+        // The width of a `given` hash is known only once the keys have been read.
+        for side in after
+            .iter_mut()
+            .map(|after| &mut after.cluster)
+            .chain([&mut cluster])
+            .filter(|side| side.hash.is_given())
+        {
+            side.hash = common.hash;
+        }
         if !cluster.varies_with_seed() {
             common.require_varying_keys(case)?;
         }
-        let traffic = Traffic::new(case, &common);
+        let traffic = Traffic::with_relief(case, &mut common)?;
         let model = BalanceModel::new(&cluster, &cluster.servers, common.n);
         if observed.is_some()
             && cluster.scheme.cost(&cluster.servers, cluster.copies).needs_all_keys
@@ -69,7 +88,12 @@ impl Setup {
             .map(|observed| observed.matched_to(&names, case, &mut common.warnings))
             .transpose()?;
         Ok(Self {
-            traps: traps::find(case, &cluster, &changes, &model.means),
+            traps: match &after {
+                Some(after) => traps::of_transition(case, &cluster, &after.transition),
+                None => traps::of_case(case, &cluster, &changes),
+            },
+            after,
+            max_moved: case.get(&MAX_MOVED),
             common,
             traffic,
             cluster,
@@ -102,6 +126,10 @@ impl Setup {
         let mut owners = vec![0; digests.len() * copies];
         placement.route(&digests, Indices::Listed(numbers), &mut owners);
         Ok(Some(owners.into_iter().step_by(copies).map(|owner| owner as usize).collect()))
+    }
+
+    pub fn peak_limit(&self) -> f64 {
+        self.max_peak.unwrap_or(DEFAULT_MAX_PEAK)
     }
 
     /// Counts the trials that have shares of their own. Named servers make the same ring each time.

@@ -1,20 +1,37 @@
-//! Asks the scheme which of its program's traps the case has.
+//! Asks the scheme which of its program's traps a case has.
 
+use super::balance_model::mean_shares;
 use super::changes::{Change, Changes};
 use super::cluster::Cluster;
 use super::movement::movement_between;
 use super::params::{REMOVE, REMOVE_SERVER};
+use super::transition::Transition;
 use crate::scenario::Case;
-use crate::scheme::{Removal, Trap, TrapInputs};
+use crate::scheme::{Removal, Trap, TrapEffect, TrapInputs};
 use crate::servers::fair_shares;
 
 /// The search for a removal that moves other servers' keys stops after this many.
 const MAX_REMOVALS: usize = 3;
 
-/// `means` are the servers' mean shares.
-pub(super) fn find(case: &Case, cluster: &Cluster, changes: &Changes, means: &[f64]) -> Vec<Trap> {
-    let over_fair = means.iter().zip(fair_shares(&cluster.servers)).map(|(mean, fair)| mean / fair);
+pub(super) fn of_case(case: &Case, cluster: &Cluster, changes: &Changes) -> Vec<Trap> {
     let is_asked_for = case.is_given(&REMOVE) || case.has(&REMOVE_SERVER);
+    find(case, cluster, if is_asked_for { &changes.removals } else { &[] })
+}
+
+/// The traps that make a transition move keys needlessly. `before` is the cluster that it starts from.
+pub(super) fn of_transition(case: &Case, before: &Cluster, transition: &Transition) -> Vec<Trap> {
+    let removed = transition.removed();
+    if removed.is_empty() || !transition.has_stayers() || !transition.only_changes_members() {
+        return Vec::new();
+    }
+    let mut traps = find(case, before, &[Change::Leave(removed)]);
+    traps.retain(|trap| trap.effect == TrapEffect::NeedlessMoves);
+    traps
+}
+
+fn find(case: &Case, cluster: &Cluster, removals: &[Change]) -> Vec<Trap> {
+    let means = mean_shares(cluster, &cluster.servers);
+    let over_fair = means.iter().zip(fair_shares(&cluster.servers)).map(|(mean, fair)| mean / fair);
     let disruptive = |removal: &Change| {
         let first = removal.changed(cluster.size())[0];
         let (movement, _) = movement_between(cluster, removal);
@@ -26,11 +43,6 @@ pub(super) fn find(case: &Case, cluster: &Cluster, changes: &Changes, means: &[f
         servers: &cluster.servers,
         hash: cluster.hash,
         peak: over_fair.fold(0.0, f64::max),
-        disruptive_removal: changes
-            .removals
-            .iter()
-            .filter(|_| is_asked_for)
-            .take(MAX_REMOVALS)
-            .find_map(disruptive),
+        disruptive_removal: removals.iter().take(MAX_REMOVALS).find_map(disruptive),
     })
 }

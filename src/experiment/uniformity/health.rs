@@ -7,9 +7,13 @@ use super::metrics::{
 use super::params::BUCKETS;
 use super::results::Results;
 use super::setup::SPARSE_LOAD;
-use crate::experiment::common::spread::{Bin, HotKey, Spread, next_prime_above, request_peak};
+use crate::experiment::common::relief::{BinLoads, Relief};
+use crate::experiment::common::spread::{
+    Bin, DEFAULT_MAX_PEAK, HotKey, Spread, next_prime_above, request_peak,
+};
 use crate::experiment::common::{Assessment, Candidate, Report, mean_of};
 use crate::hash::Reducer;
+use crate::keys::TrialSeed;
 use crate::record::{Fact, Fix, Health, Row, Verdict};
 use crate::text::{self, times};
 
@@ -147,6 +151,7 @@ fn spread<'a>(report: &'a Report, results: &Results<'_>) -> Spread<'a> {
         trials: results.trials,
         written_limit: setup.max_peak,
         is_sparse: setup.is_sparse(),
+        relief: relief(results),
         hot_key,
         failure: report.failure_among(BUCKET_METRICS),
         chance,
@@ -203,5 +208,21 @@ fn finer_key(spread: &Spread<'_>, results: &Results<'_>) -> Option<Fix> {
         keys_per_bucket < if spread.decisive_key().is_none() { SPARSE_LOAD } else { 1.0 };
     (spread.failure.is_none() && has_few_keys).then(|| {
         Fix::in_words("Shard by a finer key, with a few hundred distinct values for each bucket, or assign these keys from a table and not by a hash.")
+    })
+}
+
+fn relief(results: &Results<'_>) -> Option<Relief> {
+    let setup = results.setup;
+    let common = &setup.common;
+    let limit = setup.max_peak.unwrap_or(DEFAULT_MAX_PEAK);
+    let first = results
+        .traffic
+        .first()
+        .filter(|first| first.peak_to_mean > limit && first.by_bin.len() as u64 == setup.buckets)?;
+    let bins = BinLoads { requests: &first.by_bin, fair_share: &|_| 1.0 / setup.buckets as f64 };
+    let keys = common.keys.for_trial(TrialSeed::new(common.seed, 0));
+    let bucket = |&key: &u64| setup.reducer.bucket(common.hash.one(&keys.key(key))) as usize;
+    Relief::find(common, setup.traffic.as_ref()?, &bins, limit, |numbers| {
+        Some(numbers.iter().map(bucket).collect())
     })
 }

@@ -20,6 +20,7 @@ use self::results::Results;
 use self::sample::Sample;
 use self::setup::Setup;
 use super::common::hash_params::HASH;
+use super::common::key_params::{CACHE_HOTTEST, SPLIT_HOTTEST};
 use super::common::key_params::{KIND, ZIPF};
 use super::common::observed::{OBSERVED, Observed};
 use super::common::params::N;
@@ -39,9 +40,12 @@ pub(super) static EXPERIMENT: Experiment = Experiment {
     about: "Hashes keys into buckets and compares the loads with chance. \
             Look for the histogram of loads to follow its bell.",
     params: params::all,
-    trailing_params: || vec![&OBSERVED.spec, &MAX_PEAK.spec],
+    trailing_params: || {
+        vec![&OBSERVED.spec, &MAX_PEAK.spec, &CACHE_HOTTEST.spec, &SPLIT_HOTTEST.spec]
+    },
     has_traffic: true,
     trace_key: None,
+    moved_since: None,
     presentation: Presentation {
         question: "Is my hash any good?",
         question_for_keys: "Do they spread evenly over buckets or shards?",

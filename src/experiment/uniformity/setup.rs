@@ -57,7 +57,7 @@ impl Setup {
         Ok(Self {
             avalanche: if measures_bit_bias { plan_avalanche(&mut common) } else { None },
             collisions: plan_collisions(case, context, &mut common),
-            traffic: Traffic::new(case, &common),
+            traffic: Traffic::with_relief(case, &mut common)?,
             reducer: Reducer::new(reduce, buckets, common.hash.width),
             occupancy: Occupancy::new(common.n, buckets).with_hash_width(common.hash.width),
             common,

@@ -34,6 +34,8 @@ struct Case {
     swept: Vec<String>,
     params: IndexMap<String, serde_json::Value>,
     inputs: IndexMap<String, Option<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    placement: Option<serde_json::Value>,
 }
 
 impl From<ResolvedScenario> for Scenario {
@@ -44,13 +46,8 @@ impl From<ResolvedScenario> for Scenario {
             min,
             max,
         };
-        let case = |ResolvedCase { id, verdict, name, swept, params, file_digests }| Case {
-            case: id,
-            verdict,
-            name,
-            swept,
-            params,
-            inputs: file_digests,
+        let case = |ResolvedCase { id, verdict, name, swept, params, file_digests, placement }| {
+            Case { placement, case: id, verdict, name, swept, params, inputs: file_digests }
         };
         Self {
             name: scenario.name,
@@ -73,7 +70,8 @@ impl From<Scenario> for ResolvedScenario {
             min,
             max,
         };
-        let case = |Case { case, verdict, name, swept, params, inputs }| ResolvedCase {
+        let case = |Case { case, verdict, name, swept, params, inputs, placement }| ResolvedCase {
+            placement,
             id: case,
             verdict,
             name,

@@ -16,6 +16,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Numbered,
     noun: "shard",
     has_replicas: false,
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings,
     config_format: None,

@@ -19,6 +19,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Numbered,
     noun: "subtask",
     has_replicas: false,
+    movable_slots: None,
     traps,
     usual_settings,
     config_format: None,

@@ -17,6 +17,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings: |_| Vec::new(),
     config_format: None,

@@ -13,6 +13,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     noun: "server",
     has_replicas: false,
     // Its server file, with a tab between each address and its weight, is a plain list.
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings: |_| Vec::new(),
     config_format: None,

@@ -12,6 +12,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Hashed,
     noun: "server",
     has_replicas: true,
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings: |_| Vec::new(),
     config_format: None,

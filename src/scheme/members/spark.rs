@@ -12,6 +12,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Numbered,
     noun: "partition",
     has_replicas: false,
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings: |_| Vec::new(),
     config_format: None,

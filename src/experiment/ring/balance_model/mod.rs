@@ -88,7 +88,7 @@ impl BalanceModel {
         let fair = fair_shares(servers);
         let model = cluster.scheme.share_model(servers, keys);
         let takes_nearest_point = matches!(model, ShareModel::NearestArcs);
-        let keys_follow_arcs = takes_nearest_point || matches!(model, ShareModel::Arcs);
+        let keys_follow_arcs = model.follows_arcs();
         let means: Vec<f64> = if let ShareModel::Slots { counts, .. } = &model {
             let total = counts.iter().sum::<u64>() as f64;
             counts.iter().map(|&slots| slots as f64 / total).collect()

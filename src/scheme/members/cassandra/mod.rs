@@ -12,9 +12,9 @@ use crate::mix::split_mix;
 use crate::scenario::{Case, Domain, Param};
 use crate::scheme::server_file::ConfigFormat;
 use crate::scheme::{
-    Adjustment, BuildParams, CheckParams, FormulaInputs, KeyHash, Listed, Movement, MovementModel,
-    Naming, Placement, Point, Remedy, Ring, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel,
-    SizeChange, Trap, TrapEffect, TrapInputs, Weights,
+    Adjustment, BuildParams, CheckParams, Edit, FormulaInputs, KeyHash, Listed, Movement,
+    MovementModel, Naming, Placement, Point, Remedy, Ring, RingLayout, Scheme, SchemeCost,
+    SchemeSpec, ShareModel, SizeChange, Trap, TrapEffect, TrapInputs, Weights,
 };
 use crate::servers::Server;
 use crate::text;
@@ -28,6 +28,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "node",
     has_replicas: false,
+    movable_slots: None,
     traps,
     usual_settings: |_| Vec::new(),
     config_format: Some(ConfigFormat {
@@ -36,6 +37,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
         pools: |_, _| Ok(Vec::new()),
         recognises: ring_file::is_ring,
         read: ring_file::read,
+        edit: Edit::Impossible,
     }),
     configure: |case, listed| Box::new(TokenRing::new(case, listed)),
 };

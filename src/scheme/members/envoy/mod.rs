@@ -16,7 +16,7 @@ use crate::scheme::parts::maglev_table::TABLE_SIZE;
 use crate::scheme::parts::{RingScheme, TableScheme};
 use crate::scheme::server_file::ConfigFormat;
 use crate::scheme::{
-    KeyHash, Naming, RingLayout, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
+    Edit, KeyHash, Naming, RingLayout, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
 };
 use crate::text;
 
@@ -32,6 +32,7 @@ pub(super) static RING_SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Hashed,
     noun: "host",
     has_replicas: false,
+    movable_slots: None,
     traps: |inputs| rescaling_trap(inputs).into_iter().collect(),
     usual_settings: |_| Vec::new(),
     config_format: Some(ConfigFormat {
@@ -40,6 +41,7 @@ pub(super) static RING_SCHEME: SchemeSpec = SchemeSpec {
         pools: config::pools,
         recognises: config::is_envoy,
         read: config::read,
+        edit: Edit::Weights(add_weight),
     }),
     configure: |case, listed| {
         Box::new(RingScheme(RingLayout::new(ScaledPoints::new(case, Labels::new(listed.details)))))
@@ -54,6 +56,7 @@ pub(super) static MAGLEV_SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Hashed,
     noun: "host",
     has_replicas: false,
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings: |_| Vec::new(),
     config_format: None,
@@ -64,6 +67,21 @@ pub(super) static MAGLEV_SCHEME: SchemeSpec = SchemeSpec {
         }))
     },
 };
+
+/// The weight goes before the key `endpoint`, as its sibling. The line need not show whose endpoint it is.
+fn add_weight(line: &str, _: &str, weight: &str) -> Option<String> {
+    if let Some((before, after)) = line.split_once("\"endpoint\":") {
+        return Some(format!("{before}\"load_balancing_weight\": {weight}, \"endpoint\":{after}"));
+    }
+    let (before, after) = line.split_once("endpoint:")?;
+    let line_break = if line.ends_with("\r\n") { "\r\n" } else { "\n" };
+    let separator = if before.contains('{') {
+        ", ".into()
+    } else {
+        format!("{line_break}{}", " ".repeat(before.len()))
+    };
+    Some(format!("{before}load_balancing_weight: {weight}{separator}endpoint:{after}"))
+}
 
 fn rescaling_trap(inputs: &TrapInputs<'_>) -> Option<Trap> {
     let text = format!(

@@ -95,13 +95,15 @@ impl PointRule for PointsById {
             .min_vnodes(servers.iter().map(|server| server.weight))?
             .div_ceil(2 * POINTS_PER_WEIGHT);
         let factor = needed.min(MAX_WEIGHT / heaviest);
-        Some(if factor > 1 {
-            Remedy::MultiplyWeights(factor)
-        } else {
-            Remedy::Adjust(Adjustment::other_scheme(
-                "Write `hash-type map-based`, under which a failure moves most keys",
-                "haproxy-map",
-            ))
+        (needed > 1).then(|| {
+            if factor > 1 {
+                Remedy::MultiplyWeights(factor)
+            } else {
+                Remedy::Adjust(Adjustment::other_scheme(
+                    "Write `hash-type map-based`, under which a failure moves most keys",
+                    "haproxy-map",
+                ))
+            }
         })
     }
 }

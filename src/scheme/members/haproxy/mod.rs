@@ -16,7 +16,7 @@ use crate::scenario::{Case, ParamSpec};
 use crate::scheme::parts::TableScheme;
 use crate::scheme::server_file::ConfigFormat;
 use crate::scheme::{
-    Adjustment, KeyHash, Naming, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
+    Adjustment, Edit, KeyHash, Naming, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
 };
 use crate::text;
 
@@ -33,6 +33,7 @@ pub(super) static CONSISTENT_SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: |inputs| avalanche_trap(inputs).into_iter().chain(renumbering_trap(inputs)).collect(),
     usual_settings: |_| Vec::new(),
     config_format: Some(ConfigFormat {
@@ -41,6 +42,7 @@ pub(super) static CONSISTENT_SCHEME: SchemeSpec = SchemeSpec {
         pools: config::pools,
         recognises: sections::is_haproxy,
         read: config::read,
+        edit: Edit::Weights(add_weight),
     }),
     configure: |_, listed| Box::new(NearestPoint::new(listed.details)),
 };
@@ -56,11 +58,21 @@ pub(super) static MAP_SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: |inputs| map_trap(inputs).into_iter().collect(),
     usual_settings: |_| Vec::new(),
     config_format: None,
     configure: |_, _| Box::new(TableScheme(WeightedMap)),
 };
+
+/// The weight goes after the other options, and before any comment.
+fn add_weight(line: &str, name: &str, weight: &str) -> Option<String> {
+    let (options, rest) = line.split_at(line.split('#').next()?.trim_end().len());
+    line.split_whitespace()
+        .take(2)
+        .eq(["server", name])
+        .then(|| format!("{options} weight {weight}{rest}"))
+}
 
 /// A bare `hash-type consistent` has avalanche, and naming a function turns it off.
 fn has_avalanche_on_ring(case: &Case) -> bool {

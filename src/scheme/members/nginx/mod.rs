@@ -14,7 +14,8 @@ use crate::hash::Hash;
 use crate::scheme::parts::RingScheme;
 use crate::scheme::server_file::ConfigFormat;
 use crate::scheme::{
-    Adjustment, KeyHash, Naming, RingLayout, SchemeSpec, Trap, TrapEffect, TrapInputs, Weights,
+    Adjustment, Edit, KeyHash, Naming, RingLayout, SchemeSpec, Trap, TrapEffect, TrapInputs,
+    Weights,
 };
 use crate::text;
 
@@ -26,6 +27,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Hashed,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings: |_| Vec::new(),
     config_format: Some(ConfigFormat {
@@ -34,6 +36,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
         pools: config::pools,
         recognises: |text| text.lines().any(syntax::is_nginx_line),
         read: config::read,
+        edit: Edit::Weights(add_weight),
     }),
     configure: |_, _| Box::new(RingScheme(RingLayout::new(CrcChain))),
 };
@@ -46,6 +49,7 @@ pub(super) static HASH_SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: |inputs| deleted_line_trap(inputs).into_iter().collect(),
     usual_settings: |_| Vec::new(),
     config_format: None,
@@ -62,6 +66,7 @@ pub(super) static IP_HASH_SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: |inputs| [subnet_trap()].into_iter().chain(deleted_line_trap(inputs)).collect(),
     usual_settings: |_| Vec::new(),
     config_format: None,
@@ -69,6 +74,15 @@ pub(super) static IP_HASH_SCHEME: SchemeSpec = SchemeSpec {
         Box::new(PeerTable { method: Method::IpHash, details: listed.details.clone() })
     },
 };
+
+/// The weight goes just before the `;`.
+fn add_weight(line: &str, name: &str, weight: &str) -> Option<String> {
+    let ends_word = |&end: &usize| line[end..].starts_with([' ', '\t', ';', '"', '\'', '\r', '\n']);
+    let name_end = line.match_indices(name).map(|(start, _)| start + name.len()).find(ends_word)?;
+    let end =
+        line[name_end..].find(';').map_or(line.trim_end().len(), |semicolon| name_end + semicolon);
+    Some(format!("{} weight={weight}{}", &line[..end], &line[end..]))
+}
 
 fn subnet_trap() -> Trap {
     let text = "`ip_hash` reads only three bytes of an IPv4 address, so all clients in one /24, or behind one proxy, go to one server.";

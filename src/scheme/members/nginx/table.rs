@@ -4,6 +4,7 @@
 use crate::error::Result;
 use crate::hash::{Hash, KeyPart};
 use crate::keys::Indices;
+use crate::mix::split_mix;
 use crate::scheme::parts::indices_by_name;
 use crate::scheme::{
     Adjustment, BuildParams, CheckParams, Details, FormulaInputs, Movement, MovementModel,
@@ -109,6 +110,7 @@ impl PeerTable {
             method: self.method,
             runs,
             first_owners,
+            is_control: false,
             weights: servers.iter().map(|server| server.weight).collect(),
         }
     }
@@ -125,7 +127,10 @@ impl Scheme for PeerTable {
     }
 
     fn build(&self, params: &BuildParams<'_>) -> Result<Box<dyn Placement>> {
-        Ok(Box::new(self.entries(params.servers)))
+        Ok(Box::new(Entries {
+            is_control: params.hash.is_stand_in,
+            ..self.entries(params.servers)
+        }))
     }
 
     fn ring_layout(&self) -> Option<&RingLayout> {
@@ -189,6 +194,8 @@ struct Entries {
     runs: Vec<Run>,
     /// The owner of each first value.
     first_owners: Vec<Option<u32>>,
+    /// True if a control stands in for the hash. nginx's later values depend on its first, and a control's must not.
+    is_control: bool,
     weights: Vec<f64>,
 }
 
@@ -213,7 +220,11 @@ impl Entries {
     fn owner_after_retries(&self, digest: u64) -> u32 {
         let mut value = self.method.first_value(digest);
         let retry = |tries| {
-            value = self.method.next_value(digest, value, tries);
+            value = if self.is_control {
+                split_mix(digest, u64::from(tries))
+            } else {
+                self.method.next_value(digest, value, tries)
+            };
             owner_of(&self.runs, value)
         };
         (1..MAX_TRIES).find_map(retry).unwrap_or(digest as u32 % self.weights.len() as u32)

@@ -16,7 +16,7 @@ use crate::scheme::{
     BuildParams, CheckParams, FormulaInputs, KeyHash, Movement, MovementModel, Naming, Placement,
     Remedy, RingLayout, Scheme, SchemeCost, SchemeSpec, ShareModel, SizeChange, Weights,
 };
-use crate::scheme::{Listed, Trap, TrapEffect, TrapInputs};
+use crate::scheme::{Edit, Listed, Trap, TrapEffect, TrapInputs};
 use crate::servers::Server;
 use crate::text;
 use crate::theory::ring::BalanceGoal;
@@ -29,6 +29,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "node",
     has_replicas: false,
+    movable_slots: Some(SLOTS as u64),
     traps,
     usual_settings: |_| Vec::new(),
     config_format: Some(ConfigFormat {
@@ -37,6 +38,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
         pools: |_, _| Ok(Vec::new()),
         recognises: nodes::is_node_list,
         read: nodes::read,
+        edit: Edit::Slots(nodes::with_slots),
     }),
     configure: |_, listed| Box::new(RedisCluster::new(listed)),
 };

@@ -120,3 +120,20 @@ fn read_slots(
     slots.sort_unstable();
     Ok(slots)
 }
+
+/// Replaces the slots on the line of the master `name`. Any marks of a migration stay.
+pub(super) fn with_slots(line: &str, name: &str, slots: &[u64]) -> Option<String> {
+    let fields: Vec<&str> = line.split_whitespace().collect();
+    let (fixed, items) = fields.split_at_checked(FIXED_FIELDS)?;
+    if fixed[1].split(['@', ',']).next() != Some(name) || items.is_empty() {
+        return None;
+    }
+    let marks: String =
+        items.iter().filter(|item| item.starts_with('[')).map(|mark| format!(" {mark}")).collect();
+    Some(format!(
+        "{} {}{marks}{}",
+        fixed.join(" "),
+        text::ranges(slots),
+        &line[line.trim_end().len()..]
+    ))
+}

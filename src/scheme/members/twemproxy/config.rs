@@ -44,7 +44,7 @@ pub(super) fn read(source: &str, wanted: Option<&str>, input: &Input) -> Result<
 
     for (key, node) in pool.entries() {
         let value = node.text().unwrap_or_default();
-        match (text::fold(key).as_str(), text::fold(value).as_str()) {
+        match (key.to_lowercase().as_str(), value.to_lowercase().as_str()) {
             ("hash", name) => {
                 let function: KeyFunction = name.parse().map_err(|_| {
                     reading.unmodelled(

@@ -13,8 +13,8 @@ use crate::scheme::parts::ketama_points::{self, KetamaPoints};
 use crate::scheme::parts::{RingScheme, TableRule, TableScheme, TableShares, TieBreak};
 use crate::scheme::server_file::ConfigFormat;
 use crate::scheme::{
-    Adjustment, CheckParams, FormulaInputs, KeyHash, Naming, Remedy, RingLayout, SchemeSpec, Trap,
-    TrapEffect, TrapInputs, Weights,
+    Adjustment, CheckParams, Edit, FormulaInputs, KeyHash, Naming, Remedy, RingLayout, SchemeSpec,
+    Trap, TrapEffect, TrapInputs, Weights,
 };
 use crate::servers::Server;
 use crate::theory::ring::BalanceGoal;
@@ -30,6 +30,7 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Hashed,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: ring_traps,
     usual_settings: |_| Vec::new(),
     config_format: Some(ConfigFormat {
@@ -38,6 +39,8 @@ pub(super) static SCHEME: SchemeSpec = SchemeSpec {
         pools: config::pools,
         recognises: config::is_twemproxy,
         read: config::read,
+        // Every server's line has a weight already.
+        edit: Edit::Weights(|_, _, _| None),
     }),
     configure: |_, _| Box::new(RingScheme(RingLayout::new(POINTS))),
 };
@@ -51,6 +54,7 @@ pub(super) static MODULA_SCHEME: SchemeSpec = SchemeSpec {
     naming: Naming::Ignored,
     noun: "server",
     has_replicas: false,
+    movable_slots: None,
     traps: |_| Vec::new(),
     usual_settings: |_| Vec::new(),
     config_format: None,

@@ -1,0 +1,88 @@
+//! The flags that set a case's parameters and the lab's resources, which several commands share.
+
+use std::num::NonZeroUsize;
+
+use bytesize::ByteSize;
+use clap::Args;
+
+use crate::engine::{Lab, Overrides};
+use crate::scenario::Override;
+
+const MAX_THREADS: usize = 1024;
+
+#[derive(Args)]
+pub(super) struct ParamArgs {
+    /// Override a parameter: n=1e7, keys.kind=uuids, 'hash=[xxh3, crc32]'
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = Override::from_word)]
+    assignments: Vec<Override>,
+    /// Your own keys: a list, a CSV, JSON lines or an access log; - is standard input. Several files are read as one
+    #[arg(long, value_name = "FILE")]
+    keys: Vec<String>,
+    /// Where the keys are: a CSV's column, a JSON path or a log's field. a,b makes one key, and '[a, b]' tries each
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
+    /// The column that holds each key's requests
+    #[arg(long, value_name = "NAME")]
+    load_column: Option<String>,
+    /// Varies generated keys and server names
+    #[arg(long, value_name = "N")]
+    seed: Option<String>,
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N", value_parser = threads)]
+    threads: Option<NonZeroUsize>,
+    /// The memory budget, such as 500MB or 8GiB [default: 70% of what is available]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<ByteSize>,
+}
+
+impl ParamArgs {
+    /// Sets a parameter to plain text, which any `--set` of the user's overrides.
+    pub fn set_literal(&mut self, name: &str, value: String) {
+        self.assignments.insert(0, Override { name: name.into(), value, is_toml: false });
+    }
+
+    pub fn lab(&self) -> Lab {
+        let mut lab = Lab::default();
+        if let Some(threads) = self.threads {
+            lab = lab.threads(threads);
+        }
+        if let Some(ByteSize(bytes)) = self.memory {
+            lab = lab.memory(bytes);
+        }
+        lab
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        let files = (!self.keys.is_empty()).then(|| self.keys.join("\n"));
+        let flags = [
+            ("keys.file", &files),
+            ("keys.column", &self.column),
+            ("keys.load_column", &self.load_column),
+            ("seed", &self.seed),
+        ];
+        let literal = |(name, value): (&str, &Option<String>)| {
+            let value = value.clone()?;
+            // One name in brackets is a column's own, as SQL Server writes them.
+            let is_sweep = name == "keys.column"
+                && value.starts_with('[')
+                && value.ends_with(']')
+                && value.contains(',');
+            Some(Override { name: name.into(), value, is_toml: is_sweep })
+        };
+        Overrides(
+            self.assignments.iter().cloned().chain(flags.into_iter().filter_map(literal)).collect(),
+        )
+    }
+
+    pub fn reads_stdin(&self) -> bool {
+        self.keys
+            .iter()
+            .chain(self.assignments.iter().map(|set| &set.value))
+            .any(|value| value == "-")
+    }
+}
+
+fn threads(text: &str) -> Result<NonZeroUsize, String> {
+    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= MAX_THREADS);
+    threads.ok_or(format!("give a whole number from 1 to {MAX_THREADS}"))
+}

@@ -6,7 +6,7 @@ use super::rows::CaseRows;
 use crate::engine::Plan;
 use crate::error::Result;
 use crate::experiment::{self, Control, Report};
-use crate::record::{Answer, Fact, Figure, Finding, Health, Record, Row};
+use crate::record::{Answer, Fact, Figure, Finding, Health, Record, ResolvedCase, Row};
 
 impl Baseline {
     /// Measures each finished case whose inputs differ from the baseline's, by sending today's keys through
@@ -21,8 +21,12 @@ impl Baseline {
         for (index, old) in match_cases(&old_cases, &record.scenario.cases).into_iter().enumerate()
         {
             let case = &record.scenario.cases[index];
-            let Some((old, _)) =
-                old.filter(|(old, _)| case.verdict.is_some() && !case.changes_from(old).is_empty())
+            // A file's digest covers its servers, and not the field that it hashes.
+            let differs = |old: &ResolvedCase| {
+                !case.changes_from(old).is_empty()
+                    || (old.placement.is_some() && old.placement != case.placement)
+            };
+            let Some((old, _)) = old.filter(|(old, _)| case.verdict.is_some() && differs(old))
             else {
                 continue;
             };
